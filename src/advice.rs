@@ -1,0 +1,1 @@
+//! The fixes that belong to each kind of failure, shared by `place`, `mesh` and `diagnose`.

@@ -1,0 +1,6 @@
+//! Queries: browse.
+
+queries!(Browse:);
+
+#[derive(Default)]
+pub(super) struct State {}

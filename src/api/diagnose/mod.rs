@@ -1,0 +1,3 @@
+//! Queries: diagnose.
+
+queries!(Diagnose:);

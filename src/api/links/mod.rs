@@ -1,0 +1,3 @@
+//! Queries: links.
+
+queries!(Links:);

@@ -1,0 +1,3 @@
+//! Queries: mesh.
+
+queries!(Mesh:);

@@ -1,0 +1,6 @@
+//! Queries: place.
+
+queries!(Place:);
+
+#[derive(Default)]
+pub(super) struct State {}

@@ -1,0 +1,1 @@
+//! Machine descriptions as people paste them.

@@ -1,0 +1,1 @@
+//! Paths between the GPUs of a host.

@@ -1,0 +1,51 @@
+//! Shows what accelerators you have, how they are wired, and where TensorFlow and JAX will put your work.
+
+// Each target leaves some shared code unused. The native build checks the model, analysis and service layers for
+// dead code, and the wasm build checks the page and what it draws.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports))]
+
+// Model.
+mod advice;
+mod device;
+mod diagnostic;
+mod graph;
+mod model_file;
+mod platform;
+mod progress;
+mod snapshot;
+mod topology;
+mod wording;
+
+// Analysis.
+mod cluster;
+mod diagnose;
+mod import;
+mod interconnect;
+mod mesh;
+mod placement;
+mod presets;
+
+// Service.
+mod api;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
+mod view;
+
+// Hosts.
+mod bridge;
+#[cfg(not(target_arch = "wasm32"))]
+mod cli;
+#[cfg(not(target_arch = "wasm32"))]
+mod hardware;
+#[cfg(target_arch = "wasm32")]
+#[warn(dead_code, unused_imports)]
+mod js;
+#[cfg(not(target_arch = "wasm32"))]
+mod page;
+#[cfg(target_arch = "wasm32")]
+#[warn(dead_code, unused_imports)]
+mod ui;
+
+/// The binary's entry point. Not part of the library's interface.
+#[doc(hidden)]
+#[cfg(not(target_arch = "wasm32"))]
+pub use cli::main;

@@ -1,0 +1,1 @@
+//! Finds the graph in a model file, whatever its container.

@@ -1,0 +1,1 @@
+//! Where TensorFlow puts each op, and why.
