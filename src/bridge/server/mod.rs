@@ -1,0 +1,129 @@
+//! Serves the page, the model and the bridge on loopback. Takes no file path from a client, and logs nothing.
+
+mod assets;
+mod guard;
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::ws::WebSocketUpgrade;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+
+use self::assets::Assets;
+use self::guard::Refusal;
+pub(crate) use self::guard::{AllowedOrigin, Guard, Token};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::page::PageFile;
+
+pub(crate) const DEFAULT_PORT: u16 = 6116;
+
+/// The model that the page opens on.
+pub(crate) struct Model {
+    pub name: String,
+    pub content: Bytes,
+}
+
+/// A bound port that is not served yet.
+pub(crate) struct Server {
+    listener: TcpListener,
+    port: u16,
+    guard: Guard,
+}
+
+struct Shared {
+    guard: Guard,
+    assets: Assets,
+    model: Option<Model>,
+}
+
+impl Server {
+    /// With no `port`, takes the default, one of the next few, or any that is free.
+    pub(crate) fn bind(port: Option<u16>, guard: Guard) -> Result<Self> {
+        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let listener = match port {
+            Some(port) => bind(port),
+            None => (DEFAULT_PORT..DEFAULT_PORT + 10).map(bind).find(Result::is_ok).unwrap_or_else(|| bind(0)),
+        };
+        let listener = listener.map_err(|error| {
+            Diagnostic::error("port", format!("cannot listen on port {}: {}", port.unwrap_or(0), error.kind()))
+                .hint("choose another with `--port N`, or leave the flag out to get a free one")
+        })?;
+        Ok(Self { port: listener.local_addr().map_err(broken)?.port(), listener, guard })
+    }
+
+    pub(crate) fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The token is in the fragment, which browsers send to nobody.
+    pub(crate) fn address(&self) -> String {
+        format!("http://127.0.0.1:{}/#token={}", self.port, self.guard.token.reveal())
+    }
+
+    /// Serves until `stop` is ready.
+    pub(crate) fn run(self, page: Vec<PageFile>, model: Option<Model>, stop: impl Future) -> Result<()> {
+        let shared = Arc::new(Shared { guard: self.guard, assets: Assets::new(page), model });
+        let routes = Router::new()
+            .route("/bridge", get(bridge))
+            .route("/model", get(model_file))
+            .fallback(get(page_file))
+            .layer(from_fn_with_state(shared.clone(), check_site))
+            .with_state(shared);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
+        let served = runtime.block_on(async {
+            self.listener.set_nonblocking(true)?;
+            let listener = tokio::net::TcpListener::from_std(self.listener)?;
+            tokio::select! {
+                served = axum::serve(listener, routes) => served,
+                _ = stop => Ok(()),
+            }
+        });
+        runtime.shutdown_background();
+        served.map_err(broken)
+    }
+}
+
+fn broken(error: io::Error) -> Diagnostic {
+    Diagnostic::error("server", format!("the server cannot run: {error}"))
+}
+
+async fn check_site(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Result<Response, Refusal> {
+    let other_site = shared.guard.check_site(request.headers())?;
+    let mut response = next.run(request).await;
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    headers.append(header::VARY, HeaderValue::from_static("origin"));
+    if let Some(origin) = other_site {
+        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    }
+    Ok(response)
+}
+
+async fn page_file(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap) -> Response {
+    shared.assets.respond(uri.path(), &headers).await
+}
+
+async fn model_file(State(shared): State<Arc<Shared>>, uri: Uri) -> Result<Response, Refusal> {
+    shared.guard.check_token(&uri)?;
+    let model = shared.model.as_ref().ok_or((StatusCode::NOT_FOUND, "the server was started without a model\n"))?;
+    Ok(([(header::CACHE_CONTROL, "no-store")], model.content.clone()).into_response())
+}
+
+async fn bridge(
+    State(shared): State<Arc<Shared>>,
+    uri: Uri,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, Refusal> {
+    shared.guard.check_token(&uri)?;
+    let upgrade = upgrade.map_err(|_| (StatusCode::UPGRADE_REQUIRED, "the bridge is a WebSocket\n"))?;
+    Ok(upgrade.on_upgrade(|mut socket| async move { while socket.recv().await.is_some() {} }))
+}
