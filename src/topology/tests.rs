@@ -1,0 +1,83 @@
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
+
+use super::*;
+
+fn slice(name: &str) -> TpuTopology {
+    TpuTopology::from_name(name, 1).unwrap().unwrap()
+}
+
+fn refusal(name: &str, slices: u32) -> String {
+    TpuTopology::from_name(name, slices).unwrap().unwrap_err().to_string()
+}
+
+#[test]
+fn names_are_read_in_any_spelling() {
+    for name in ["v5p-128", "V5P:4X4X4", " v5:4×4×4 ", "v5p-4x4x4", "tpu-v5p-128", "v5p:4x4x4_untwisted"] {
+        assert_eq!(slice(name).name(), "v5p:4x4x4", "{name}");
+    }
+    assert_eq!(slice("v5litepod-16").alias(), Some("v5e-16"));
+    assert_eq!(slice("v4-256_twisted").name(), "v4:4x4x8_twisted");
+    for other in ["dgx-h100", "cpu=1,gpu=2", "tpu=8", "v5p-devices.txt", "local", ""] {
+        assert!(TpuTopology::from_name(other, 1).is_none(), "{other}");
+    }
+    for generation in Generation::ALL {
+        assert_eq!(Generation::from_kind(generation.kind()), Some(generation));
+    }
+    assert_eq!([0x4e, 0x4f].map(|sub| Generation::from_pci(0x27, sub)), [Some(Generation::V2), Some(Generation::V3)]);
+}
+
+#[test]
+fn impossible_slices_name_the_cause() {
+    assert!(refusal("v9:2x2", 1).contains("`v9` is not a TPU generation"));
+    assert!(refusal("v5e:4x5", 1).contains("must be even"));
+    assert!(refusal("v5p-100", 1).contains("try `v5p-64` or `v5p-128`"));
+    assert!(refusal("v5p:4x4x4_twisted", 1).contains("no twisted torus"));
+    assert!(refusal("v5p:99999999998x99999999998x4", 1).contains("limit of 100,000"));
+    assert!(refusal("v5p-128", u32::MAX).contains("limit of 500,000"));
+    assert!(refusal("v5e-1", 100_000).contains("ids run out"));
+    assert!(refusal("v5p-128", 0).contains("at least one slice"));
+}
+
+#[test]
+fn hosts_are_trays_of_four_chips() {
+    let topology = slice("v5e:4x4");
+    let listed: Vec<u32> = topology.list_order().iter().map(|device| device.id).collect();
+    assert_eq!(listed[..8], [0, 1, 4, 5, 2, 3, 6, 7]);
+    assert_eq!((topology.host_count(), topology.chips_per_host()), (4, 4));
+    assert_eq!(topology.host_location(2).unwrap().coords, [0, 1, 0]);
+    assert_eq!(topology.id_for_host(0, [1, 1, 0]), Some(3));
+    assert_eq!(topology.core_at(0, [1, 2, 0], 0), topology.core_for_id(9));
+    assert!(topology.has_chip([3, 3, 0]) && !topology.has_chip([4, 0, 0]));
+}
+
+#[test]
+fn a_listing_with_gaps_has_unknown_wrap() {
+    let whole = slice("v5p:4x4x4");
+    assert_eq!(TpuTopology::from_devices(whole.list_order(), whole.generation).unwrap(), whole);
+    let part = TpuTopology::from_devices(whole.cores_of_host(15), whole.generation).unwrap();
+    assert_eq!((part.bounds, part.wrap, part.is_complete()), ([4, 4, 4], None, false));
+    let clash = vec![whole.devices[0], TpuDevice { id: 9, ..whole.devices[0] }];
+    assert!(TpuTopology::from_devices(clash, None).unwrap_err().message.contains("where another device is"));
+}
+
+#[test]
+fn routes_go_along_x_first_and_ties_go_forward() {
+    let torus = slice("v5p:4x4x4").torus();
+    assert_eq!(torus.route([2, 0, 0], [0, 3, 0]), [[2, 0, 0], [3, 0, 0], [0, 0, 0], [0, 3, 0]]);
+    assert_eq!(slice("v5e:4x4").torus().distance([0, 0, 0], [3, 3, 0]), 6);
+}
+
+#[test]
+fn a_proto_keeps_its_order_in_either_encoding() {
+    let binary = b"\x0a\x04\x02\x01\x01\x01\x10\x01\x18\x02\x22\x08\x01\0\0\0\0\0\0\0";
+    let text =
+        b"mesh_shape: [2, 1, 1, 1]\nnum_tasks: 1\nnum_tpu_devices_per_task: 2\ndevice_coordinates: [1,0,0,0,0,0,0,0]";
+    assert!(proto::looks_like(binary) && proto::looks_like(text) && !proto::looks_like(b"\x0a\x04name"));
+    let topology = proto::parse(binary).unwrap();
+    assert_eq!(topology, proto::parse(text).unwrap());
+    assert_eq!(topology.list_order()[0].coords, [1, 0, 0]);
+    assert!(proto::parse(&binary[..15]).unwrap_err().message.contains("truncated"));
+    assert!(proto::parse(&binary[..10]).unwrap_err().message.contains("but 0 coordinates"));
+    assert!(proto::parse(b"mesh_shape: [2, 1, 0, 1]").unwrap_err().message.contains("four positive"));
+}
