@@ -1,0 +1,112 @@
+//! A platform with no machine behind it: a preset, a paste or a saved snapshot. It measures nothing, and says so.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::future::ready;
+
+use super::{
+    BackEnd, BackEndState, ExecutorState, HostLocation, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample,
+    Reset, RuntimeVersion, Utilisation, find_device,
+};
+use crate::device::DeviceName;
+use crate::diagnostic::Diagnostic;
+use crate::snapshot::{Origin, Snapshot};
+
+pub(crate) struct SimulatedPlatform {
+    snapshot: Rc<Snapshot>,
+    last_reset: RefCell<Option<Reset>>,
+}
+
+impl SimulatedPlatform {
+    pub(crate) const NAME: &str = "simulated";
+
+    pub(crate) fn new(snapshot: Rc<Snapshot>) -> Self {
+        Self { snapshot, last_reset: RefCell::default() }
+    }
+}
+
+fn now<'a, T: 'a>(answer: T) -> Pending<'a, T> {
+    Box::pin(ready(Ok(answer)))
+}
+
+fn not_live() -> Diagnostic {
+    Diagnostic::error("not_live", "this is a description of a machine, so there is no device to send buffers to")
+        .hint("run `device-explorer` on the machine itself")
+}
+
+impl Platform for SimulatedPlatform {
+    fn name(&self) -> &str {
+        Self::NAME
+    }
+
+    fn initialise(&self) -> Pending<'_, ()> {
+        now(())
+    }
+
+    fn snapshot(&self) -> Pending<'_, Rc<Snapshot>> {
+        now(self.snapshot.clone())
+    }
+
+    fn reset(&self, reset: Reset) -> Pending<'_, ()> {
+        self.last_reset.replace(Some(reset));
+        now(())
+    }
+
+    fn last_reset(&self) -> Pending<'_, Option<Reset>> {
+        now(self.last_reset.borrow().clone())
+    }
+
+    fn back_ends(&self) -> Pending<'_, Vec<BackEnd>> {
+        let torn_down = self.last_reset.borrow().as_ref().is_some_and(|reset| reset.tear_down_only);
+        let state = if torn_down { BackEndState::TornDown } else { BackEndState::Working };
+        let detail = match self.snapshot.origin {
+            Origin::Simulated => "a built-in description; nothing is measured",
+            Origin::Imported => "read from a listing; nothing is measured",
+            Origin::Measured => "a saved snapshot; nothing is measured now",
+        };
+        now(vec![BackEnd::new("description", state, detail)])
+    }
+
+    fn runtime_version(&self) -> Pending<'_, RuntimeVersion> {
+        now(RuntimeVersion::of(&self.snapshot))
+    }
+
+    fn utilisation(&self) -> Pending<'_, Vec<Utilisation>> {
+        now(Vec::new())
+    }
+
+    fn executor<'a>(&'a self, device: &'a DeviceName) -> Pending<'a, ExecutorState> {
+        let state = ExecutorState { unavailable: Some(not_live()), ..ExecutorState::default() };
+        Box::pin(ready(find_device(&self.snapshot, device).map(|_| state)))
+    }
+
+    fn probe<'a>(&'a self, request: ProbeRequest, _: &'a dyn Fn(ProbeSample)) -> Pending<'a, ProbeReport> {
+        Box::pin(ready(request.check().and(find_device(&self.snapshot, &request.device)).and(Err(not_live()))))
+    }
+
+    /// A built-in slice is seen from its first host, as its device names are.
+    fn host_location(&self) -> Pending<'_, Option<HostLocation>> {
+        let first = (self.snapshot.origin == Origin::Simulated).then_some(0);
+        now(self.snapshot.tpu.as_ref().and_then(|tpu| HostLocation::at(tpu, tpu.local_process.or(first)?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    #[cfg(target_arch = "wasm32")]
+    use wasm_bindgen_test::wasm_bindgen_test as test;
+
+    use super::*;
+    use crate::platform::suite;
+    use crate::snapshot::{Device, Host};
+
+    #[test]
+    fn it_passes_the_suite() {
+        let devices = vec![Device::new(DeviceName::local("CPU", 0), Origin::Simulated)];
+        let hosts = vec![Host { devices, ..Host::default() }];
+        let platform = SimulatedPlatform::new(Rc::new(Snapshot { hosts, ..Snapshot::default() }));
+        suite::check(&platform).now_or_never().unwrap();
+    }
+}
