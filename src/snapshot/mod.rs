@@ -3,6 +3,7 @@
 //!
 //! Users store snapshots, so a field may be added here, with a default, but never renamed or given a new meaning.
 
+mod build;
 mod wiring;
 
 use serde::{Deserialize, Serialize};

@@ -1,11 +1,12 @@
-//! Turns a SOURCE into a snapshot.
+//! Turns a SOURCE into a snapshot, and a snapshot into the forms that users keep.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Query, Session};
-use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::snapshot::{Device, Host, Origin, Snapshot};
+use crate::snapshot::Snapshot;
+use crate::topology::Generation;
+use crate::{import, presets};
 
 queries!(Machine: OpenMachine);
 
@@ -25,15 +26,36 @@ impl Query for OpenMachine {
     type Answer = Snapshot;
 
     fn answer(self, session: &mut Session) -> Result<Snapshot> {
-        let file = session.attachment(0).map_err(|_| Diagnostic::error("unknown_source", "no such machine"))?;
-        let mut hosts: Vec<Host> = Vec::new();
-        for line in String::from_utf8_lossy((*file).as_ref()).lines() {
-            let device = Device::new(line.parse::<DeviceName>()?, Origin::Imported);
-            match hosts.last_mut().filter(|host| host.devices[0].name.same_task(&device.name)) {
-                Some(host) => host.devices.push(device),
-                None => hosts.push(Host { devices: vec![device], ..Host::default() }),
+        let snapshot = match (&self.name, session.attachments.as_slice()) {
+            (Some(name), []) => presets::open(name, self.slices)?,
+            (Some(_), _) => {
+                let problem = Diagnostic::error("usage", "a built-in machine cannot be combined with listings");
+                return Err(problem.hint("give the listings alone"));
             }
+            (None, attachments) => {
+                let label = |index: usize| self.files.get(index).map_or("the input", String::as_str);
+                let files = attachments.iter().enumerate().map(|(index, file)| (label(index), (**file).as_ref()));
+                import::read(&Vec::from_iter(files))?
+            }
+        };
+        self.apply_to(snapshot)
+    }
+}
+
+impl OpenMachine {
+    /// Gives the snapshot its generation, and checks that it has the slices that were asked for.
+    pub(crate) fn apply_to(&self, mut snapshot: Snapshot) -> Result<Snapshot> {
+        let listed = snapshot.tpu.as_ref().map(|tpu| tpu.slices);
+        if let Some(slices) = self.slices.filter(|&slices| slices != listed.unwrap_or(1)) {
+            let message = match listed {
+                Some(listed) => format!("the source lists {}, not {slices}", crate::wording::counted(listed, "slice")),
+                None => "the source is not a TPU slice, so it cannot have several".to_owned(),
+            };
+            return Err(Diagnostic::error("usage", message).hint("`--slices` goes with a name such as `v5e:4x4`"));
         }
-        Ok(Snapshot { hosts, ..Snapshot::default() })
+        if let Some(generation) = &self.generation {
+            snapshot.set_generation(generation.parse::<Generation>()?)?;
+        }
+        Ok(snapshot)
     }
 }
