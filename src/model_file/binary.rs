@@ -31,10 +31,12 @@ fn has_version(message: &[u8]) -> bool {
 
 fn is_graph(message: &[u8]) -> bool {
     let is_versions = |versions: &[u8]| matches!(sample(versions).next(), Some((1 | 2, Value::Varint(_))));
-    let only_versions = sample(message).all(|(number, value)| number >= 3 || value == Value::Bytes(&[]));
+    let is_bare = || {
+        wire::fields(message).take(FIELDS_SAMPLED).all(|field| matches!(field, Ok((3..=5, _) | (2, Value::Bytes([])))))
+    };
     any(message, 1, is_node)
         || any(message, 2, |library| any(library, 1, is_function))
-        || (only_versions && any(message, 4, is_versions))
+        || (any(message, 4, is_versions) && is_bare())
 }
 
 /// A node's field 2 is its op. That of a `MetaInfoDef` is a list, which starts with a control character.
@@ -47,10 +49,13 @@ fn is_function(message: &[u8]) -> bool {
     sample(message).all(|(number, _)| number != 2) && any(message, 1, |signature| any(signature, 1, is_name))
 }
 
-/// The list of ops can be longer than a file's head, so it counts as much as the graph after it.
+/// The list of ops or the object graph can come first and outgrow a file's head, so each counts as much as the graph.
 fn is_meta_graph(message: &[u8]) -> bool {
     let is_op_list = |ops: &[u8]| any(ops, 1, |op| any(op, 1, is_name));
-    any(message, 2, is_graph) || any(message, 1, |info| any(info, 2, is_op_list) || any(info, 4, is_name))
+    let is_object = |object: &[u8]| any(object, 1, |child| any(child, 2, is_name));
+    any(message, 2, is_graph)
+        || any(message, 1, |info| any(info, 2, is_op_list))
+        || any(message, 7, |objects| any(objects, 1, is_object))
 }
 
 fn is_name(bytes: &[u8]) -> bool {

@@ -26,7 +26,7 @@ impl From<WireError> for Diagnostic {
             WireError::Truncated => "the data is truncated or damaged: a field runs past the end of its message",
             WireError::Malformed => "the data is damaged: it is not valid protobuf",
         };
-        Diagnostic::error("damaged", message).hint("copy or download the file again, as binary")
+        Diagnostic::error("damaged", message).hint(super::COPY_AGAIN)
     }
 }
 
