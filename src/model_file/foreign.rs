@@ -53,7 +53,9 @@ pub(super) fn refusal(content: &[u8]) -> Option<Diagnostic> {
 /// For a zip archive without a graph, by the name of one of its files.
 pub(super) fn archive_refusal(file_name: &[u8]) -> Option<Diagnostic> {
     match file_name {
-        b"model.weights.h5" | b"model.weights.npz" => Some(wrong_format("a Keras archive, which holds no graph", EXPORT)),
+        b"model.weights.h5" | b"model.weights.npz" => {
+            Some(wrong_format("a Keras archive, which holds no graph", EXPORT))
+        }
         b"data.pkl" => Some(wrong_format("a PyTorch archive", ONLY_TENSORFLOW)),
         _ => None,
     }

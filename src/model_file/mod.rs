@@ -54,7 +54,8 @@ pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
             return open_plain(bytes);
         });
     }
-    Err(Diagnostic::error("limit", format!("archives nest deeper than the limit of {MAX_CONTAINERS}")).hint("unpack it"))
+    Err(Diagnostic::error("limit", format!("archives nest deeper than the limit of {MAX_CONTAINERS}"))
+        .hint("unpack it"))
 }
 
 /// Whether the first few kilobytes of a file are those of a model, or of something that [`open`] refuses by name.
@@ -67,12 +68,16 @@ pub(crate) fn check_size(length: u64) -> Result<()> {
     if length <= MAX_BYTES {
         return Ok(());
     }
-    let message = format!("the file has {}, past protobuf's limit of {}", wording::bytes(length), wording::bytes(MAX_BYTES));
+    let message =
+        format!("the file has {}, past protobuf's limit of {}", wording::bytes(length), wording::bytes(MAX_BYTES));
     Err(Diagnostic::error("limit", message).hint("export a SavedModel, which keeps its weights out of the graph"))
 }
 
 fn is_known(head: &[u8]) -> bool {
-    zip::is_zip(head) || binary::kind(head).is_some() || text::starts_like_model(head) || foreign::refusal(head).is_some()
+    zip::is_zip(head)
+        || binary::kind(head).is_some()
+        || text::starts_like_model(head)
+        || foreign::refusal(head).is_some()
 }
 
 fn head(content: &[u8]) -> &[u8] {

@@ -44,8 +44,11 @@ fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
         let deflated = name.ends_with(".pb");
         let method = if deflated { CompressionMethod::DEFLATE } else { CompressionMethod::STORE };
         let (mut entry, config) = archive.new_file(*name).compression_method(method).start().unwrap();
-        let sink: Box<dyn Write> =
-            if deflated { Box::new(DeflateEncoder::new(&mut entry, Compression::fast())) } else { Box::new(&mut entry) };
+        let sink: Box<dyn Write> = if deflated {
+            Box::new(DeflateEncoder::new(&mut entry, Compression::fast()))
+        } else {
+            Box::new(&mut entry)
+        };
         let mut writer = config.wrap(sink);
         writer.write_all(content).unwrap();
         let descriptor = writer.finish().unwrap().1;
@@ -125,7 +128,8 @@ fn a_zip_is_searched_without_its_weights() {
 
 #[test]
 fn wrong_formats_are_named() {
-    let onnx = [b"\x08\x08\x12\x07pytorch".as_slice(), &wrapped(7, &wrapped(1, b"\x0a\x01x\x12\x01y\x22\x04Relu"))].concat();
+    let onnx =
+        [b"\x08\x08\x12\x07pytorch".as_slice(), &wrapped(7, &wrapped(1, b"\x0a\x01x\x12\x01y\x22\x04Relu"))].concat();
     let cases: [(&[u8], &str); 8] = [
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS"),
         (b"\x89HDF\r\n\x1a\n", "HDF5"),

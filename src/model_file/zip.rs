@@ -87,8 +87,11 @@ fn graph_member(pieces: &Pieces) -> Result<Member> {
             range: start..end,
             after: [checksum, size as u32].map(u32::to_le_bytes).concat(),
         }),
-        _ => Err(Diagnostic::error("not_a_model", "the zip archive is encrypted, or packed by another method than deflate")
-            .hint("unpack it, and give the folder")),
+        _ => Err(Diagnostic::error(
+            "not_a_model",
+            "the zip archive is encrypted, or packed by another method than deflate",
+        )
+        .hint("unpack it, and give the folder")),
     }
 }
 
@@ -101,7 +104,10 @@ fn rank(path: &[u8]) -> Option<(usize, usize)> {
         return None;
     }
     let endings = ["saved_model.pb", "saved_model.pbtxt", ".meta", ".pb", ".pbtxt"];
-    Some((endings.iter().position(|end| name.ends_with(end.as_bytes()))?, path.iter().filter(|c| is_separator(c)).count()))
+    Some((
+        endings.iter().position(|end| name.ends_with(end.as_bytes()))?,
+        path.iter().filter(|c| is_separator(c)).count(),
+    ))
 }
 
 fn file_name(path: &[u8]) -> &[u8] {

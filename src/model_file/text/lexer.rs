@@ -62,7 +62,9 @@ impl<'a> Lexer<'a> {
     pub(super) fn expected(&self, what: &str) -> Diagnostic {
         let found = match self.token {
             Token::End => return self.error(&format!("the text is truncated: it ends where {what} should follow")),
-            Token::Symbol(0x80..) => String::from_utf8_lossy(&self.rest()[..self.rest().len().min(4)]).chars().take(1).collect(),
+            Token::Symbol(0x80..) => {
+                String::from_utf8_lossy(&self.rest()[..self.rest().len().min(4)]).chars().take(1).collect()
+            }
             _ => String::from_utf8_lossy(&self.text[self.start..self.end]),
         };
         self.error(&format!("expected {what}, found {}", quoted(&found)))
