@@ -10,10 +10,11 @@ use clap::error::{ContextKind, ContextValue};
 
 use super::{Cli, Terminal, Verdict, files, terminal};
 use crate::api::Session;
-use crate::bridge::server::{AllowedOrigin, Guard, Model, Server, Token};
+use crate::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::page::{self, PageFile};
 use crate::wording::quoted;
+use crate::{hardware, model_file};
 
 const TOKEN_VARIABLE: &str = "DEVICE_EXPLORER_TOKEN";
 
@@ -41,6 +42,8 @@ pub(super) struct Args {
     /// Let pages of this site connect, if they have the token; may be repeated
     #[arg(long, value_name = "URL")]
     allow_origin: Vec<String>,
+    #[command(flatten)]
+    hardware: hardware::Options,
 }
 
 pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Verdict> {
@@ -49,6 +52,7 @@ pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Ver
     let guard = Guard { token: token()?, origins };
     let page = page_files(&args)?;
     let server = Server::bind(args.port, guard)?;
+    let (machine, thread) = Machine::start(async move || hardware::open(args.hardware).await)?;
 
     out.line(&server.address());
     out.line("Open that address to see this machine. Its token is a secret. Ctrl-C stops the server.");
@@ -58,7 +62,8 @@ pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Ver
     }
     out.flush();
     let _redirect = (!args.no_open && launch::has_screen()).then(|| launch::open(&server.address()));
-    server.run(page, model, interrupted())?;
+    server.run(machine, page, model, interrupted())?;
+    thread.finish();
     Ok(Verdict::Answered)
 }
 
@@ -84,9 +89,13 @@ fn read_model(path: &Path) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    // A copy, because the model may be exported again while the server runs.
-    let content = (*files::read(path)?).as_ref().to_vec();
-    Ok(Model { name: files::label(path), content: content.into() })
+    let graph = model_file::open(files::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
+    let name = path
+        .file_name()
+        .filter(|&name| name != "-")
+        .map_or_else(|| files::label(path), |name| name.display().to_string());
+    // A copy, because the file may be exported again while the server runs.
+    Ok(Model { name, content: (*graph).as_ref().to_vec().into() })
 }
 
 /// With no command the first word is a MODEL, so that is where a mistyped command lands.

@@ -2,10 +2,13 @@
 
 mod assets;
 mod guard;
+mod machine;
+mod session;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -16,14 +19,21 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use axum::serve::ListenerExt;
+use tokio::sync::Semaphore;
 
 use self::assets::Assets;
 use self::guard::Refusal;
 pub(crate) use self::guard::{AllowedOrigin, Guard, Token};
+pub(crate) use self::machine::Machine;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::page::PageFile;
 
-pub(crate) const DEFAULT_PORT: u16 = 6116;
+const DEFAULT_PORT: u16 = 6116;
+const MAX_CLIENTS: usize = 128;
+/// Of a client's message. The longest real one, a probe request, is a few hundred bytes.
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+const MEASURE_EVERY: Duration = Duration::from_secs(1);
 
 /// The model that the page opens on.
 pub(crate) struct Model {
@@ -42,6 +52,8 @@ struct Shared {
     guard: Guard,
     assets: Assets,
     model: Option<Model>,
+    machine: Machine,
+    seats: Arc<Semaphore>,
 }
 
 impl Server {
@@ -69,18 +81,27 @@ impl Server {
     }
 
     /// Serves until `stop` is ready.
-    pub(crate) fn run(self, page: Vec<PageFile>, model: Option<Model>, stop: impl Future) -> Result<()> {
-        let shared = Arc::new(Shared { guard: self.guard, assets: Assets::new(page), model });
+    pub(crate) fn run(
+        self,
+        machine: Machine,
+        page: Vec<PageFile>,
+        model: Option<Model>,
+        stop: impl Future,
+    ) -> Result<()> {
+        let seats = Arc::new(Semaphore::new(MAX_CLIENTS));
+        let shared = Arc::new(Shared { guard: self.guard, assets: Assets::new(page), model, machine, seats });
         let routes = Router::new()
             .route("/bridge", get(bridge))
             .route("/model", get(model_file))
             .fallback(get(page_file))
             .layer(from_fn_with_state(shared.clone(), check_site))
-            .with_state(shared);
+            .with_state(shared.clone());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
         let served = runtime.block_on(async {
             self.listener.set_nonblocking(true)?;
-            let listener = tokio::net::TcpListener::from_std(self.listener)?;
+            let listener =
+                tokio::net::TcpListener::from_std(self.listener)?.tap_io(|stream| _ = stream.set_nodelay(true));
+            tokio::spawn(measure_while_watched(shared));
             tokio::select! {
                 served = axum::serve(listener, routes) => served,
                 _ = stop => Ok(()),
@@ -88,6 +109,15 @@ impl Server {
         });
         runtime.shutdown_background();
         served.map_err(broken)
+    }
+}
+
+async fn measure_while_watched(shared: Arc<Shared>) {
+    loop {
+        tokio::time::sleep(MEASURE_EVERY).await;
+        if shared.seats.available_permits() < MAX_CLIENTS {
+            shared.machine.measure();
+        }
     }
 }
 
@@ -124,6 +154,12 @@ async fn bridge(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Refusal> {
     shared.guard.check_token(&uri)?;
+    let full = (StatusCode::SERVICE_UNAVAILABLE, "too many clients are connected\n");
+    let seat = shared.seats.clone().try_acquire_owned().map_err(|_| full)?;
     let upgrade = upgrade.map_err(|_| (StatusCode::UPGRADE_REQUIRED, "the bridge is a WebSocket\n"))?;
-    Ok(upgrade.on_upgrade(|mut socket| async move { while socket.recv().await.is_some() {} }))
+    let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).read_buffer_size(4096);
+    Ok(upgrade.on_upgrade(|socket| async move {
+        session::serve(socket, shared.machine.clone(), shared.model.as_ref().map(|model| model.name.clone())).await;
+        drop(seat);
+    }))
 }
