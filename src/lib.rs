@@ -6,6 +6,7 @@
 
 // Model.
 mod advice;
+mod csv;
 mod device;
 mod diagnostic;
 mod graph;
@@ -27,6 +28,9 @@ mod presets;
 
 // Service.
 mod api;
+#[cfg(any(target_arch = "wasm32", test))]
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+mod link;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 mod view;
 

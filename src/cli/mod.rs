@@ -86,9 +86,8 @@ pub fn main() -> ExitCode {
     if let Some(status) = crate::hardware::run_if_child() {
         return status;
     }
-    let cli = Cli::parse();
     let mut terminal = Terminal::new();
-    let verdict = run(cli.command.unwrap_or(Command::Serve(cli.serve)), &mut terminal);
+    let verdict = parse().and_then(|command| run(command, &mut terminal));
     match terminal.finish().and(verdict) {
         Ok(Verdict::Answered) => ExitCode::SUCCESS,
         Ok(Verdict::CannotWork) => ExitCode::from(1),
@@ -97,6 +96,16 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn parse() -> Result<Command> {
+    let cli = Cli::try_parse().map_err(|error| {
+        // A mistyped command is read as the MODEL of `serve`, and clap would blame what follows it.
+        let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+        let mistyped = Cli::command().find_subcommand(&first).is_none() && error.use_stderr();
+        mistyped.then(|| serve::mistyped_command(&first)).flatten().unwrap_or_else(|| error.exit())
+    })?;
+    Ok(cli.command.unwrap_or(Command::Serve(cli.serve)))
 }
 
 fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {

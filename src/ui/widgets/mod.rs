@@ -1,0 +1,11 @@
+//! Parts that several views draw alike. `www/styles/base.css` has their styles and the common classes.
+
+mod controls;
+mod data_table;
+mod panels;
+mod windowed_table;
+
+pub(crate) use controls::{Chooser, CopyButton, button, check_box, select, text_field};
+pub(crate) use data_table::{DataTable, Export, export_buttons};
+pub(crate) use panels::{Failure, answer, details_panel, diagnostic_card, facts, rich_text, section, view_layout};
+pub(crate) use windowed_table::{Cell, Column, Row, Sort, WindowedTable};

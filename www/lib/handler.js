@@ -1,0 +1,42 @@
+// The request handler behind a message port. It runs in a worker, or on the page's thread where workers are blocked.
+
+import { instantiate } from "./wasm.js";
+
+/**
+ * @typedef {{request: Uint8Array, files: Blob[]}} Question
+ * @typedef {{ready: true} | {progress: [string, number, number?]} | {response: Uint8Array} | {died: string}} Report
+ */
+
+/** Drawing progress more often than this would only take time from the work. */
+const PROGRESS_MS = 100;
+
+/**
+ * Answers the questions that arrive on `port`. The caller sends one at a time.
+ * @param {MessagePort} port
+ * @param {WebAssembly.Module} module
+ * @param {string} [instanceName]
+ * @returns {Promise<void>}
+ */
+export async function answerOn(port, module, instanceName) {
+  /** @param {Report} report @param {Transferable[]} [transfer] */
+  const send = (report, transfer = []) => port.postMessage(report, transfer);
+  let panic = "";
+  let drawnAt = 0;
+  const wasm = await instantiate(module, (message) => (panic = message), instanceName);
+  const handler = new wasm.Handler((/** @type {[string, number, number?]} */ ...progress) => {
+    if (performance.now() - drawnAt < PROGRESS_MS) return;
+    drawnAt = performance.now();
+    send({ progress });
+  });
+  port.onmessage = async (/** @type {MessageEvent<Question>} */ { data }) => {
+    try {
+      const files = await Promise.all(data.files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
+      const response = handler.handle(data.request, files);
+      send({ response }, [response.buffer]);
+    } catch (error) {
+      // A failed allocation traps without a panic.
+      send({ died: panic || (error instanceof WebAssembly.RuntimeError ? "it ran out of memory" : String(error)) });
+    }
+  };
+  send({ ready: true });
+}

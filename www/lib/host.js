@@ -1,0 +1,57 @@
+// What the page, which is Rust, asks of the document around it. `src/ui/host.rs` declares the same members.
+
+import { Engine } from "./engine.js";
+import { showInLocation } from "./location.js";
+import { assetUrl } from "./wasm.js";
+
+export class Host {
+  #element;
+  #signal;
+  #engine = new Engine();
+  assetUrl = assetUrl;
+
+  /** @param {HTMLElement} element @param {boolean} standalone @param {AbortSignal} signal ends with the element's stay */
+  constructor(element, standalone, signal) {
+    this.#element = element;
+    this.#signal = signal;
+    /** Whether the element is the whole page, and so owns the URL. */
+    this.standalone = standalone;
+    signal.addEventListener("abort", () => this.cancel());
+  }
+
+  /** An address that is relative to the document, made absolute. @param {string} url @returns {string} */
+  documentUrl(url) {
+    return URL.parse(url, document.baseURI)?.href ?? url;
+  }
+
+  /** The address at which the stand-alone page shows a view. @param {string} fragment @returns {string} */
+  link(fragment) {
+    return `${this.standalone ? location.origin + location.pathname : assetUrl("index.html")}#${fragment}`;
+  }
+
+  /** The view has changed. @param {string} fragment @param {boolean} replace whether Back skips the change */
+  navigate(fragment, replace) {
+    if (this.standalone) showInLocation(fragment, replace);
+  }
+
+  /** @param {string} state */
+  setState(state) {
+    if (!this.#signal.aborted && this.#element.getAttribute("state") !== state) this.#element.setAttribute("state", state);
+  }
+
+  /** @param {string[]} devices @param {string} [node] */
+  announceSelection(devices, node) {
+    const event = new CustomEvent("explorer-select", { bubbles: true, detail: { devices, node: node ?? null } });
+    // A listener may change the element, which must not happen in the middle of its update.
+    queueMicrotask(() => this.#element.dispatchEvent(event));
+  }
+
+  /** @type {Engine["ask"]} */
+  ask(request, files, onProgress) {
+    return this.#engine.ask(request, files, onProgress);
+  }
+
+  cancel() {
+    this.#engine.stop("cancelled");
+  }
+}

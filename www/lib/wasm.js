@@ -1,0 +1,71 @@
+// Fetches and compiles the wasm once, for all elements, their workers and the JavaScript API.
+
+/** @typedef {typeof import("../device-explorer.js")} Wasm */
+
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let compiled;
+/** @type {ReturnType<typeof startPage> | undefined} */
+let page;
+
+/** The address of a file that is shipped with the page. @param {string} path @returns {string} */
+export function assetUrl(path) {
+  return new URL(`../${path}`, import.meta.url).href;
+}
+
+/** @returns {Promise<WebAssembly.Module>} */
+export function compile() {
+  compiled ??= fetchModule().catch((error) => {
+    compiled = undefined;
+    throw new Error(
+      `device-explorer could not load ${assetUrl("device-explorer_bg.wasm")}: ${error.message}. ` +
+        "From another origin it must be sent with Access-Control-Allow-Origin, and a Content-Security-Policy must " +
+        "allow 'wasm-unsafe-eval'.",
+    );
+  });
+  return compiled;
+}
+
+/** @returns {Promise<WebAssembly.Module>} */
+async function fetchModule() {
+  const response = await fetch(assetUrl("device-explorer_bg.wasm"));
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  // Streaming needs the right media type, which not every static server knows.
+  if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
+  return WebAssembly.compile(await response.arrayBuffer());
+}
+
+/**
+ * An instance with memory of its own. The glue holds one instance, so each further one imports it under a new `name`.
+ * @param {WebAssembly.Module | Promise<WebAssembly.Module>} module
+ * @param {(message: string) => void} onPanic
+ * @param {string} [name]
+ * @returns {Promise<Wasm>}
+ */
+export async function instantiate(module, onPanic, name) {
+  const glue = import(assetUrl(name ? `device-explorer.js?${name}` : "device-explorer.js"));
+  const [wasm, module_or_path] = await Promise.all([glue, module]);
+  await wasm.default({ module_or_path });
+  wasm.onPanic(onPanic);
+  return wasm;
+}
+
+/** The instance that draws every element of this document. @returns {ReturnType<typeof startPage>} */
+export function loadPage() {
+  page ??= startPage().catch((error) => {
+    page = undefined;
+    throw error;
+  });
+  return page;
+}
+
+/** @returns {Promise<{wasm: Wasm, sheet: CSSStyleSheet, crashed: Promise<Error>}>} */
+async function startPage() {
+  /** @type {PromiseWithResolvers<Error>} */
+  const crash = Promise.withResolvers();
+  const wasm = await instantiate(compile(), (message) =>
+    crash.resolve(new Error(`device-explorer stopped on an internal error. Reload the page to go on. (${message})`)),
+  );
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(wasm.styles());
+  return { wasm, sheet, crashed: crash.promise };
+}
