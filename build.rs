@@ -36,7 +36,7 @@ fn list(folder: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::
         let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
         if entry.path().is_dir() {
             list(&entry.path(), &format!("{name}/"), files)?;
-        } else {
+        } else if !name.ends_with(".d.ts") {
             files.push((name, entry.path()));
         }
     }
