@@ -1,1 +1,290 @@
-//! Pictures.
+//! Draws any [`Scene`], with pan, zoom, selection, tooltips and export. Knows nothing of what the scene shows.
+
+mod canvas;
+mod export;
+mod input;
+mod markup;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use gloo::events::EventListener;
+use gloo::render::{AnimationFrame, request_animation_frame};
+use input::Input;
+use wasm_bindgen::prelude::*;
+use web_sys::{Element, HtmlElement, ResizeObserver};
+use yew::prelude::*;
+
+use super::context::Explorer;
+use crate::view::scene::svg::Writer;
+use crate::view::scene::{Overlay, Point, Scene, Target, Viewport, point};
+
+/// A scene with more marks and targets than this goes on a canvas, where it pans faster than as elements.
+const MOST_ELEMENTS: usize = 4000;
+/// How far a key pans or turns the picture, as pixels of dragging.
+const KEY_STEP: f32 = 40.0;
+
+#[derive(Properties)]
+pub(crate) struct PictureProps {
+    /// Compared by pointer, as is `overlay`: keep them in `use_memo`.
+    pub scene: Rc<Scene>,
+    #[prop_or_default]
+    pub overlay: Option<Rc<Overlay>>,
+    /// What an exported file is called, without its extension.
+    pub name: AttrValue,
+    #[prop_or_default]
+    pub on_pick: Callback<Pick>,
+    /// If given, dragging sends its steps here instead of panning. Shift and drag still pans.
+    #[prop_or_default]
+    pub on_rotate: Option<Callback<Point>>,
+}
+
+/// A click, or Enter or Escape.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pick {
+    /// `None` for the background.
+    pub id: Option<String>,
+    /// Whether Shift was held.
+    pub extend: bool,
+}
+
+pub(crate) struct Picture {
+    dark: bool,
+    size: Point,
+    /// `None` until the user pans or zooms: the scene is fitted.
+    moved: Option<Viewport>,
+    /// The target that the keyboard is on.
+    cursor: Option<String>,
+    /// The target whose tooltip shows.
+    hovered: Option<Target>,
+    /// Whether `hovered` was reached by a key, and so is to be announced.
+    by_key: bool,
+    stale: Stale,
+    stage: NodeRef,
+    canvas: NodeRef,
+    scene_layer: NodeRef,
+    overlay_layer: NodeRef,
+    tooltip: NodeRef,
+    next_frame: Option<AnimationFrame>,
+    listeners: Vec<EventListener>,
+    resizes: Option<(ResizeObserver, Closure<dyn Fn()>)>,
+    _theme: Option<ContextHandle<Explorer>>,
+}
+
+/// What must be drawn again.
+#[derive(Default)]
+struct Stale {
+    scene: bool,
+    overlay: bool,
+    viewport: bool,
+}
+
+pub(crate) enum Message {
+    Input(Input),
+    Resized,
+    Theme(bool),
+    ExportSvg,
+    ExportPng,
+}
+
+impl PartialEq for PictureProps {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.scene, &other.scene)
+            && self.same_overlay(other)
+            && (&self.name, &self.on_pick, &self.on_rotate) == (&other.name, &other.on_pick, &other.on_rotate)
+    }
+}
+
+impl PictureProps {
+    fn same_overlay(&self, other: &Self) -> bool {
+        self.overlay.as_ref().map(Rc::as_ptr) == other.overlay.as_ref().map(Rc::as_ptr)
+    }
+
+    fn is_large(&self) -> bool {
+        self.scene.marks().len() + self.scene.targets().len() > MOST_ELEMENTS
+    }
+}
+
+impl Component for Picture {
+    type Message = Message;
+    type Properties = PictureProps;
+
+    fn create(ctx: &Context<Self>) -> Self {
+        let (explorer, theme) =
+            ctx.link().context(ctx.link().callback(|new: Explorer| Message::Theme(new.dark))).unzip();
+        Self {
+            dark: explorer.is_some_and(|explorer| explorer.dark),
+            size: point(640.0, 400.0),
+            moved: None,
+            cursor: None,
+            hovered: None,
+            by_key: false,
+            stale: Stale { scene: true, overlay: true, viewport: true },
+            stage: NodeRef::default(),
+            canvas: NodeRef::default(),
+            scene_layer: NodeRef::default(),
+            overlay_layer: NodeRef::default(),
+            tooltip: NodeRef::default(),
+            next_frame: None,
+            listeners: Vec::new(),
+            resizes: None,
+            _theme: theme,
+        }
+    }
+
+    fn changed(&mut self, ctx: &Context<Self>, old: &PictureProps) -> bool {
+        let new = ctx.props();
+        self.stale.overlay |= !new.same_overlay(old);
+        if !Rc::ptr_eq(&new.scene, &old.scene) {
+            self.stale.scene = true;
+            self.moved = self.moved.filter(|_| new.scene.frame() == old.scene.frame());
+            self.hovered = self.hovered.take().and_then(|target| new.scene.target(&target.id).cloned());
+        }
+        true
+    }
+
+    fn update(&mut self, ctx: &Context<Self>, message: Message) -> bool {
+        let props = ctx.props();
+        let before = (self.viewport(props), self.size, self.hovered.clone());
+        match message {
+            Message::Input(input) => self.act(props, input),
+            Message::Resized => self.measure(),
+            Message::Theme(dark) => self.stale.scene |= std::mem::replace(&mut self.dark, dark) != dark,
+            Message::ExportSvg => export::svg(props, self.dark),
+            Message::ExportPng => export::png(props, self.dark),
+        }
+        self.stale.viewport |= (self.viewport(props), self.size) != (before.0, before.1);
+        self.stale.viewport || self.stale.scene || self.hovered != before.2
+    }
+
+    fn view(&self, ctx: &Context<Self>) -> Html {
+        self.markup(ctx)
+    }
+
+    fn rendered(&mut self, ctx: &Context<Self>, first: bool) {
+        let Some(stage) = self.stage.cast::<HtmlElement>() else { return };
+        if first {
+            self.listeners = input::listen(&stage, ctx.link().callback(Message::Input));
+            let resized = ctx.link().callback(|()| Message::Resized);
+            let resized = Closure::<dyn Fn()>::new(move || resized.emit(()));
+            let observer = ResizeObserver::new(resized.as_ref().unchecked_ref()).ok();
+            self.resizes = observer.inspect(|observer| observer.observe(&stage)).map(|observer| (observer, resized));
+        }
+        self.draw(ctx.props(), &stage);
+        self.place_tooltip(ctx.props());
+    }
+
+    fn destroy(&mut self, _: &Context<Self>) {
+        if let Some((observer, _)) = &self.resizes {
+            observer.disconnect();
+        }
+    }
+}
+
+impl Picture {
+    fn viewport(&self, props: &PictureProps) -> Viewport {
+        self.moved.unwrap_or_else(|| Viewport::fitting(props.scene.frame(), self.size))
+    }
+
+    fn measure(&mut self) {
+        if let Some(stage) = self.stage.cast::<Element>().filter(|stage| stage.client_width() > 0) {
+            self.size = point(stage.client_width() as f32, stage.client_height() as f32);
+        }
+    }
+
+    fn act(&mut self, props: &PictureProps, input: Input) {
+        let (scene, viewport) = (&props.scene, self.viewport(props));
+        let under = |at| scene.target_at(viewport.in_scene(at));
+        match input {
+            Input::Hover(at) => (self.hovered, self.by_key) = (at.and_then(under).cloned(), false),
+            Input::Click { at, shift } => {
+                self.cursor = under(at).map(|target| target.id.clone());
+                props.on_pick.emit(Pick { id: self.cursor.clone(), extend: shift });
+            }
+            Input::Drag { step, shift } => self.drag(props, step, shift),
+            Input::Zoom(factor, pivot) => {
+                let least = Viewport::fitting(scene.frame(), self.size).zoom;
+                let zoomed = viewport.zoomed(factor, pivot.unwrap_or(self.size * 0.5), least);
+                self.moved = (zoomed.zoom > least).then(|| zoomed.keeping(scene.frame(), self.size));
+            }
+            Input::Fit => self.moved = None,
+            Input::Arrow { direction, shift } if shift || scene.targets().is_empty() => {
+                self.drag(props, direction * if props.on_rotate.is_some() { KEY_STEP } else { -KEY_STEP }, false);
+            }
+            Input::Arrow { direction, .. } => self.move_cursor(props, direction),
+            Input::Enter { shift } if self.cursor.is_some() => {
+                props.on_pick.emit(Pick { id: self.cursor.clone(), extend: shift })
+            }
+            Input::Enter { .. } => self.move_cursor(props, Point::default()),
+            Input::Escape => {
+                self.hovered = None;
+                props.on_pick.emit(Pick { id: None, extend: false });
+            }
+            Input::Blur => self.hovered = None,
+        }
+    }
+
+    fn drag(&mut self, props: &PictureProps, step: Point, shift: bool) {
+        self.hovered = None;
+        match &props.on_rotate {
+            Some(rotate) if !shift => rotate.emit(step),
+            _ => self.moved = Some(self.viewport(props).panned(step).keeping(props.scene.frame(), self.size)),
+        }
+    }
+
+    /// The first key lands on the selection, or else on the first target.
+    fn move_cursor(&mut self, props: &PictureProps, direction: Point) {
+        let scene = &props.scene;
+        let selected = || scene.target(props.overlay.as_ref()?.selected.first()?);
+        let next = match self.cursor.as_deref().and_then(|id| scene.target(id)) {
+            Some(current) => scene.target_towards(current, direction).or(Some(current)),
+            None => selected().or(scene.targets().first()),
+        };
+        let Some(next) = next else { return };
+        self.moved = self.moved.map(|viewport| viewport.showing(next.area.grown(12.0), self.size));
+        (self.cursor, self.hovered, self.by_key) = (Some(next.id.clone()), Some(next.clone()), true);
+    }
+
+    fn draw(&mut self, props: &PictureProps, stage: &HtmlElement) {
+        let (stale, scene) = (std::mem::take(&mut self.stale), &props.scene);
+        let fill = |layer: &NodeRef, svg: Writer| layer.cast::<Element>().map(|layer| layer.set_inner_html(&svg.text));
+        if stale.scene {
+            let frame = scene.frame();
+            _ = stage.style().set_property("aspect-ratio", &format!("{} / {}", frame.width, frame.height));
+            set_pixels(stage, "--natural-height", frame.height * Viewport::MOST_FITTED_ZOOM);
+            let mut svg = Writer::new(self.dark);
+            if !props.is_large() {
+                svg.marks(scene.marks()).targets(scene);
+            }
+            fill(&self.scene_layer, svg);
+        }
+        if stale.scene || stale.overlay {
+            let mut svg = Writer::new(self.dark);
+            if let Some(overlay) = &props.overlay {
+                svg.overlay(scene, overlay);
+            }
+            fill(&self.overlay_layer, svg);
+        }
+        if let Some(canvas) = self.canvas.cast().filter(|_| stale.scene || stale.viewport) {
+            let (scene, viewport, size, dark) = (scene.clone(), self.viewport(props), self.size, self.dark);
+            self.next_frame =
+                Some(request_animation_frame(move |_| canvas::paint(&canvas, &scene, viewport, size, dark)));
+        }
+    }
+
+    /// Above its target where there is room, and never outside the picture's sides.
+    fn place_tooltip(&self, props: &PictureProps) {
+        let (Some(target), Some(tooltip)) = (&self.hovered, self.tooltip.cast::<HtmlElement>()) else { return };
+        let viewport = self.viewport(props);
+        let (top, bottom) = (viewport.on_screen(target.area.top()), viewport.on_screen(target.area.bottom()));
+        let (width, height) = (tooltip.offset_width() as f32, tooltip.offset_height() as f32 + 8.0);
+        set_pixels(&tooltip, "left", (top.x - width / 2.0).min(self.size.x - width).max(0.0));
+        set_pixels(&tooltip, "top", if top.y >= height { top.y - height } else { bottom.y.min(self.size.y) + 8.0 });
+    }
+}
+
+/// Goes through the CSS object model, which a page's content security policy allows where it forbids `style=`.
+fn set_pixels(element: &HtmlElement, property: &str, pixels: f32) {
+    _ = element.style().set_property(property, &format!("{}px", pixels as i32));
+}

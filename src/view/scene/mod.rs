@@ -49,6 +49,8 @@ pub(crate) enum Swatch {
     /// A line of the given width.
     Line(Paint, f32),
     Dashed(Paint),
+    /// An arrow of the given width.
+    Arrow(Paint, f32),
     /// The whole of [`Paint::ramp`].
     Ramp,
 }
@@ -148,6 +150,9 @@ impl Swatch {
             Self::Fill(paint) => vec![tile.fill(paint)],
             Self::Outline(paint) => vec![tile.fill(paint.tint()).stroke(paint, 1.0)],
             Self::Line(paint, width) => vec![line.stroke(paint, width)],
+            Self::Arrow(paint, width) => {
+                vec![Mark::line(area.left(), area.right() - point(width, 0.0)).stroke(paint, width).arrow()]
+            }
             Self::Dashed(paint) => vec![line.stroke(paint, 1.5).dashed()],
             Self::Ramp => (0..11u8)
                 .map(f32::from)

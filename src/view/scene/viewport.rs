@@ -11,7 +11,7 @@ pub(crate) struct Viewport {
 
 impl Viewport {
     /// Small pictures are not blown up past this to fill the screen.
-    const MOST_FITTED_ZOOM: f32 = 1.25;
+    pub(crate) const MOST_FITTED_ZOOM: f32 = 1.25;
     const MOST_ZOOM: f32 = 6.0;
     /// How much of the scene, in screen pixels, cannot be panned away.
     const KEPT_IN_VIEW: f32 = 48.0;
