@@ -21,6 +21,11 @@ class DeviceExplorerElement extends HTMLElement {
   /** Ends all that one stay in the document has started. @type {AbortController | undefined} */
   #stay;
 
+  constructor() {
+    super();
+    this.#shadow.addEventListener("keydown", (event) => keepOwnKeys(/** @type {KeyboardEvent} */ (event)));
+  }
+
   connectedCallback() {
     // An element that is only being moved keeps its state.
     if (this.#stay) return;
@@ -113,6 +118,15 @@ class DeviceExplorerElement extends HTMLElement {
     this.#shadow.replaceChildren(message);
     return message;
   }
+}
+
+/**
+ * Docs sites turn the page on an arrow key and open their search on a letter, and many cannot see into a shadow root.
+ * @param {KeyboardEvent} event
+ */
+function keepOwnKeys(event) {
+  const isForField = event.target instanceof Element && event.target.matches("input, select, textarea, .table-frame");
+  if (event.defaultPrevented || (isForField && !event.ctrlKey && !event.metaKey)) event.stopPropagation();
 }
 
 /** @param {string} css @returns {CSSStyleSheet} */
