@@ -1,1 +1,21 @@
-//! Meshes on a slice.
+//! Meshes of devices: JAX's layout, what a layout costs, a better one, and TensorFlow's replica assignment.
+//! A layout is a flat list of devices in the mesh's row-major order; a "position" is an index into it.
+
+pub(crate) mod assign;
+mod axis;
+mod cost;
+mod grid;
+pub(crate) mod jax;
+pub(crate) mod nearest;
+pub(crate) mod optimize;
+pub(crate) mod plain;
+pub(crate) mod python;
+pub(crate) mod shape;
+pub(crate) mod sharding;
+mod traffic;
+
+pub(crate) use axis::{AxisKind, AxisReport, report_axes};
+pub(crate) use cost::{Estimate, parse_size, transfer_seconds};
+pub(crate) use grid::{factorisations, mesh_index};
+pub(crate) use shape::MeshAxis;
+pub(crate) use traffic::{LinkLoad, link_loads};

@@ -110,7 +110,7 @@ impl TpuTopology {
                 && device.slice_index < self.slices;
             if !inside || std::mem::replace(&mut taken[self.place_of(device)], true) {
                 let place = format!("({}), core {}", joined(device.coords, ","), device.core_on_chip);
-                let fault = if inside { "where another device is" } else { "outside the slice" };
+                let fault = if inside { "where another device already is" } else { "outside the slice" };
                 return refuse(format!("TPU device {} is at {place}, {fault}", device.id));
             }
         }

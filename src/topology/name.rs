@@ -36,6 +36,15 @@ impl TpuTopology {
         self.generation.map_or_else(|| shape.clone(), |generation| format!("{generation}:{shape}{twist}"))
     }
 
+    /// The name of a slice on sale that has this many devices.
+    pub(crate) fn sold_with(generation: Generation, devices: u64) -> Option<&'static str> {
+        aliases().map(|(_, slice)| slice).find(|slice| {
+            let shape = slice.strip_prefix(generation.name()).and_then(|rest| rest.strip_prefix(':'));
+            let bounds = shape.and_then(|shape| read_bounds(generation, shape).ok());
+            bounds.is_some_and(|[x, y, z]| u64::from(x * y * z * generation.spec().devices_per_chip) == devices)
+        })
+    }
+
     /// Cloud's accelerator type for one such slice, if it has one.
     pub(crate) fn alias(&self) -> Option<&'static str> {
         let name = self.name();

@@ -58,7 +58,7 @@ fn a_listing_with_gaps_has_unknown_wrap() {
     let part = TpuTopology::from_devices(whole.cores_of_host(15), whole.generation).unwrap();
     assert_eq!((part.bounds, part.wrap, part.is_complete()), ([4, 4, 4], None, false));
     let clash = vec![whole.devices[0], TpuDevice { id: 9, ..whole.devices[0] }];
-    assert!(TpuTopology::from_devices(clash, None).unwrap_err().message.contains("where another device is"));
+    assert!(TpuTopology::from_devices(clash, None).unwrap_err().message.contains("already"));
 }
 
 #[test]

@@ -24,6 +24,11 @@ impl Torus {
         self.bounds.iter().product::<u32>() as usize
     }
 
+    /// The range of [`Self::link_index`], which also numbers the links that an edge of the grid lacks.
+    pub(crate) fn link_count(&self) -> usize {
+        self.chip_count() * Self::LINKS_PER_CHIP
+    }
+
     /// Chips count with x fastest.
     pub(crate) fn chip_index(&self, [x, y, z]: [u32; 3]) -> usize {
         (x + self.bounds[0] * (y + self.bounds[1] * z)) as usize

@@ -1,0 +1,62 @@
+//! Index arithmetic on row-major grids.
+
+use super::MeshAxis;
+
+/// How far apart the positions of neighbours along `axis` are.
+pub(super) fn stride(shape: &[u32], axis: usize) -> usize {
+    shape[axis + 1..].iter().product::<u32>() as usize
+}
+
+pub(crate) fn mesh_index(shape: &[u32], position: usize) -> Vec<u32> {
+    (0..shape.len()).map(|axis| (position / stride(shape, axis)) as u32 % shape[axis]).collect()
+}
+
+/// Visits each position with the next one along `axis`. The last of each ring sends back to the first.
+pub(super) fn for_each_send(shape: &[u32], axis: usize, mut send: impl FnMut(usize, usize)) {
+    let stride = stride(shape, axis);
+    let span = stride * shape[axis] as usize;
+    for block in 0..shape[..axis].iter().product::<u32>() as usize {
+        let (first, end) = (block * span, (block + 1) * span);
+        (first..end)
+            .for_each(|from| send(from, if from + stride < end { from + stride } else { from + stride - span }));
+    }
+}
+
+/// Counts through `(size, stride)` digits, the last fastest, and gives each sum. This is NumPy's transpose and reshape.
+pub(super) fn odometer(digits: &[(u32, usize)]) -> Vec<usize> {
+    digits.iter().filter(|(size, _)| *size > 1).fold(vec![0], |offsets, &(size, stride)| {
+        offsets.iter().flat_map(|offset| (0..size as usize).map(move |digit| offset + digit * stride)).collect()
+    })
+}
+
+/// Where each position of a hybrid mesh lies in its slices' meshes, laid end to end. This is NumPy's `block`.
+pub(super) fn block_order(axes: &[MeshAxis]) -> Vec<usize> {
+    let (inner, outer) = (MeshAxis::slice_shape(axes), MeshAxis::dcn_shape(axes));
+    let per_slice = inner.iter().product::<u32>() as usize;
+    let digits = |axis| [(outer[axis], stride(&outer, axis) * per_slice), (inner[axis], stride(&inner, axis))];
+    odometer(&Vec::from_iter((0..axes.len()).flat_map(digits)))
+}
+
+pub(super) fn divisors(number: u32) -> Vec<u32> {
+    let mut found: Vec<u32> = (1..=number.isqrt()).filter(|&small| number.is_multiple_of(small)).collect();
+    let large: Vec<u32> = found.iter().rev().map(|small| number / small).collect();
+    found.extend(large);
+    found.dedup();
+    found
+}
+
+/// Every way to write `product` with one factor dividing each of `limits`, in ascending order.
+pub(crate) fn factorisations(product: u32, limits: &[u32]) -> Vec<Vec<u32>> {
+    let mut partial = vec![(Vec::new(), product)];
+    for (index, &limit) in limits.iter().enumerate() {
+        let choices = divisors(limit);
+        let is_last = index + 1 == limits.len();
+        let mut longer = Vec::new();
+        for (factors, left) in partial {
+            let fits = choices.iter().filter(|&&factor| if is_last { factor == left } else { left % factor == 0 });
+            longer.extend(fits.map(|&factor| ([&factors[..], &[factor]].concat(), left / factor)));
+        }
+        partial = longer;
+    }
+    partial.into_iter().map(|(factors, _)| factors).collect()
+}
