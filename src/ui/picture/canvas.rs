@@ -10,23 +10,30 @@ const LEAST_TEXT_SIZE: f32 = 5.0;
 /// Corners under this many pixels look square, and square ones paint several times faster.
 const LEAST_RADIUS: f32 = 2.0;
 
-pub(super) fn context(canvas: &HtmlCanvasElement, size: Point) -> Option<CanvasRenderingContext2d> {
-    // Setting the size also clears the canvas.
-    canvas.set_width(size.x.round() as u32);
-    canvas.set_height(size.y.round() as u32);
-    Some(canvas.get_context("2d").ok()??.unchecked_into())
+pub(super) fn paint(canvas: &HtmlCanvasElement, scene: &Scene, viewport: Viewport, size: Point, dark: bool) {
+    paint_layers(canvas, &[(scene.marks(), viewport)], size, gloo::utils::window().device_pixel_ratio() as f32, dark);
 }
 
-pub(super) fn paint(canvas: &HtmlCanvasElement, scene: &Scene, viewport: Viewport, size: Point, dark: bool) {
-    let density = gloo::utils::window().device_pixel_ratio() as f32;
-    let Some(context) = context(canvas, size * density) else { return };
-    let (scale, offset) = (f64::from(viewport.zoom * density), viewport.offset * density);
-    _ = context.set_transform(scale, 0.0, 0.0, scale, offset.x.into(), offset.y.into());
-    context.set_line_join("round");
-    let mut brush = Brush { context, dark, zoom: viewport.zoom, fill: None, stroke: None, font: None };
-    let visible = viewport.visible(size).grown(8.0);
-    for mark in scene.marks() {
-        if mark.least_zoom <= viewport.zoom && mark.bounds.meets(visible) {
+/// `density` is the canvas's pixels for each unit of `size`.
+pub(super) fn paint_layers(
+    canvas: &HtmlCanvasElement,
+    layers: &[(&[Mark], Viewport)],
+    size: Point,
+    density: f32,
+    dark: bool,
+) {
+    // Setting the size also clears the canvas.
+    canvas.set_width((size.x * density).round() as u32);
+    canvas.set_height((size.y * density).round() as u32);
+    let Ok(Some(context)) = canvas.get_context("2d") else { return };
+    let mut brush = Brush { context: context.unchecked_into(), dark, zoom: 1.0, fill: None, stroke: None, font: None };
+    brush.context.set_line_join("round");
+    for &(marks, viewport) in layers {
+        let (scale, offset) = (f64::from(viewport.zoom * density), viewport.offset * density);
+        _ = brush.context.set_transform(scale, 0.0, 0.0, scale, offset.x.into(), offset.y.into());
+        brush.zoom = viewport.zoom;
+        let visible = viewport.visible(size).grown(8.0);
+        for mark in marks.iter().filter(|mark| mark.least_zoom <= viewport.zoom && mark.bounds.meets(visible)) {
             brush.mark(mark);
         }
     }
@@ -44,11 +51,17 @@ struct Brush {
 
 impl Brush {
     fn mark(&mut self, mark: &Mark) {
+        if mark.opacity < 1.0 {
+            self.context.set_global_alpha(mark.opacity.into());
+        }
         match &mark.shape {
             Shape::Rect(radius) => self.rect(mark, *radius),
             Shape::Path(segments) => self.path(mark, segments),
             Shape::Text(text) if text.size * self.zoom >= LEAST_TEXT_SIZE => self.text(mark, text),
             Shape::Text(_) => {}
+        }
+        if mark.opacity < 1.0 {
+            self.context.set_global_alpha(1.0);
         }
         if let Some(head) = mark.arrowhead() {
             self.mark(&head);

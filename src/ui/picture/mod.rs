@@ -262,7 +262,7 @@ impl Picture {
         if stale.scene || stale.overlay {
             let mut svg = Writer::new(self.dark);
             if let Some(overlay) = &props.overlay {
-                svg.overlay(scene, overlay);
+                svg.marks(&overlay.marks_over(scene));
             }
             fill(&self.overlay_layer, svg);
         }

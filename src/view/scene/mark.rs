@@ -10,6 +10,7 @@ pub(crate) struct Mark {
     pub stroke: Option<Paint>,
     pub stroke_width: f32,
     pub dashed: bool,
+    pub opacity: f32,
     /// Whether a path ends in an arrowhead.
     pub arrow: bool,
     /// A large scene leaves the mark out below this zoom.
@@ -64,6 +65,7 @@ impl Mark {
             stroke: None,
             stroke_width: 0.0,
             dashed: false,
+            opacity: 1.0,
             arrow: false,
             least_zoom: 0.0,
             bounds,

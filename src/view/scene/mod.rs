@@ -6,12 +6,14 @@
 mod geometry;
 mod mark;
 pub(crate) mod palette;
+mod plate;
 pub(crate) mod svg;
 mod viewport;
 
 pub(crate) use geometry::{Point, Rect, point};
 pub(crate) use mark::{Anchor, Mark, Segment, Shape, Text, fit_text, text_width};
 pub(crate) use palette::{Paint, device_colour};
+pub(crate) use plate::Plate;
 pub(crate) use viewport::Viewport;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -131,6 +133,23 @@ impl Scene {
 }
 
 impl Overlay {
+    /// The veil over what is not lit, the overlay's own marks, and the selection rings.
+    pub(crate) fn marks_over(&self, scene: &Scene) -> Vec<Mark> {
+        let mut veil = Vec::new();
+        for (index, area) in [scene.frame()].iter().chain(&self.lit).enumerate() {
+            let (start, end) = (area.origin(), area.end());
+            // An outline that runs the other way round makes a hole.
+            let (right, below) = (point(end.x, start.y), point(start.x, end.y));
+            let corners = if index == 0 { [right, end, below] } else { [below, end, right] };
+            veil.push(Segment::Move(start));
+            veil.extend(corners.map(Segment::Line));
+        }
+        let veil = (!self.lit.is_empty()).then(|| Mark { opacity: 0.68, ..Mark::path(veil).fill(Paint::BACKGROUND) });
+        let ring = |area: Rect| Mark::rect(area.grown(2.5)).rounded(7.0).stroke(Paint::TEXT, 2.5);
+        let rings = self.selected.iter().filter_map(|id| Some(ring(scene.target(id)?.area)));
+        veil.into_iter().chain(self.marks.iter().cloned()).chain(rings).collect()
+    }
+
     /// An overlay that only rings the given targets.
     pub(crate) fn selecting(ids: impl IntoIterator<Item = String>) -> Self {
         Self { selected: ids.into_iter().collect(), ..Self::default() }

@@ -1,85 +1,27 @@
 //! Writes scenes as SVG. Uses attributes only, no style sheet or script, so that any viewer shows the same picture.
 
-use super::{
-    Anchor, LegendEntry, Mark, Overlay, Paint, Point, Rect, Scene, Segment, Shape, Swatch, Text, point, text_width,
-};
-
-const NOTE_SIZE: f32 = 12.0;
-const LINE_HEIGHT: f32 = 20.0;
-const PADDING: f32 = 16.0;
-/// Leaves room for the legend under a small picture.
-const LEAST_WIDTH: f32 = 440.0;
-/// The heading and legend grow with a picture that is wider than this, to stay readable when it is scaled down.
-const PAGE_WIDTH: f32 = 1100.0;
-
-/// A stand-alone SVG file.
-pub(crate) struct Document {
-    pub text: String,
-    pub size: Point,
-}
+use super::{Anchor, Mark, Paint, Plate, Point, Rect, Scene, Segment, Shape, Text, Viewport};
 
 impl Scene {
     /// A stand-alone file with the title, the picture, its legend and its caption.
+    #[cfg(any(test, not(target_arch = "wasm32")))]
     pub(crate) fn to_svg(&self, dark: bool) -> String {
-        document(self, &Overlay::default(), dark).text
+        Plate::new(self, &super::Overlay::default()).to_svg(dark)
     }
 }
 
-pub(crate) fn document(scene: &Scene, overlay: &Overlay, dark: bool) -> Document {
-    let frame = scene.frame();
-    let width = (frame.width + PADDING).max(LEAST_WIDTH);
-    let scale = (width / PAGE_WIDTH).max(1.0);
-    let mut notes = Notes { marks: Vec::new(), width: width / scale - 2.0 * PADDING, top: PADDING / 2.0 };
-    notes.paragraph(&scene.title, 14.0, Mark::bold);
-    let picture_top = notes.top * scale;
-    notes.top += frame.height / scale;
-    notes.legend(&mut scene.legend.iter().chain(&overlay.legend));
-    notes.paragraph(&scene.caption, NOTE_SIZE, |mark| mark.fill(Paint::MUTED));
-    let size = point(width.ceil(), ((notes.top + PADDING / 2.0) * scale).ceil());
-
-    let mut svg = Writer::new(dark);
-    svg.raw("<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\"").number("width", size.x).number("height", size.y);
-    svg.raw(" viewBox=\"0 0 ").pair(size).raw("\"><title>").escaped(&scene.title).raw("</title>\n");
-    svg.mark(&Mark::rect(Rect::new(0.0, 0.0, size.x, size.y)).fill(Paint::BACKGROUND));
-    svg.open_group(point((width - frame.width) / 2.0, picture_top) - frame.origin(), 1.0);
-    svg.marks(scene.marks()).overlay(scene, overlay).raw("</g>\n");
-    svg.open_group(Point::default(), scale).marks(&notes.marks).raw("</g></svg>\n");
-    Document { text: svg.text, size }
-}
-
-/// The heading, legend and caption of a file, set line by line.
-struct Notes {
-    marks: Vec<Mark>,
-    width: f32,
-    top: f32,
-}
-
-impl Notes {
-    fn paragraph(&mut self, text: &str, size: f32, style: fn(Mark) -> Mark) {
-        let mut words = text.split_whitespace().peekable();
-        while let Some(first) = words.next() {
-            let mut line = first.to_owned();
-            let fits = |line: &str, word: &str| 0.94 * (text_width(line, size) + text_width(word, size)) < self.width;
-            while let Some(word) = words.next_if(|word| fits(&line, word)) {
-                line.extend([" ", word]);
-            }
-            self.marks.push(style(Mark::text(point(PADDING, self.top + LINE_HEIGHT / 2.0), size, line)));
-            self.top += LINE_HEIGHT;
+impl Plate<'_> {
+    pub(crate) fn to_svg(&self, dark: bool) -> String {
+        let mut svg = Writer::new(dark);
+        svg.raw("<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\"");
+        svg.number("width", self.size.x).number("height", self.size.y).raw(" viewBox=\"0 0 ").pair(self.size);
+        svg.raw("\"><title>").escaped(&self.scene.title).raw("</title>\n");
+        for (marks, Viewport { zoom, offset }) in self.layers().into_iter().filter(|layer| !layer.0.is_empty()) {
+            svg.raw("<g transform=\"translate(").pair(offset).raw(") scale(").value(zoom).raw(")\">");
+            svg.marks(marks).raw("</g>\n");
         }
-    }
-
-    fn legend(&mut self, entries: &mut dyn Iterator<Item = &LegendEntry>) {
-        let mut left = f32::INFINITY;
-        for entry in entries {
-            let width = Swatch::WIDTH + 6.0 + text_width(&entry.label, NOTE_SIZE);
-            if left + width > PADDING + self.width {
-                (left, self.top) = (PADDING, self.top + LINE_HEIGHT);
-            }
-            let middle = self.top - LINE_HEIGHT / 2.0;
-            self.marks.extend(entry.swatch.marks(point(left, middle - Swatch::HEIGHT / 2.0)));
-            self.marks.push(Mark::text(point(left + Swatch::WIDTH + 6.0, middle), NOTE_SIZE, &entry.label));
-            left += width + 12.0;
-        }
+        svg.raw("</svg>\n");
+        svg.text
     }
 }
 
@@ -103,23 +45,6 @@ impl Writer {
         self.raw("</g>")
     }
 
-    /// The veil over what is not lit, the overlay's own marks, and the selection rings.
-    pub(crate) fn overlay(&mut self, scene: &Scene, overlay: &Overlay) -> &mut Self {
-        if !overlay.lit.is_empty() {
-            self.raw("<path fill-rule=\"evenodd\" opacity=\"0.68\"")
-                .paint("fill", Some(Paint::BACKGROUND))
-                .raw(" d=\"");
-            for area in [scene.frame()].iter().chain(&overlay.lit) {
-                self.raw("M").pair(area.origin()).raw("h").value(area.width).raw("v").value(area.height);
-                self.raw("H").value(area.x).raw("z");
-            }
-            self.raw("\"/>");
-        }
-        let ring = |area: Rect| Mark::rect(area.grown(2.5)).rounded(7.0).stroke(Paint::TEXT, 2.5);
-        let rings: Vec<_> = overlay.selected.iter().filter_map(|id| Some(ring(scene.target(id)?.area))).collect();
-        self.marks(&overlay.marks).marks(&rings)
-    }
-
     /// An unpainted element for each target, by which tools and tests can find it.
     pub(crate) fn targets(&mut self, scene: &Scene) -> &mut Self {
         for target in scene.targets() {
@@ -127,10 +52,6 @@ impl Writer {
             self.attribute("data-id", &target.id).attribute("aria-label", &target.label).raw("/>");
         }
         self
-    }
-
-    fn open_group(&mut self, offset: Point, scale: f32) -> &mut Self {
-        self.raw("<g transform=\"translate(").pair(offset).raw(") scale(").value(scale).raw(")\">")
     }
 
     fn mark(&mut self, mark: &Mark) {
@@ -181,6 +102,9 @@ impl Writer {
         self.paint("fill", mark.fill).paint("stroke", mark.stroke);
         if mark.stroke.is_some() {
             self.number("stroke-width", mark.stroke_width);
+        }
+        if mark.opacity < 1.0 {
+            self.number("opacity", mark.opacity);
         }
         if mark.dashed {
             self.number("stroke-dasharray", Mark::DASH).attribute("stroke-linecap", "butt");
@@ -255,6 +179,7 @@ mod tests {
     use quick_xml::events::Event;
 
     use super::*;
+    use crate::view::scene::{Overlay, Swatch, point};
 
     #[test]
     fn numbers_keep_two_decimals_and_no_trailing_zeros() {
@@ -280,7 +205,7 @@ mod tests {
     fn the_theme_and_the_selection_reach_the_file() {
         let mut scene = Scene::new("one box");
         scene.add_target("a", "A", Rect::new(0.0, 0.0, 10.0, 10.0));
-        let selected = document(&scene, &Overlay::selecting(["a".to_owned()]), true).text;
+        let selected = Plate::new(&scene, &Overlay::selecting(["a".to_owned()])).to_svg(true);
         assert!(selected.contains(r##"width="15" height="15" rx="7" stroke="#e6e9ee""##));
         assert!(!scene.to_svg(true).contains("rx=") && !scene.to_svg(false).contains("#14171c"));
     }

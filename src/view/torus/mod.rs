@@ -1,1 +1,202 @@
-//! View data: torus.
+//! Pictures of TPU slices and of the meshes laid on them. Chooses no layout: it draws those that it is given.
+
+mod arrangement;
+mod colouring;
+pub(crate) mod facts;
+mod grid;
+mod highlight;
+mod layout;
+mod logical;
+mod planes;
+mod sheet;
+mod space;
+#[cfg(test)]
+mod tests;
+mod wires;
+
+use std::rc::Rc;
+
+pub(crate) use arrangement::{Arrangement, device_with_id};
+use colouring::Colours;
+pub(crate) use colouring::{Choice, Colouring};
+pub(crate) use grid::Camera;
+use grid::Grid;
+pub(crate) use layout::Layout;
+use logical::Table;
+use sheet::{Drawn, Sheet};
+
+use super::scene::{Mark, Paint, Point, Rect, Scene, Swatch, point, text_width};
+use crate::topology::TpuTopology;
+use crate::wording::{counted, joined};
+
+/// Start the target ids of the first and the second layout. The rest of an id is the device's.
+const SHEET_PREFIXES: [&str; 2] = ["", "b"];
+
+/// What to draw.
+#[derive(Clone)]
+pub(crate) struct Figure {
+    pub topology: Rc<TpuTopology>,
+    /// None for the bare slice. One is drawn with its logical table; two, of the same axes, are compared.
+    pub layouts: Rc<[Layout]>,
+    pub colouring: Colouring,
+    /// `None` for planes side by side.
+    pub camera: Option<Camera>,
+    /// Whether its parts go under one another, for a narrow screen.
+    pub stacked: bool,
+}
+
+/// A figure's scene, and where its parts are.
+pub(crate) struct Drawing {
+    pub scene: Rc<Scene>,
+    figure: Figure,
+    grids: Vec<Grid>,
+    table: Option<Table>,
+}
+
+/// The page's picture of a slice, with the layouts of `mesh` if it has any, as an SVG file.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn svg(
+    topology: &TpuTopology,
+    mesh: Option<&crate::api::mesh::MeshAnswer>,
+    colour_by: &str,
+    in_3d: bool,
+) -> crate::diagnostic::Result<String> {
+    let layouts: Rc<[Layout]> = mesh.map(|mesh| Layout::of_mesh(topology, mesh)).unwrap_or_default();
+    let choices = Colouring::choices(layouts.first().map(|layout| &layout.arrangement));
+    let (colouring, camera) = (Choice::find(&choices, colour_by)?.colouring.clone(), in_3d.then_some(Camera::START));
+    Ok(Figure { topology: Rc::new(topology.clone()), layouts, colouring, camera, stacked: false }
+        .draw()
+        .scene
+        .to_svg(false))
+}
+
+impl PartialEq for Figure {
+    /// The large parts are compared by address.
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.topology, &other.topology)
+            && Rc::ptr_eq(&self.layouts, &other.layouts)
+            && (&self.colouring, self.camera, self.stacked) == (&other.colouring, other.camera, other.stacked)
+    }
+}
+
+impl Figure {
+    pub(crate) fn draw(self) -> Drawing {
+        let arrangements = self.layouts.iter().map(|layout| Some(&layout.arrangement));
+        let arrangements = arrangements.chain(self.layouts.is_empty().then_some(None));
+        let mut colours: Vec<_> =
+            arrangements.map(|mesh| Colours::new(&self.colouring, &self.topology, mesh)).collect();
+        let most_load = colours.iter().map(|colours| colours.most_load).max().unwrap_or(0);
+        colours.iter_mut().for_each(|colours| colours.most_load = most_load);
+
+        let (grids, table) = self.lay_out(&colours[0]);
+        let (mut scene, mut drawn) = (Scene::new(self.title()), Drawn::default());
+        // Headings grow with the picture, which is scaled down to be seen whole.
+        let heading_size = (grids[0].size().x / 55.0).max(13.0);
+        let heading =
+            |at: Point, text: &str| Mark::text(at + point(8.0, -0.6 * heading_size), heading_size, text).bold();
+        for (index, (grid, prefix)) in grids.iter().zip(SHEET_PREFIXES).enumerate() {
+            scene.reserve(Rect::new(grid.origin.x, grid.origin.y, grid.size().x, grid.size().y));
+            drawn = Sheet::new(grid, &colours[index], prefix, drawn).draw(&mut scene);
+            if let Some(layout) = self.layouts.get(index) {
+                scene.add(heading(grid.origin - point(0.0, 1.3 * heading_size), layout.name));
+                scene.add(
+                    Mark::text(grid.origin + point(8.0, -0.5 * heading_size), 0.9 * heading_size, &layout.score)
+                        .fill(Paint::MUTED),
+                );
+            }
+        }
+        if let (Some(table), Some(mesh)) = (&table, colours[0].arrangement) {
+            scene.add(heading(
+                table.origin - point(0.0, 1.3 * heading_size),
+                if self.colouring == Colouring::Replica { "Replicas" } else { "Logical mesh" },
+            ));
+            table.draw(&mut scene, &colours[0], mesh);
+        }
+        self.explain(&mut scene, &colours[0], &grids[0], drawn);
+        Drawing { scene: Rc::new(scene), figure: self, grids, table }
+    }
+
+    fn lay_out(&self, colours: &Colours) -> (Vec<Grid>, Option<Table>) {
+        let last = colours.arrangement.and_then(|mesh| mesh.devices().last());
+        let note_width = last.map_or(0.0, |&device| text_width(&colours.note(device), sheet::NOTE_SIZE).min(70.0));
+        let aspect = match self.layouts.len() {
+            _ if self.stacked => 0.9,
+            0 => 1.9,
+            _ => 1.2,
+        };
+        let grid = || Grid::new(&self.topology, self.camera, note_width + 4.0, aspect);
+        let mut grids = vec![grid()];
+        let size = grids[0].size();
+        let next = if self.stacked { point(0.0, size.y * 1.06 + 52.0) } else { point(size.x * 1.03 + 16.0, 0.0) };
+        if self.layouts.len() > 1 {
+            grids.push(grid());
+            grids[1].origin = next;
+            return (grids, None);
+        }
+        // Beside a solid block the table would be most of the marks, and each turn draws them all again.
+        let mesh = colours.arrangement.filter(|_| !grids[0].space.as_ref().is_some_and(|space| space.solid));
+        let mut table = mesh
+            .filter(|_| grids[0].slices == self.topology.slices)
+            .map(|mesh| Table::new(&self.topology, mesh, if self.stacked { 2.0 } else { 0.7 }));
+        table.iter_mut().for_each(|table| table.origin = next);
+        (grids, table)
+    }
+
+    fn title(&self) -> String {
+        let name = facts::name(&self.topology);
+        let Some(layout) = self.layouts.first() else { return name };
+        format!(
+            "{name} as {}",
+            joined(layout.arrangement.axes.iter().map(|(name, size)| format!("{name}={size}")), ", ")
+        )
+    }
+
+    /// Writes the legend and the caption.
+    fn explain(&self, scene: &mut Scene, colours: &Colours, grid: &Grid, drawn: Drawn) {
+        let (topology, flat) = (&self.topology, grid.space.is_none());
+        let solid = grid.space.as_ref().is_some_and(|space| space.solid);
+        let axis_name = |axis: usize| colours.arrangement.map_or("", |mesh| &mesh.axes[axis].0);
+        scene.caption = match self.colouring {
+            Colouring::Host => "Coloured by host. ".to_owned(),
+            Colouring::Axis(axis) => format!("Each colour is one ring of {}. ", axis_name(axis)),
+            Colouring::Load(axis) => {
+                format!("Routes on each link when every device sends to the next on {}. ", axis_name(axis))
+            }
+            Colouring::Replica => "Coloured by replica. ".to_owned(),
+            Colouring::Shard(_) => "Devices with one shard number hold the same part of the array. ".to_owned(),
+        };
+        colours.add_legend(scene);
+        let wraps = grid.torus.wrap[..if flat { 2 } else { 3 }].contains(&true) && !solid;
+        let entries = [
+            (flat, Swatch::Outline(Paint::BORDER), "host"),
+            (wraps, Swatch::Dashed(planes::LINK), "link that wraps around to the far side"),
+            (drawn.short_steps, Swatch::Arrow(Paint::category(0), 2.0), "step of one hop"),
+            (drawn.long_steps, Swatch::Arrow(sheet::LONG_STEP, 1.1), "step of several hops"),
+        ];
+        entries.into_iter().filter(|entry| entry.0).for_each(|(_, swatch, label)| scene.add_legend(swatch, label));
+        let under = if matches!(self.colouring, Colouring::Shard(_)) { "shard" } else { "index" };
+        let sentences = [
+            (flat && colours.arrangement.is_some(), &*format!("Each device shows its id over its {under}. ")),
+            (flat && colours.arrangement.is_none(), "Numbers are device ids. "),
+            (drawn.corner_stubs, "An arrow at a corner goes to another plane: ↗ up z, ↙ down. "),
+            (
+                flat && topology.bounds[2] > 1 && !drawn.corner_stubs,
+                "Each chip also links to its place in the next plane. ",
+            ),
+            (drawn.between_slices, "Steps between slices cross the data-centre network. "),
+            (solid, "Only the outside is drawn; the planes show every chip. "),
+            (topology.twisted, "Where twisted links land is not confirmed, so this is drawn as a plain torus. "),
+            (topology.wrap.is_none(), "Wrap-around links are unknown. "),
+            (flat && !topology.is_complete(), "Dashed chips are not in the listing. "),
+            (grid.slices < topology.slices, &*format!("Only the first {} are drawn. ", counted(grid.slices, "slice"))),
+        ];
+        scene.caption.extend(sentences.into_iter().filter(|sentence| sentence.0).map(|sentence| sentence.1));
+    }
+}
+
+impl Drawing {
+    /// The device that one of the scene's targets stands for.
+    pub(crate) fn device_of(&self, target: &str) -> Option<usize> {
+        device_with_id(&self.figure.topology, target.trim_start_matches(char::is_alphabetic).parse().ok()?)
+    }
+}

@@ -1,0 +1,100 @@
+//! The mesh as the program sees it: a table with the last axis across and the others down.
+
+use super::colouring::Colours;
+use super::grid::{ID_SIZE, cell, columns, rows};
+use super::sheet::tile;
+use super::{Arrangement, facts};
+use crate::topology::TpuTopology;
+use crate::view::scene::{Mark, Paint, Point, Rect, Scene, fit_text, point, text_width};
+use crate::wording::joined;
+
+/// Starts the id of each of its targets.
+pub(super) const PREFIX: &str = "m";
+const SPACING: f32 = 4.0;
+const LABEL_SIZE: f32 = 10.0;
+/// Above the first row: the last axis's name and indices.
+const HEAD: f32 = 46.0;
+/// A row up to this long is never folded.
+const MOST_ACROSS: u32 = 16;
+
+/// Long rows fold onto several lines, and many rows are set in bands side by side, to come near a given aspect.
+pub(super) struct Table {
+    pub origin: Point,
+    pitch: Point,
+    length: u32,
+    across: u32,
+    row_height: f32,
+    band_rows: u32,
+    bands: u32,
+    label_width: f32,
+}
+
+impl Table {
+    pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, aspect: f32) -> Self {
+        let id_width = text_width(&topology.devices.last().map_or(0, |last| last.id).to_string(), ID_SIZE);
+        let pitch = point((id_width + 10.0).max(30.0).ceil() + SPACING, 24.0 + SPACING);
+        let (count, last) = (mesh.devices().len() as u32, mesh.axes.len() - 1);
+        let length = mesh.size(last) as u32;
+        let row_count = count / length;
+        let across = match length {
+            ..=MOST_ACROSS if row_count > 1 => length,
+            _ => columns(length, point(pitch.x, pitch.y * row_count as f32), aspect).max(length.min(4)),
+        };
+        let row_height = rows(length, across, pitch).y + if across < length { 2.0 * SPACING } else { 0.0 };
+        let label_width = text_width(&mesh.index_text(count as usize - 1, last), LABEL_SIZE) + 16.0;
+        let row = point(label_width + across as f32 * pitch.x, row_height);
+        let band_rows = row_count.div_ceil(if row_count > MOST_ACROSS { columns(row_count, row, aspect) } else { 1 });
+        let bands = row_count.div_ceil(band_rows);
+        Self { origin: Point::default(), pitch, length, across, row_height, band_rows, bands, label_width }
+    }
+
+    pub(super) fn size(&self) -> Point {
+        point(self.bands as f32 * self.band_width(), HEAD + self.band_rows as f32 * self.row_height)
+    }
+
+    fn band_width(&self) -> f32 {
+        self.label_width + self.across as f32 * self.pitch.x
+    }
+
+    pub(super) fn cell(&self, position: usize) -> Rect {
+        let (row, along) = (position as u32 / self.length, position as u32 % self.length);
+        let start =
+            point((row / self.band_rows) as f32 * self.band_width(), (row % self.band_rows) as f32 * self.row_height);
+        let corner = self.origin + point(self.label_width, HEAD) + start + cell(along, self.across, self.pitch);
+        Rect::new(corner.x, corner.y, self.pitch.x - SPACING, self.pitch.y - SPACING)
+    }
+
+    pub(super) fn draw(&self, scene: &mut Scene, colours: &Colours, mesh: &Arrangement) {
+        let last = mesh.axes.len() - 1;
+        let name = |axis: usize| fit_text(&mesh.axes[axis].0, 1.0, 12.0);
+        let down = if last > 0 { format!("↓ {}\u{2003}", joined((0..last).map(name), ", ")) } else { String::new() };
+        scene.add(
+            Mark::text(self.origin + point(8.0, 14.0), 11.0, format!("{down}→ {}", name(last))).fill(Paint::MUTED),
+        );
+        let mut texts = Vec::new();
+        for (position, &device) in mesh.devices().iter().enumerate() {
+            let area = self.cell(position);
+            let (shape, id) = tile(area, colours, device, String::new());
+            scene.add(shape);
+            texts.extend(id);
+            let id = format!("{PREFIX}{}", colours.topology.devices[device].id);
+            scene.add_target(id, facts::label(colours.topology, Some(mesh), device), area);
+        }
+        let label = |at, text: String| Mark::text(at, LABEL_SIZE, text).fill(Paint::MUTED);
+        for position in (0..mesh.devices().len()).step_by(self.length as usize) {
+            if last > 0 {
+                texts.push(
+                    label(self.cell(position).left() - point(6.0, 0.0), mesh.index_text(position, last))
+                        .right_aligned(),
+                );
+            }
+            if (position as u32 / self.length).is_multiple_of(self.band_rows) {
+                let heads = 0..self.across as usize;
+                texts.extend(heads.map(|along| {
+                    label(self.cell(position + along).top() - point(0.0, 10.0), along.to_string()).centred()
+                }));
+            }
+        }
+        texts.into_iter().for_each(|text| scene.add(text));
+    }
+}

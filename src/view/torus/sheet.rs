@@ -1,0 +1,171 @@
+//! Draws one layout on the chips: the devices, and the traffic between them.
+
+use super::colouring::{Colouring, Colours};
+use super::grid::{Grid, ID_SIZE};
+use super::wires::Reach;
+use super::{Arrangement, facts};
+use crate::mesh::LinkLoad;
+use crate::topology::Hop;
+use crate::view::scene::{Mark, Paint, Rect, Scene, point};
+
+pub(super) const NOTE_SIZE: f32 = 9.0;
+/// A step of more than one hop.
+pub(super) const LONG_STEP: Paint = Paint::TEXT;
+/// Below this zoom a large picture shows only the devices.
+pub(super) const WIRE_ZOOM: f32 = 0.4;
+/// With more devices than this, each is a plain patch of colour, which reads better from afar and paints faster.
+const MOST_OUTLINED: usize = 1024;
+/// More arcs between planes or slices than this would hide the picture.
+const MOST_ARCS: usize = 8;
+
+/// Marks in the making, each with its height: higher ones cover lower ones.
+pub(super) struct Sheet<'a> {
+    pub grid: &'a Grid,
+    pub colours: &'a Colours<'a>,
+    /// Starts the id of each of its targets.
+    prefix: &'a str,
+    marks: Vec<Option<Mark>>,
+    /// A height in the high half, an index in the low.
+    mark_order: Vec<u64>,
+    target_order: Vec<u64>,
+    pub drawn: Drawn,
+}
+
+/// What the legend has to explain.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Drawn {
+    pub short_steps: bool,
+    pub long_steps: bool,
+    pub corner_stubs: bool,
+    pub between_slices: bool,
+}
+
+/// Heights in a picture of planes. In 3D the height is the nearness to the eye.
+pub(super) mod height {
+    pub(crate) const HOST: f32 = -3.0;
+    pub(crate) const LINK: f32 = -2.0;
+    pub(crate) const TILE: f32 = -1.0;
+    pub(crate) const TOP: f32 = 1e6;
+}
+
+impl<'a> Sheet<'a> {
+    pub(super) fn new(grid: &'a Grid, colours: &'a Colours<'a>, prefix: &'a str, drawn: Drawn) -> Self {
+        Self { grid, colours, prefix, marks: Vec::new(), mark_order: Vec::new(), target_order: Vec::new(), drawn }
+    }
+
+    pub(super) fn draw(mut self, scene: &mut Scene) -> Drawn {
+        match &self.grid.space {
+            Some(space) => self.draw_space(space),
+            None => self.draw_planes(),
+        }
+        let hidden = self.grid.space.as_ref().is_some_and(|space| space.solid);
+        match (self.colours.colouring, self.colours.arrangement) {
+            (&Colouring::Axis(axis), Some(mesh)) if !hidden => self.draw_steps(mesh, axis),
+            (Colouring::Load(_), _) if !hidden => self.draw_loads(),
+            _ => {}
+        }
+        self.mark_order.sort_unstable();
+        self.target_order.sort_unstable();
+        for key in self.mark_order {
+            self.marks[key as u32 as usize].take().into_iter().for_each(|mark| scene.add(mark));
+        }
+        let Colours { topology, arrangement, .. } = *self.colours;
+        for index in self.target_order.into_iter().map(|key| key as u32 as usize) {
+            let device = &topology.devices[index];
+            let id = format!("{}{}", self.prefix, device.id);
+            scene.add_target(id, facts::label(topology, arrangement, index), self.grid.tile(device));
+        }
+        self.drawn
+    }
+
+    pub(super) fn add(&mut self, height: f32, mark: Mark) {
+        self.mark_order.push(sort_key(height, self.marks.len()));
+        self.marks.push(Some(mark));
+    }
+
+    pub(super) fn add_target(&mut self, height: f32, device: usize) {
+        self.target_order.push(sort_key(height, device));
+    }
+
+    /// The devices of the slices that are drawn.
+    pub(super) fn devices(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let (devices, slices) = (&self.colours.topology.devices, self.grid.slices);
+        (0..devices.len()).filter(move |&device| devices[device].slice_index < slices)
+    }
+
+    /// The height of a link, or of the stub of a wrap-around link that is at the chip `end`.
+    pub(super) fn link_height(&self, hop: Hop, end: [u32; 3]) -> f32 {
+        let Some(space) = &self.grid.space else { return 0.0 };
+        let outwards = if hop.forward == (end == hop.from) { 0.5 } else { -0.5 };
+        self.grid.nearness(end) + outwards * space.pitch * space.nearness[hop.axis]
+    }
+
+    fn draw_steps(&mut self, mesh: &Arrangement, axis: usize) {
+        let (grid, devices) = (self.grid, &self.colours.topology.devices);
+        let steps = (0..mesh.devices().len()).map(|position| mesh.step(position, axis));
+        let plane =
+            |device: usize| (devices[device].slice_index, grid.space.is_none().then_some(devices[device].coords[2]));
+        let leaving = steps.clone().filter(|&(from, to)| plane(from) != plane(to)).count();
+        let reach = if leaving > MOST_ARCS { Reach::Stub } else { Reach::Whole };
+        for (sender, receiver) in steps.filter(|&(from, _)| devices[from].slice_index < grid.slices) {
+            let (from, to) = (&devices[sender], &devices[receiver]);
+            let crosses = from.slice_index != to.slice_index;
+            let long = crosses || grid.torus.distance(from.coords, to.coords) > 1;
+            self.drawn.between_slices |= crosses;
+            for (mark, end) in grid.step(from, to, mesh.size(axis) == 2, reach).into_iter().zip([from, to]) {
+                self.drawn.short_steps |= !long;
+                self.drawn.long_steps |= long && !crosses;
+                self.drawn.corner_stubs |= reach == Reach::Stub && plane(sender) != plane(receiver);
+                let mark = mark.arrow().detail(WIRE_ZOOM);
+                match grid.only_hop(from, to) {
+                    Some(hop) => {
+                        self.add(self.link_height(hop, end.coords) + 0.5, mark.stroke(self.colours.paint(sender), 2.0))
+                    }
+                    None => self.add(height::TOP, mark.stroke(LONG_STEP, 1.1)),
+                }
+            }
+        }
+    }
+
+    fn draw_loads(&mut self) {
+        let (grid, colours) = (self.grid, self.colours);
+        for &LinkLoad { slice_index, hop, load } in colours.loads.iter().filter(|link| link.slice_index < grid.slices) {
+            self.drawn.corner_stubs |= hop.axis == 2 && grid.space.is_none();
+            let aside = grid.direction(hop.axis).unit().turned() * if hop.forward { 10.0 } else { -10.0 };
+            for (mark, end) in
+                grid.link(slice_index, hop, 6.0, Reach::Stub).into_iter().zip([hop.from, grid.torus.end_of(hop)])
+            {
+                if load > 1 {
+                    let count = Mark::text(mark.bounds.centre() + aside, NOTE_SIZE, load.to_string());
+                    self.add(height::TOP, count.centred().bold().detail(WIRE_ZOOM));
+                }
+                let mark = mark.stroke(colours.load_paint(load), colours.load_width(load));
+                self.add(self.link_height(hop, end) + 0.5, mark.arrow().detail(WIRE_ZOOM));
+            }
+        }
+    }
+}
+
+/// A device's box, and over it its id and small print.
+pub(super) fn tile(area: Rect, colours: &Colours, device: usize, note: String) -> (Mark, Vec<Mark>) {
+    let (paint, id) = (colours.paint(device), colours.topology.devices[device].id);
+    let shape = Mark::rect(area).rounded(5.0);
+    let (shape, ink) = if colours.topology.devices.len() > MOST_OUTLINED {
+        (shape.fill(paint), paint.ink())
+    } else {
+        (shape.fill(paint.faded(0.26)).stroke(paint, 1.25), Paint::TEXT)
+    };
+    let line = |down: f32, size: f32, text: String| {
+        Mark::text(area.centre() + point(0.0, down), size, text).centred().fill(ink)
+    };
+    let mut texts = vec![line(if note.is_empty() { 0.0 } else { -5.5 }, ID_SIZE, id.to_string()).bold()];
+    if !note.is_empty() {
+        texts.push(line(8.5, NOTE_SIZE, note));
+    }
+    (shape, texts)
+}
+
+/// Sorts by height, to a hundredth, and then by index.
+fn sort_key(height: f32, index: usize) -> u64 {
+    u64::from(((height * 100.0) as i32).cast_unsigned() ^ (1 << 31)) << 32 | index as u64
+}

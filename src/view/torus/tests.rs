@@ -1,0 +1,113 @@
+use super::*;
+use crate::api::Session;
+use crate::api::mesh::{LayMesh, MeshAnswer};
+use crate::snapshot::{Origin, Snapshot};
+use crate::view::scene::Shape;
+
+fn topology(name: &str, slices: u32) -> TpuTopology {
+    TpuTopology::from_name(name, slices).unwrap().unwrap()
+}
+
+fn mesh(topology: &TpuTopology, shape: &str, optimize: bool) -> MeshAnswer {
+    let machine = Snapshot::of_tpu(topology.clone(), Origin::Simulated);
+    Session::default().ask(LayMesh { machine, shape: shape.to_owned(), optimize, ..LayMesh::default() }).unwrap()
+}
+
+fn draw(topology: TpuTopology, mesh: Option<&MeshAnswer>, colouring: Colouring, camera: Option<Camera>) -> Drawing {
+    let layouts = mesh.map(|mesh| Layout::of_mesh(&topology, mesh)).unwrap_or_default();
+    Figure { topology: Rc::new(topology), layouts, colouring, camera, stacked: false }.draw()
+}
+
+fn arrows(marks: &[Mark], paint: Paint) -> usize {
+    marks.iter().filter(|mark| mark.arrow && mark.stroke == Some(paint)).count()
+}
+
+#[test]
+fn every_device_has_a_place_of_its_own() {
+    for (name, slices) in [("v5e:1x1", 1), ("v3:4x4", 1), ("v5p:4x4x8", 1), ("tpu7x:2x2x3", 5), ("v6e:16x16", 2)] {
+        let topology = topology(name, slices);
+        let count = topology.devices.len();
+        let drawing = draw(topology, None, Colouring::Host, None);
+        let targets = drawing.scene.targets();
+        assert_eq!(targets.len(), count, "{name}");
+        for (device, target) in targets.iter().enumerate() {
+            assert_eq!(drawing.device_of(&target.id), Some(device));
+            assert_eq!(targets.iter().filter(|other| other.area.meets(target.area)).count(), 1, "{name}");
+        }
+    }
+}
+
+#[test]
+fn only_axes_that_wrap_get_wrap_around_links() {
+    let stubs = |name| {
+        let drawing = draw(topology(name, 1), None, Colouring::Host, None);
+        let dashed = drawing.scene.marks().iter().filter(|mark| mark.dashed);
+        [
+            dashed.clone().filter(|mark| mark.bounds.height == 0.0).count(),
+            dashed.filter(|mark| mark.bounds.width == 0.0).count(),
+        ]
+    };
+    assert_eq!([stubs("v5e:4x4"), stubs("v5e:8x16"), stubs("v5p:4x4x4")], [[0, 0], [0, 16], [32, 32]]);
+}
+
+#[test]
+fn a_ring_that_takes_the_long_way_stands_out() {
+    let slice = topology("v5e:8x8", 1);
+    let long_steps = |answer: &MeshAnswer| {
+        arrows(draw(slice.clone(), Some(answer), Colouring::Axis(0), None).scene.marks(), sheet::LONG_STEP)
+    };
+    let answer = mesh(&slice, "64", true);
+    assert_eq!(long_steps(&MeshAnswer { optimized: None, ..answer.clone() }), 8);
+    assert_eq!(long_steps(&MeshAnswer { jax: None, ..answer }), 0);
+}
+
+#[test]
+fn a_selection_lights_its_rings_in_both_pictures_and_two_light_the_route() {
+    let slice = topology("v5e:4x4", 1);
+    let drawing = draw(slice.clone(), Some(&mesh(&slice, "data=4,model=4", false)), Colouring::Axis(1), None);
+    let rings = drawing.highlight(&[5]);
+    let lit = |target: &&crate::view::scene::Target| rings.lit.iter().any(|area| area.contains(target.area.centre()));
+    let lit = joined(drawing.scene.targets().iter().filter(lit).map(|target| &target.id), " ");
+    assert_eq!(lit, "1 4 5 6 7 9 13 m4 m1 m5 m9 m13 m6 m7");
+    assert_eq!(arrows(&drawing.highlight(&[0, 15]).marks, Paint::ACCENT), 6);
+}
+
+#[test]
+fn a_turning_slice_keeps_its_frame_and_a_pod_shows_only_its_outside() {
+    let frame =
+        |step| draw(topology("v5p:4x4x8", 1), None, Colouring::Host, Some(Camera::START.turned(step))).scene.frame();
+    for turn in 1..12u8 {
+        assert_eq!(frame(point(105.0, 31.0) * f32::from(turn)), frame(Point::default()), "turn {turn}");
+    }
+    let pod = draw(topology("v5p:16x20x28", 1), None, Colouring::Host, Some(Camera::START));
+    assert_eq!(pod.scene.targets().len(), 16 * 20 * 28 - 15 * 19 * 27);
+}
+
+#[test]
+fn a_partial_listing_shows_its_gaps() {
+    let partial = TpuTopology::from_devices(topology("v5e:4x4", 1).cores_of_host(3), None).unwrap();
+    let scene = draw(partial, None, Colouring::Host, None).scene;
+    assert_eq!(scene.marks().iter().filter(|mark| mark.dashed && matches!(mark.shape, Shape::Rect(_))).count(), 12);
+    assert!(scene.caption.contains("Wrap-around links are unknown"));
+}
+
+#[test]
+fn devices_and_routes_are_told_in_words() {
+    let slice = topology("v5p:4x4x4", 1);
+    let found = |text| facts::find(&slice, text).map(|device| device.id).map_err(|problem| problem.message);
+    assert_eq!(["21", "(1, 1, 1)", "Host 1", "host 0,1,0"].map(found), [Ok(21), Ok(21), Ok(2), Ok(8)]);
+    assert_eq!(found("4,0,0"), Err("`4,0,0` is not found: no chip is there".to_owned()));
+    assert_eq!(facts::of_device(&slice, &slice.devices[2])[1], ("List position", Some("4".to_owned())));
+    let route = facts::of_route(&slice, &slice.devices[0], &slice.devices[11]);
+    assert_eq!(route[1].1.as_deref(), Some("1 in −x (wrapping around), then 2 in +y"));
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[test]
+fn a_file_can_be_coloured_only_by_what_the_mesh_has() {
+    let slice = topology("v5e:4x4", 1);
+    let answer = mesh(&slice, "data=4,model=4", false);
+    assert!(svg(&slice, Some(&answer), "load", false).unwrap().contains("next on model"));
+    let problem = svg(&slice, Some(&answer), "axis:seq", false).unwrap_err();
+    assert_eq!(problem.hints, ["use `axis:model`, `axis:data`, `load:model`, `load:data` or `host`"]);
+}
