@@ -1,23 +1,100 @@
 //! Turns pasted text into a snapshot. Finds each format from the content, and invents nothing that it does not show.
+//!
+//! Every reader is shown the whole cleaned text and picks out its own part, so one paste may hold several listings.
 
-mod clean;
+pub(crate) mod clean;
+mod combine;
+mod fault;
+mod foreign;
+mod formats;
+mod hosts;
+mod hwloc;
+mod jax;
+mod mlir;
+mod names;
+mod nccl;
+mod roster;
+mod scan;
+mod smi;
+mod tensorflow;
+#[cfg(test)]
+mod tests;
+mod wiring;
+mod xml;
+
+use std::borrow::Cow;
 
 pub(crate) use clean::clean;
+pub(crate) use mlir::write_mlir;
 
+use self::formats::{FALLBACKS, FORMATS, Format, Listing};
 use crate::diagnostic::Result;
-use crate::snapshot::{Device, Origin, Snapshot};
+use crate::snapshot::{Origin, Snapshot};
 use crate::topology::proto;
 
-/// Reads listings that are all about one machine. Each comes with what to call it in messages.
+/// The most words of a prefix that no rule knows.
+const MAX_PREFIX_WORDS: usize = 8;
+
+/// Reads listings that are all about one machine, or saved snapshots of the hosts of one cluster. Each comes with what
+/// to call it in messages. An error of kind `unknown_format` means that a file holds no listing at all.
 pub(crate) fn read(files: &[(&str, &[u8])]) -> Result<Snapshot> {
-    let mut devices = Vec::new();
-    for (_, bytes) in files {
-        if proto::looks_like(bytes) {
-            return Ok(Snapshot::of_tpu(proto::parse(bytes)?, Origin::Imported));
-        }
-        for line in clean(bytes).lines().filter(|line| !line.trim().is_empty()) {
-            devices.push(Device::new(line.trim().parse()?, Origin::Imported));
+    let mut listings = Vec::new();
+    for &(label, bytes) in files {
+        let found = read_file(bytes).map_err(|problem| problem.about(label))?;
+        let file = (files.len() > 1).then_some(label);
+        listings.extend(found.into_iter().map(|listing| Listing { file, ..listing }));
+    }
+    let snapshot = combine::combine(listings)?;
+    snapshot.check().map_err(|problem| match files {
+        [(label, _)] => problem.about(*label),
+        _ => problem,
+    })?;
+    Ok(snapshot)
+}
+
+fn read_file(bytes: &[u8]) -> Result<Vec<Listing<'static>>> {
+    if proto::looks_like(bytes) {
+        return Ok(vec![formats::TOPOLOGY.listing(Snapshot::of_tpu(proto::parse(bytes)?, Origin::Imported))]);
+    }
+    foreign::check_is_text(bytes)?;
+    let text = clean::decode(bytes);
+    let saved = hosts::read_saved(&text)?;
+    if !saved.is_empty() {
+        return Ok(saved);
+    }
+    if let Some(listing) = hosts::read_labelled(&text)? {
+        return Ok(vec![listing]);
+    }
+    read_text(text)
+}
+
+fn read_text(text: Cow<'_, str>) -> Result<Vec<Listing<'static>>> {
+    let mut text = clean::undecorated(text);
+    for _ in 0..MAX_PREFIX_WORDS {
+        let Some(rest) = clean::without_shared_prefix(&text, clean::is_label) else { break };
+        text = clean::undecorated(Cow::Owned(rest));
+    }
+    for formats in [&FORMATS[..], &FALLBACKS] {
+        let listings = read_behind_prefix(&text, formats)?;
+        if !listings.is_empty() {
+            return Ok(listings);
         }
     }
-    Ok(Snapshot::of_devices(devices))
+    Err(foreign::explain(&text))
+}
+
+/// Reads the text as it stands or, failing that, without the words that start all its lines.
+fn read_behind_prefix(text: &str, formats: &'static [Format]) -> Result<Vec<Listing<'static>>> {
+    let mut text = Cow::Borrowed(text);
+    let mut outcome = Ok(Vec::new());
+    for _ in 0..=MAX_PREFIX_WORDS {
+        match formats::read(&text, formats) {
+            Ok(listings) if !listings.is_empty() => return Ok(listings),
+            Err(problem) if problem.kind == "too_large" => return Err(problem),
+            attempt => outcome = outcome.and(attempt),
+        }
+        let Some(rest) = clean::without_shared_prefix(&text, |_| true) else { break };
+        text = clean::undecorated(Cow::Owned(rest));
+    }
+    outcome
 }

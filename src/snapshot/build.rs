@@ -77,8 +77,13 @@ impl Snapshot {
 impl Host {
     /// Moves every device to task `task` of `job`.
     pub(crate) fn become_task(&mut self, job: &str, task: i32) {
+        self.move_to(&DeviceName::full(job, task, "CPU", 0).task_name());
+    }
+
+    /// Gives every device the job, replica and task of `task`.
+    pub(crate) fn move_to(&mut self, task: &DeviceName) {
         for device in &mut self.devices {
-            device.name = DeviceName::full(job, task, device.device_type(), device.name.id.unwrap_or(0));
+            device.name = device.name.overlaid_with(task);
         }
     }
 }

@@ -4,12 +4,16 @@
 //! Users store snapshots, so a field may be added here, with a default, but never renamed or given a new meaning.
 
 mod build;
+mod check;
+mod saved;
 mod wiring;
 
+pub(crate) use check::{MAX_DEVICES, MAX_MEMORY_BYTES, MAX_PARTS, MAX_WIRED_GPUS};
+pub(crate) use saved::{FORMAT, ascii_json};
 use serde::{Deserialize, Serialize};
 pub(crate) use wiring::{Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
 
-use crate::device::{ComputeCapability, DeviceName, RuntimeDevices};
+use crate::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
 use crate::diagnostic::Diagnostic;
 use crate::topology::TpuTopology;
 
@@ -103,6 +107,14 @@ impl Snapshot {
         }
         devices
     }
+
+    /// The local host's device that X10 would use if none were chosen.
+    pub(crate) fn default_device(&self) -> Option<&Device> {
+        let devices = &self.hosts.first()?.devices;
+        let short = Vec::from_iter(devices.iter().filter_map(|device| ShortDevice::of(&device.name)));
+        let default = ShortDevice::default_among(&short);
+        devices.iter().find(|device| ShortDevice::of(&device.name) == Some(default))
+    }
 }
 
 impl Origin {
@@ -118,6 +130,16 @@ impl Origin {
 impl Host {
     pub(crate) fn gpus(&self) -> impl Iterator<Item = &Device> {
         self.devices.iter().filter(|device| device.name.has_type("GPU"))
+    }
+
+    /// Its job, replica and task.
+    pub(crate) fn task(&self) -> DeviceName {
+        self.devices.first().map(|device| device.name.task_name()).unwrap_or_default()
+    }
+
+    /// Its name, or else its task.
+    pub(crate) fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.task().to_string())
     }
 
     /// The link between two GPU ordinals, given in either order.

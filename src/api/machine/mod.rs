@@ -1,14 +1,17 @@
 //! Turns a SOURCE into a snapshot, and a snapshot into the forms that users keep.
 
+mod write;
+
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::write::{Form, WriteMachine};
 use super::{Query, Session};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::snapshot::Snapshot;
 use crate::topology::Generation;
 use crate::{import, presets};
 
-queries!(Machine: OpenMachine);
+queries!(Machine: OpenMachine, WriteMachine);
 
 /// Reads a built-in name, or the attached listings, all about one machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ mod prefix;
 use std::borrow::Cow;
 
 pub(crate) use characters::decode;
-pub(super) use prefix::without_shared_prefix;
+pub(super) use prefix::{first_word, is_label, without_shared_prefix};
 
 /// The text in UTF-8 with plain line ends, spaces and quotation marks, and without colours, Markdown fences, prompt
 /// signs (the command stays), quote marks and the prefixes of common loggers.
@@ -17,7 +17,7 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The part of [`clean`] that follows [`decode`].
-pub(super) fn undecorated(text: Cow<'_, str>) -> Cow<'_, str> {
+pub(crate) fn undecorated(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.split('\n').all(|line| bare(line).len() == line.len()) {
         return text;
     }

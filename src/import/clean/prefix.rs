@@ -20,7 +20,7 @@ pub(super) fn without_known_prefixes(mut line: &str) -> &str {
 fn after_prefix(text: &str, follows_another: bool) -> Option<&str> {
     let known = match text.as_bytes().first()? {
         b'>' => Some(text.trim_start_matches('>')),
-        b'$' | b'#' | b'%' => text.get(1..).filter(|rest| ends_word(rest)),
+        b'$' | b'%' => text.get(1..).filter(|rest| ends_word(rest)),
         b'-' | b'|' if follows_another => text.get(1..).filter(|rest| rest.starts_with(' ') && !text.contains("  ")),
         b'0'..=b'9' => after_time(text).or_else(|| after_digits(text)?.strip_prefix(':').filter(|r| ends_word(r))),
         b'[' => after_tag(text),
@@ -108,28 +108,38 @@ fn after_prompt_or_service(text: &str) -> Option<&str> {
     (is_prefix && ends_word(rest)).then_some(rest)
 }
 
+/// Whether a word that starts every line can only be a prefix, as `node7:` or `[web]` can.
+pub(in crate::import) fn is_label(word: &str) -> bool {
+    word.ends_with([':', ']']) && !word.contains(['(', '<', '\'', '"'])
+}
+
+/// Whether a word is surely no prefix: a device, or a cell of CSV.
+fn is_content(word: &str) -> bool {
+    word.len() > LONGEST || word.starts_with('/') || word.ends_with(',') || word.contains("PU")
+}
+
 /// The text without the first word of each line, if nearly all lines start with the same one, digits aside.
-///
-/// That word may be content, so this is only for text that cannot be read as it stands.
-pub(in crate::import) fn without_shared_prefix(text: &str) -> Option<String> {
-    fn split(line: &str) -> (&str, &str) {
-        let line = line.trim_ascii_start();
-        line.split_at(line.find([' ', '\t']).unwrap_or(line.len()))
-    }
+pub(in crate::import) fn without_shared_prefix(text: &str, is_prefix: fn(&str) -> bool) -> Option<String> {
+    /// A prompt above and below, or a heading, may lack it.
+    const EXCEPTIONS: usize = 3;
     let shape = |word| str::bytes(word).filter(|b| !b.is_ascii_digit());
-    let words = || text.lines().map(|line| split(line).0).filter(|word| !word.is_empty());
-    let count = words().count();
-    let shared = words().nth(count / 2)?;
-    let matching = words().filter(|word| shape(word).eq(shape(shared))).count();
-    // A prompt above and below, or a fence, may lack it.
-    if matching < 2 || matching + 2 < count {
+    let words = || text.lines().map(|line| first_word(line).0).filter(|word| !word.is_empty());
+    let count = words().take(2 * EXCEPTIONS + 1).count();
+    let shared = words().nth(count / 2).filter(|word| !is_content(word) && is_prefix(word))?;
+    let exceptions = words().filter(|word| shape(word).ne(shape(shared))).take(EXCEPTIONS + 1).count();
+    if exceptions > EXCEPTIONS || exceptions * 2 > count || (count == 1 && text.len() > 1 << 16) {
         return None;
     }
     let mut result = String::with_capacity(text.len());
     for line in text.lines() {
-        let (word, rest) = split(line);
-        result.push_str(if shape(word).eq(shape(shared)) { rest } else { line });
+        let (word, rest) = first_word(line);
+        result.push_str(if shape(word).eq(shape(shared)) { rest.strip_prefix(' ').unwrap_or(rest) } else { line });
         result.push('\n');
     }
-    Some(result)
+    (!result.trim_ascii().is_empty()).then_some(result)
+}
+
+pub(in crate::import) fn first_word(line: &str) -> (&str, &str) {
+    let line = line.trim_ascii_start();
+    line.split_at(memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len()))
 }
