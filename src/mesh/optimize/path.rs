@@ -138,10 +138,7 @@ impl Path {
     }
 
     pub(super) fn stops(&self) -> Vec<Stop> {
-        let chips = self.ring();
-        let cores = self.share[CORE].values(CORE);
-        let ring = chips.iter().flat_map(|chip| cores.iter().map(|&core| chip.plus(core))).collect();
-        self.wound.iter().fold(ring, |ring, &axis| self.helix(&ring, axis))
+        self.wound.iter().fold(self.ring(), |ring, &axis| self.helix(&ring, axis))
     }
 
     /// The smallest part of the slice that holds the share.
@@ -169,14 +166,18 @@ impl Path {
         let values = |axis: usize| self.share[axis].values(axis);
         let others = |axis: usize| snake(axes.iter().filter(|&&other| other != axis).map(|&other| values(other)));
         let with = |test: fn(Digit) -> bool| axes.iter().copied().find(|&axis| test(self.share[axis]));
-        match (axes.as_slice(), with(|digit| digit.size % 2 == 0), with(|digit| digit.cyclic)) {
+        let cores = values(CORE);
+        let chips = match (axes.as_slice(), with(|digit| digit.size % 2 == 0), with(|digit| digit.cyclic)) {
             _ if axes.is_empty() || (self.open && self.wound.is_empty()) => others(CORE),
             ([_], _, Some(cyclic)) => values(cyclic),
-            (&[line], ..) => fold(&values(line)),
-            (_, Some(even), _) => comb(&others(even), &values(even), false),
+            ([_, _, ..], Some(even), _) => comb(&others(even), &values(even), false),
             (_, _, Some(cyclic)) => comb(&values(cyclic), &others(cyclic), false),
+            // Out on one core of each chip, and back on the other.
+            _ if cores.len() == 2 => return snake([others(CORE), cores].into_iter()),
+            (&[line], ..) => fold(&values(line)),
             _ => comb(&others(axes[1]), &values(axes[1]), true),
-        }
+        };
+        chips.iter().flat_map(|chip| cores.iter().map(|&core| chip.plus(core))).collect()
     }
 
     /// Goes round `ring` once for each value of a cyclic digit, gaining one stride along `axis` each time.

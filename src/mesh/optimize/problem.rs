@@ -48,6 +48,15 @@ impl Problem {
         [loads, hops].concat()
     }
 
+    /// A score that no layout can beat. One hop always changes the parity of x + y + z, so an odd ring needs a longer.
+    pub(super) fn floor(&self) -> Score {
+        let axes = (0..self.shape.len()).rev();
+        let on_chip = axes.clone().find(|&axis| self.cores.is_multiple_of(self.shape[axis]));
+        let load = |axis| u32::from(on_chip != Some(axis));
+        let is_odd = |axis: usize| self.cores == 1 && self.shape[axis] % 2 == 1 && !self.open[axis];
+        axes.clone().map(load).chain(axes.map(|axis| load(axis) + u32::from(is_odd(axis)))).collect()
+    }
+
     /// A dense number for a place.
     pub(super) fn slot(&self, place: Place) -> usize {
         self.torus.chip_index(chip(place)) * self.cores as usize + place[3] as usize

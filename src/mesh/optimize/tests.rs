@@ -56,7 +56,7 @@ fn constructions_equal_or_beat_the_known_layouts() {
 
 #[test]
 fn a_helix_gives_every_ring_its_own_links() {
-    assert_eq!(counts("v6e:16x16", &[64, 4], 0), [1, 1, 1, 2]);
+    assert_eq!(counts("v6e:16x16", &[64, 4], 0), [1, 1, 2, 2]);
     assert_eq!(counts("v5p:4x12x20", &[64, 15], 0)[..2], [1, 1]);
 }
 
