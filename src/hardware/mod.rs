@@ -1,23 +1,40 @@
-//! This machine.
+//! This machine, as the native [`Platform`].
+//!
+//! No vendor library is ever loaded into this process, because they abort, hang and claim devices: each back end runs
+//! in a [`child`] of its own. Nothing here opens a network connection or resets hardware.
 
+mod assemble;
+mod back_end;
+mod child;
+mod cuda;
 mod host;
+mod machine;
+mod native;
+mod nvml;
+mod pjrt;
+mod slice;
+mod sysfs;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod worker;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::device::DeviceName;
+pub(crate) use child::run_if_child;
+use futures::FutureExt;
+use futures::executor::block_on;
+pub(crate) use native::NativePlatform;
+
 use crate::diagnostic::Result;
-use crate::platform::{
-    BackEnd, ExecutorState, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample, Reset, RuntimeVersion,
-    SimulatedPlatform, Utilisation,
-};
-use crate::snapshot::{Origin, Snapshot};
+use crate::platform::{Platform, Registry, Reset};
+use crate::snapshot::Snapshot;
 
 /// The flags that say how to look at this machine.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[group(skip)]
 pub(crate) struct Options {
-    /// Load this PJRT plugin and create its client, which claims its devices until we exit
+    /// Load this PJRT plugin and create its client, which claims its devices
     #[arg(long, value_name = "PATH")]
     pub pjrt_plugin: Option<PathBuf>,
     /// The TPU slice that this machine is part of, such as v5p-128 [default: from libtpu's environment variables]
@@ -28,60 +45,33 @@ pub(crate) struct Options {
     pub environment: Vec<(&'static str, String)>,
 }
 
+impl Options {
+    /// An environment variable that is set and not blank.
+    fn variable(&self, name: &str) -> Option<String> {
+        let own = self.environment.iter().find(|(key, _)| *key == name).map(|(_, value)| value.clone());
+        own.or_else(|| std::env::var(name).ok()).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+}
+
 /// This machine's platform, chosen by the registry and initialised.
 pub(crate) async fn open(options: Options) -> Result<Rc<dyn Platform>> {
-    Ok(Rc::new(NativePlatform::new(options)))
+    let registry = Registry::preferring(NativePlatform::NAME);
+    registry.register(Rc::new(NativePlatform::new(options)))?;
+    // The machine is always there, so one try is enough.
+    Ok(registry.choose(true, 1, &|| async {}.boxed_local()).await?.platform)
+}
+
+/// Opens this machine for one piece of work, and lets go of its devices in good order afterwards.
+pub(crate) fn with_platform<T>(options: &Options, work: impl AsyncFnOnce(&dyn Platform) -> Result<T>) -> Result<T> {
+    block_on(async {
+        let platform = open(options.clone()).await?;
+        let outcome = work(&*platform).await;
+        platform.reset(Reset { tear_down_only: true, reason: "the command has ended".into() }).await?;
+        outcome
+    })
 }
 
 /// The `local` SOURCE.
-pub(crate) fn local_snapshot(_: &Options) -> Result<Snapshot> {
-    let host = host::describe();
-    let title = host.name.clone().unwrap_or_default();
-    Ok(Snapshot { title, origin: Origin::Measured, hosts: vec![host], ..Snapshot::default() })
-}
-
-/// Serves a parent's requests if this process was started to hold a vendor library.
-pub(crate) fn run_if_child() -> Option<std::process::ExitCode> {
-    None
-}
-
-pub(crate) struct NativePlatform(SimulatedPlatform);
-
-impl NativePlatform {
-    pub(crate) fn new(options: Options) -> Self {
-        Self(SimulatedPlatform::new(Rc::new(local_snapshot(&options).unwrap_or_default())))
-    }
-}
-
-impl Platform for NativePlatform {
-    fn name(&self) -> &str {
-        "native"
-    }
-    fn initialise(&self) -> Pending<'_, ()> {
-        self.0.initialise()
-    }
-    fn snapshot(&self) -> Pending<'_, Rc<Snapshot>> {
-        self.0.snapshot()
-    }
-    fn reset(&self, reset: Reset) -> Pending<'_, ()> {
-        self.0.reset(reset)
-    }
-    fn last_reset(&self) -> Pending<'_, Option<Reset>> {
-        self.0.last_reset()
-    }
-    fn back_ends(&self) -> Pending<'_, Vec<BackEnd>> {
-        self.0.back_ends()
-    }
-    fn runtime_version(&self) -> Pending<'_, RuntimeVersion> {
-        self.0.runtime_version()
-    }
-    fn utilisation(&self) -> Pending<'_, Vec<Utilisation>> {
-        self.0.utilisation()
-    }
-    fn executor<'a>(&'a self, device: &'a DeviceName) -> Pending<'a, ExecutorState> {
-        self.0.executor(device)
-    }
-    fn probe<'a>(&'a self, request: ProbeRequest, on_sample: &'a dyn Fn(ProbeSample)) -> Pending<'a, ProbeReport> {
-        self.0.probe(request, on_sample)
-    }
+pub(crate) fn local_snapshot(options: &Options) -> Result<Snapshot> {
+    with_platform(options, async |platform| platform.snapshot().await).map(Rc::unwrap_or_clone)
 }

@@ -8,7 +8,7 @@ use super::Platform;
 use crate::device::ShortDevice;
 use crate::diagnostic::Result;
 use crate::snapshot::{Host, Link, LinkClass, Snapshot};
-use crate::topology::TpuTopology;
+use crate::topology::HostLocation;
 
 /// All of a platform's facts at once.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,17 +59,6 @@ pub(crate) struct RuntimeVersion {
     pub patch: u32,
     /// Whose version it is.
     pub metadata: String,
-}
-
-/// One host of a TPU slice.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct HostLocation {
-    /// Its process index.
-    pub id: u32,
-    /// The coordinates of its first chip.
-    pub first_chip: [u32; 3],
-    /// The ids of its devices.
-    pub cores: Vec<u32>,
 }
 
 impl Facts {
@@ -126,18 +115,6 @@ impl RuntimeVersion {
 impl fmt::Display for RuntimeVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{} ({})", self.major, self.minor, self.patch, self.metadata)
-    }
-}
-
-impl HostLocation {
-    /// The local host, where the topology tells which that is.
-    pub(super) fn of(topology: &TpuTopology) -> Option<Self> {
-        Self::at(topology, topology.local_process?)
-    }
-
-    pub(super) fn at(topology: &TpuTopology, id: u32) -> Option<Self> {
-        let devices = || topology.devices.iter().filter(|device| device.process_index == id);
-        Some(Self { id, first_chip: devices().next()?.coords, cores: devices().map(|device| device.id).collect() })
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) mod suite;
 
 use std::rc::Rc;
 
-pub(crate) use facts::{BackEnd, BackEndState, Facts, HostLocation, Reset, RuntimeVersion};
+pub(crate) use facts::{BackEnd, BackEndState, Facts, Reset, RuntimeVersion};
 pub(crate) use figures::{ExecutorState, Measurement, ProbeReport, ProbeRequest, ProbeSample, QueueState, Utilisation};
 use futures::future::LocalBoxFuture;
 pub(crate) use registry::{NOT_FOUND, Registry};
@@ -22,6 +22,7 @@ pub(crate) use simulated::SimulatedPlatform;
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::snapshot::{Device, Snapshot};
+pub(crate) use crate::topology::HostLocation;
 use crate::topology::TpuTopology;
 
 /// An answer on its way. Dropping it gives the call up.
@@ -74,7 +75,7 @@ pub(crate) trait Platform {
 
     /// This host's place in its TPU slice.
     fn host_location(&self) -> Pending<'_, Option<HostLocation>> {
-        Box::pin(async { Ok(self.topology().await?.as_ref().and_then(HostLocation::of)) })
+        Box::pin(async { Ok(self.topology().await?.and_then(|tpu| tpu.host_location(tpu.local_process?))) })
     }
 }
 

@@ -88,7 +88,7 @@ impl Platform for SimulatedPlatform {
     /// A built-in slice is seen from its first host, as its device names are.
     fn host_location(&self) -> Pending<'_, Option<HostLocation>> {
         let first = (self.snapshot.origin == Origin::Simulated).then_some(0);
-        now(self.snapshot.tpu.as_ref().and_then(|tpu| HostLocation::at(tpu, tpu.local_process.or(first)?)))
+        now(self.snapshot.tpu.as_ref().and_then(|tpu| tpu.host_location(tpu.local_process.or(first)?)))
     }
 }
 
@@ -99,14 +99,49 @@ mod tests {
     use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
-    use crate::platform::suite;
-    use crate::snapshot::{Device, Host};
+    use crate::platform::{Facts, suite};
+    use crate::snapshot::{Device, Host, Link, LinkClass};
+    use crate::topology::{TpuTopology, aliases};
+
+    fn platform(gpus: i32, links: Vec<Link>, tpu: Option<TpuTopology>) -> SimulatedPlatform {
+        let device = |kind, id, gib: u64| Device {
+            memory_bytes: Some(gib << 30),
+            ..Device::new(DeviceName::local(kind, id), Origin::Simulated)
+        };
+        let devices = [device("CPU", 0, 512)].into_iter().chain((0..gpus).map(|id| device("GPU", id, 80))).collect();
+        let hosts = vec![Host { devices, links, ..Host::default() }];
+        SimulatedPlatform::new(Rc::new(Snapshot { origin: Origin::Simulated, hosts, tpu, ..Snapshot::default() }))
+    }
+
+    fn facts(platform: &SimulatedPlatform) -> Facts {
+        Facts::gather(platform).now_or_never().unwrap().unwrap()
+    }
 
     #[test]
     fn it_passes_the_suite() {
-        let devices = vec![Device::new(DeviceName::local("CPU", 0), Origin::Simulated)];
-        let hosts = vec![Host { devices, ..Host::default() }];
-        let platform = SimulatedPlatform::new(Rc::new(Snapshot { hosts, ..Snapshot::default() }));
-        suite::check(&platform).now_or_never().unwrap();
+        suite::check(&platform(2, vec![], None)).now_or_never().unwrap();
+        for (alias, _) in aliases().filter(|(alias, _)| alias.ends_with("-32")) {
+            let slice = platform(0, vec![], TpuTopology::from_name(alias, 1).map(Result::unwrap));
+            assert_eq!(facts(&slice).host_location.unwrap().coords, [0, 0, 0]);
+        }
+    }
+
+    #[test]
+    fn the_memory_limit_is_the_default_devices() {
+        assert_eq!(facts(&platform(0, vec![], None)).memory_limit, Some(512 << 30));
+        assert_eq!(facts(&platform(1, vec![], None)).memory_limit, Some(80 << 30));
+    }
+
+    #[test]
+    fn copies_between_gpus_are_unknown_until_a_link_tells() {
+        let copies = |class, peer_to_peer| {
+            let link = Link { a: 0, b: 1, class, origin: Origin::Simulated, switched: None, peer_to_peer };
+            facts(&platform(2, vec![link], None)).device_to_device_copy
+        };
+        assert_eq!(facts(&platform(1, vec![], None)).device_to_device_copy, Some(false));
+        assert_eq!(copies(LinkClass::Phb, None), None);
+        assert_eq!(copies(LinkClass::Phb, Some(false)), Some(false));
+        assert_eq!(copies(LinkClass::Pix, Some(true)), Some(true));
+        assert_eq!(copies(LinkClass::NvLink(2), None), Some(true));
     }
 }

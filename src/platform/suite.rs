@@ -57,7 +57,7 @@ async fn facts_agree_with(snapshot: &Snapshot, platform: &dyn Platform) {
     assert_eq!(platform.topology().await.unwrap(), snapshot.tpu);
     if let Some(location) = facts.host_location {
         let devices = &snapshot.tpu.as_ref().expect("a location needs a slice").devices;
-        let own = devices.iter().filter(|device| device.process_index == location.id).map(|device| device.id);
+        let own = devices.iter().filter(|device| device.process_index == location.id).copied();
         assert_eq!(location.cores, Vec::from_iter(own));
     }
     for figures in platform.utilisation().await.unwrap() {

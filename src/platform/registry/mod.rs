@@ -106,3 +106,6 @@ fn is_not_found(outcome: &Result<Choice>) -> bool {
 fn none_registered() -> Diagnostic {
     Diagnostic::error(NOT_FOUND, "no platform is registered")
 }
+
+#[cfg(test)]
+mod tests;
