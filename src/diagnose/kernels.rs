@@ -1,0 +1,127 @@
+//! What an error shows of one op: its node, its data types and its registered kernels.
+
+use super::cursor::{Cursor, is_op_byte};
+
+/// Room for the kernels of any op; the most that one has is several hundred.
+const LONGEST_LIST: usize = 128 << 10;
+
+#[derive(Default)]
+pub(super) struct OpReport {
+    pub node: Option<String>,
+    pub op: Option<String>,
+    /// The node's type attributes, such as `T` and `DT_INT32`.
+    dtypes: Vec<(String, String)>,
+    /// Empty if the list is missing or cut short.
+    kernels: Vec<Kernel>,
+}
+
+struct Kernel {
+    device_type: String,
+    /// An attribute, and the types that it may have.
+    constraints: Vec<(String, Vec<String>)>,
+}
+
+impl OpReport {
+    /// Reads the text after a message. A `[[Node: …]]` line that names another node than `node` is not about it.
+    pub(super) fn read(text: Cursor, node: Option<&str>) -> Self {
+        let text = text.near(LONGEST_LIST).before(&["Traceback", "During handling"]);
+        let (details, node_line) = text.split("[[").unwrap_or((text, Cursor("")));
+        let mut report = Self::default();
+        let (attributes, list) =
+            details.split("Registered kernels:").or(details.split("kernels registered for op")).unwrap_or((details, Cursor("")));
+        if let Some((before, _)) = attributes.split("Node attrs:") {
+            report.op = before.0.rsplit_once("Op:").and_then(|(_, op)| Cursor(&format!("{op}.")).name_until(b"."));
+        }
+        report.dtypes = read_dtypes(attributes);
+        report.read_node_line(node_line, node);
+        report.kernels = read_kernels(list, details.0.len() < text.0.len()).unwrap_or_default();
+        report
+    }
+
+    /// `Node: N = Op[T=DT_FLOAT](inputs)`, or only the node.
+    pub(super) fn read_node_line(&mut self, mut line: Cursor, expected: Option<&str>) {
+        line.eat("Node:");
+        let Some(node) = line.node().filter(|node| expected.is_none_or(|expected| expected == node)) else { return };
+        self.node = Some(node);
+        line.eat("}}");
+        if line.starts_with("(defined at") {
+            line = line.after(")").unwrap_or_default();
+        }
+        if let Some(op) = line.eat("=").then(|| line.name_until(b"[")).flatten() {
+            self.op = Some(op);
+            self.dtypes.extend(read_dtypes(line.before(&["](", "]]", "kernels"])));
+        }
+    }
+
+    pub(super) fn has_kernel_on(&self, device_type: &str) -> bool {
+        self.kernels.iter().any(|kernel| kernel.device_type == device_type)
+    }
+
+    pub(super) fn lists_kernels(&self) -> bool {
+        !self.kernels.is_empty()
+    }
+
+    pub(super) fn device_types(&self) -> Vec<String> {
+        self.kernels.iter().map(|kernel| kernel.device_type.clone()).collect()
+    }
+
+    /// If these device types have kernels but none takes the node's data types: the one at fault, and those accepted.
+    pub(super) fn refused_dtype(&self, device_types: &[String]) -> Option<(String, Vec<String>)> {
+        let kernels: Vec<_> = self.kernels.iter().filter(|kernel| device_types.contains(&kernel.device_type)).collect();
+        let refuses = |kernel: &Kernel, (attribute, dtype): &(String, String)| {
+            kernel.constraints.iter().any(|(name, allowed)| name == attribute && !allowed.contains(dtype))
+        };
+        let first = kernels.first()?;
+        if kernels.iter().any(|kernel| !self.dtypes.iter().any(|given| refuses(kernel, given))) {
+            return None;
+        }
+        let by_all = self.dtypes.iter().find(|given| kernels.iter().all(|kernel| refuses(kernel, given)));
+        let (attribute, dtype) = by_all.or_else(|| self.dtypes.iter().find(|given| refuses(first, given)))?;
+        let mut accepted = Vec::new();
+        let constraints = kernels.iter().flat_map(|kernel| &kernel.constraints).filter(|(name, _)| name == attribute);
+        for allowed in constraints.flat_map(|(_, allowed)| allowed).filter(|allowed| *allowed != dtype) {
+            super::finding::add_op(&mut accepted, allowed);
+        }
+        Some((dtype.clone(), accepted))
+    }
+}
+
+fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {
+    const MOST: usize = 32;
+    let mut dtypes = Vec::new();
+    while let Some((before, after)) = text.split("=DT_").filter(|_| dtypes.len() < MOST) {
+        text = after;
+        let before = before.0.trim_ascii_end();
+        let attribute = &before[before.len() - before.bytes().rev().take_while(|&byte| is_op_byte(byte)).count()..];
+        let dtype = text.near(16).name_until(b",]").filter(|name| name.bytes().all(is_op_byte));
+        dtypes.push((attribute.to_owned(), format!("DT_{}", dtype.as_deref().unwrap_or_else(|| text.take(is_op_byte)))));
+    }
+    dtypes
+}
+
+/// Entries such as `device='GPU'; T in [DT_HALF, DT_FLOAT]; label='x'`. `None` if the text ends inside one.
+fn read_kernels(mut text: Cursor, is_followed: bool) -> Option<Vec<Kernel>> {
+    let mut kernels = Vec::new();
+    // Only a log's prefix lies between two entries.
+    while let Some((gap, _)) = text.near(256).split("device='") {
+        text.0 = &text.0[gap.0.len()..];
+        text.eat("device='");
+        let mut kernel = Kernel { device_type: text.name_until(b"'")?, constraints: Vec::new() };
+        text.eat("'");
+        while text.eat(";") {
+            if text.eat("label='") {
+                text = text.after("'")?;
+                continue;
+            }
+            let (attribute, values) = text.split("in [")?;
+            let (values, rest) = values.split("]")?;
+            let squeezed = |text: &str| text.split_ascii_whitespace().collect::<String>();
+            kernel.constraints.push((squeezed(attribute.0), values.0.split(',').map(squeezed).collect()));
+            text = rest;
+        }
+        kernels.push(kernel);
+    }
+    let tail = text.0.trim_ascii_start();
+    let is_cut = if tail.is_empty() { !text.0.contains('\n') } else { "device='".starts_with(tail) };
+    (is_followed || !is_cut).then_some(kernels)
+}
