@@ -178,7 +178,13 @@ impl Facts {
                 self.culprit_ops.len() == other.culprit_ops.len() && self.absence == other.absence && is_subset()
             }
         };
-        self.kind == other.kind
+        // These are told apart only by their last words.
+        let is_cut_before_its_kind = match (self.kind, other.kind) {
+            (Kind::NoSuchDevice, Kind::NoKernelOnDevice) => self.is_partial && !other.available.is_empty(),
+            (Kind::DeviceOrder, Kind::DeviceSet) => self.platforms.len() < 2,
+            _ => false,
+        };
+        (self.kind == other.kind || is_cut_before_its_kind)
             && within(self.requested.as_slice(), other.requested.as_slice())
             && within(self.xla_device.as_slice(), other.xla_device.as_slice())
             && within(self.absence.as_slice(), other.absence.as_slice())

@@ -96,7 +96,7 @@ impl<'a> Pieces<'a> {
             }
         }
         let mut pieces = Self { text, allowed, lead_start: 0, next: None };
-        pieces.next = pieces.find(0);
+        pieces.next = pieces.opening_from(0);
         pieces
     }
 
@@ -109,7 +109,7 @@ impl<'a> Pieces<'a> {
         Some(self.next?.0)
     }
 
-    fn find(&self, from: usize) -> Option<(Opening, usize, usize)> {
+    fn opening_from(&self, from: usize) -> Option<(Opening, usize, usize)> {
         let bytes = self.text.as_bytes();
         let [first, second, third] = &self.allowed;
         for (start, three) in (from..).zip(bytes[from..].windows(3)) {
@@ -131,7 +131,7 @@ impl<'a> Iterator for Pieces<'a> {
 
     fn next(&mut self) -> Option<Piece<'a>> {
         let (opening, offset, body_start) = self.next?;
-        self.next = self.find(body_start);
+        self.next = self.opening_from(body_start);
         let end = self.next.map_or(self.text.len(), |(_, start, _)| start);
         let lead = &self.text[std::mem::replace(&mut self.lead_start, body_start)..offset];
         Some(Piece { opening, lead, body: Cursor(&self.text[body_start..end]), offset })

@@ -92,6 +92,7 @@ fn eager(facts: Facts, body: Cursor) -> Facts {
         facts.kind = Kind::NoKernelOnDevice;
         let tag = list.and_then(|list| list.after("]")?.near(16).split("[Op:").and(list.after("[Op:")));
         facts.culprit_ops = Vec::from_iter(tag.and_then(|mut tag| tag.name_until(b"]")));
+        facts.is_partial = facts.culprit_ops.is_empty();
     }
     facts
 }
@@ -266,13 +267,14 @@ fn unsupported_operations<'a>(body: Cursor<'a>, pieces: &mut Pieces<'a>) -> Fact
         return detail;
     }
     while list.eat(":") || list.eat(",") {
-        let op = list.near(256).name_until(b"(,").filter(|op| op.bytes().all(is_op_byte));
-        let word = list.take(is_op_byte);
-        if op.as_ref().is_some_and(|op| op.len() > word.len()) {
-            list.take(is_op_byte);
+        let mut op = list.take(is_op_byte).to_owned();
+        let mut next = list;
+        let rest = next.take(is_op_byte);
+        if list.0.starts_with('\n') && next.0.starts_with([',', '\n']) {
+            (op, list) = (op + rest, next);
         }
-        if !word.is_empty() && !list.0.is_empty() {
-            add_op(&mut facts.culprit_ops, op.as_deref().unwrap_or(word));
+        if !op.is_empty() && !list.0.is_empty() {
+            add_op(&mut facts.culprit_ops, &op);
         }
     }
     let detail = list.near(SENTENCE).before(&["[["]);

@@ -24,18 +24,20 @@ const NVLINK_RATES: [(&str, f64); 12] = [
 
 const XGMI_RATES: [(&str, f64); 2] = [("MI2", 50e9), ("MI30", 64e9)];
 
-/// The path between two GPU ordinals. A PCIe path is as fast as the slower of its two ends at best.
+/// The path between two GPU ordinals.
 pub(crate) fn link_bandwidth(host: &Host, a: u32, b: u32) -> Option<f64> {
-    let class = host.link(a, b)?.class;
-    let end = |ordinal| {
-        let gpu = host.gpus().find(|gpu| gpu.ordinal() == ordinal)?;
-        match class {
-            LinkClass::NvLink(links) => Some(nvlink_rate(gpu)? * f64::from(links)),
-            LinkClass::Xgmi(links) => Some(rate_by_model(gpu, &XGMI_RATES)? * f64::from(links)),
-            _ => pcie_bandwidth(gpu.pcie?),
-        }
-    };
-    Some(end(a)?.min(end(b)?))
+    let gpu = |ordinal| host.gpus().find(|gpu| gpu.ordinal() == ordinal);
+    path_bandwidth(host.link(a, b)?.class, [gpu(a)?, gpu(b)?])
+}
+
+/// A path is as fast as the slower of its two ends at best.
+pub(super) fn path_bandwidth(class: LinkClass, ends: [&Device; 2]) -> Option<f64> {
+    let [a, b] = ends.map(|gpu| match class {
+        LinkClass::NvLink(links) => Some(nvlink_rate(gpu)? * f64::from(links)),
+        LinkClass::Xgmi(links) => Some(rate_by_model(gpu, &XGMI_RATES)? * f64::from(links)),
+        _ => pcie_bandwidth(gpu.pcie?),
+    });
+    Some(a?.min(b?))
 }
 
 /// One of this GPU's NVLinks, by its model or else its compute capability.

@@ -1,7 +1,19 @@
 //! How the GPUs of one host reach each other. Works on a snapshot and asks no hardware.
 
 mod bandwidth;
+mod best;
+mod describe;
+mod numbering;
+mod parts;
+#[cfg(test)]
+pub(crate) mod tests;
 mod tree;
+mod wiring;
 
 pub(crate) use bandwidth::{link_bandwidth, nvlink_rate, pcie_bandwidth, pcie_generation};
+pub(crate) use best::Best;
+pub(crate) use describe::{Description, meaning};
+pub(crate) use numbering::{DeviceOrder, Numbering, Ordinal};
+pub(crate) use parts::{PartKind, Parts};
 pub(crate) use tree::derive;
+pub(crate) use wiring::{Wiring, is_fast};

@@ -1,1 +1,63 @@
-//! View data: gpu.
+//! The link matrix and the drawing of a GPU host.
+
+mod machine;
+mod matrix;
+
+pub(crate) use machine::{machine_overlay, machine_picture};
+pub(crate) use matrix::{matrix_overlay, matrix_picture};
+
+use crate::diagnostic::Result;
+use crate::interconnect::Wiring;
+use crate::snapshot::Snapshot;
+use crate::view::scene::Scene;
+
+/// The drawing of one host, for a file.
+pub(crate) fn machine_scene(snapshot: &Snapshot, host: usize) -> Result<Scene> {
+    Ok(machine_picture(&Wiring::of(snapshot, host)?))
+}
+
+/// A target's id lists the positions of the GPUs that it stands for.
+fn target_id(gpus: &[usize]) -> String {
+    crate::wording::joined(gpus, ",")
+}
+
+/// The GPUs that a target of either picture stands for.
+pub(crate) fn picked_gpus(id: &str) -> Vec<usize> {
+    id.split(',').filter_map(|gpu| gpu.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[cfg(target_arch = "wasm32")]
+    use wasm_bindgen_test::wasm_bindgen_test as test;
+
+    use super::*;
+    use crate::interconnect::tests::from_matrix;
+
+    fn legend(gpus: u32, classes: &str) -> String {
+        let scene = machine_scene(&from_matrix(gpus, classes, &[]), 0).unwrap();
+        scene.legend.iter().map(|entry| entry.label.as_str()).collect::<Vec<_>>().join("; ")
+    }
+
+    #[test]
+    fn direct_switched_and_untold_nvlinks_are_drawn_apart() {
+        assert_eq!(legend(3, "NV2 NV1 SYS"), "PCIe; NV2, direct; NV1, direct; not shown by the source");
+        assert!(legend(3, "NV18 NV18 NV18").contains("NVLinks to the switches"));
+        assert!(legend(2, "NV4").contains("NV4, direct or switched"));
+    }
+
+    #[test]
+    fn cards_do_not_overlap_and_each_cell_picks_its_pair() {
+        let snapshot = from_matrix(4, "PIX NODE SYS NODE SYS SYS", &["PIX PIX NODE SYS", "SYS SYS SYS PHB"]);
+        let wiring = Wiring::of(&snapshot, 0).unwrap();
+        let scene = machine_picture(&wiring);
+        assert_eq!(scene.targets().len(), 4);
+        for (index, target) in scene.targets().iter().enumerate() {
+            assert!(scene.targets()[..index].iter().all(|other| !other.area.meets(target.area)));
+        }
+        let matrix = matrix_picture(&wiring).unwrap();
+        let cell = matrix.targets().iter().find(|target| target.label.starts_with("GPU 3 to GPU 1: SYS")).unwrap();
+        assert_eq!(picked_gpus(&cell.id), [3, 1]);
+        assert!(!machine_overlay(&wiring, &[3, 1]).marks.is_empty());
+    }
+}
