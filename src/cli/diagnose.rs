@@ -26,7 +26,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let text = files::read(&args.file)?;
-    let diagnosis = session.ask_with(DiagnoseText, vec![text]).map_err(|error| error.about(files::label(&args.file)))?;
+    let diagnosis =
+        session.ask_with(DiagnoseText, vec![text]).map_err(|error| error.about(files::label(&args.file)))?;
     if args.json {
         out.json(&json(&diagnosis));
     } else {

@@ -55,7 +55,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let snapshot = source::open(&args.source, &args.options, session)?;
     let Args { host, gpu, best, numbering, cuda_visible_devices, cuda_device_order, .. } = args;
-    let report = report(&snapshot, &LinksOptions { host, gpu, best, numbering, cuda_visible_devices, cuda_device_order })?;
+    let report =
+        report(&snapshot, &LinksOptions { host, gpu, best, numbering, cuda_visible_devices, cuda_device_order })?;
     if let Some(path) = &args.svg {
         files::write(path, machine_picture(&report.wiring).to_svg(false).as_bytes())?;
     }
@@ -115,7 +116,10 @@ fn print_matrix(wiring: &Wiring, out: &mut Terminal) {
         [names[a].clone()].into_iter().chain(cells).chain(affinity).collect()
     };
     let nic_row = |nic: usize| {
-        [wiring.host.nics[nic].name.clone()].into_iter().chain((0..count).map(|gpu| cell(wiring.nic_class(nic, gpu)))).collect()
+        [wiring.host.nics[nic].name.clone()]
+            .into_iter()
+            .chain((0..count).map(|gpu| cell(wiring.nic_class(nic, gpu))))
+            .collect()
     };
     let affinity = ["NUMA", "CPUs"].into_iter().filter(|_| has_affinity);
     let headings: Vec<&str> = [""].into_iter().chain(names.iter().map(String::as_str)).chain(affinity).collect();

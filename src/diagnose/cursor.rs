@@ -135,7 +135,8 @@ impl<'a> Cursor<'a> {
         let is_closed = next.0.starts_with(['\'', '"', ',', ']']) || next.0.starts_with(" ]");
         let is_open = so_far.is_ok_and(|name| name.id.is_none()) && rest.contains(['/', ':']);
         let joined = format!("{start}{rest}");
-        let fits = joined.parse::<DeviceName>().is_ok() && (is_closed || is_open || start.parse::<DeviceName>().is_err());
+        let fits =
+            joined.parse::<DeviceName>().is_ok() && (is_closed || is_open || start.parse::<DeviceName>().is_err());
         let breaks_again = next.0.starts_with('\n') && start.ends_with([':', '/']);
         (!rest.is_empty() && (fits || breaks_again)).then(|| {
             *self = next;
@@ -190,7 +191,8 @@ mod tests {
 
     #[test]
     fn a_node_is_read_in_every_spelling() {
-        for text in ["'a/b>c': x", " {{node a/b>c}}was", "node a/b>c (defined at f.py:1)", "a/\nb>c: x", "a/b>c , and"] {
+        for text in ["'a/b>c': x", " {{node a/b>c}}was", "node a/b>c (defined at f.py:1)", "a/\nb>c: x", "a/b>c , and"]
+        {
             assert_eq!(Cursor(text).node().as_deref(), Some("a/b>c"), "{text}");
         }
         assert_eq!(Cursor("a/cut_sho").node(), None);

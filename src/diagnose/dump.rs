@@ -7,7 +7,8 @@ use crate::device::DeviceName;
 
 /// Room for the rows of every op that TensorFlow has.
 const LONGEST_TABLE: usize = 128 << 10;
-const TABLE_ENDS: [&str; 6] = ["Colocation members", "[[", "Node attrs", "Registered kernels", "Traceback", "Caused by"];
+const TABLE_ENDS: [&str; 6] =
+    ["Colocation members", "[[", "Node attrs", "Registered kernels", "Traceback", "Caused by"];
 const KNOWN_TYPES: [&str; 8] = ["GPU", "CPU", "XLA_CPU", "XLA_GPU", "TPU", "TPU_SYSTEM", "DML", "SYCL"];
 
 /// Ops that every GPU build runs on the GPU, for any data type that a model trains in.

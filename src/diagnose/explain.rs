@@ -22,8 +22,12 @@ pub(super) fn explain(facts: &Facts) -> Diagnostic {
         Kind::ResourceOnOtherDevice => facts.devices.first_chunk().map(resource_elsewhere),
         Kind::XlaUnsupportedOp => Some(unsupported(facts)),
         Kind::MeshDeviceCount | Kind::MeshSliceCount => count_misfit(facts),
-        Kind::MeshNeedsSplit => facts.axis_size.zip(sizes(facts)).map(|(size, left)| advice::mesh_needs_split(size, &left)),
-        Kind::MeshNotCuboid => facts.have.zip(sizes(facts)).map(|(have, bounds)| advice::mesh_not_cuboid(have, &bounds)),
+        Kind::MeshNeedsSplit => {
+            facts.axis_size.zip(sizes(facts)).map(|(size, left)| advice::mesh_needs_split(size, &left))
+        }
+        Kind::MeshNotCuboid => {
+            facts.have.zip(sizes(facts)).map(|(have, bounds)| advice::mesh_not_cuboid(have, &bounds))
+        }
         Kind::DeviceOrder | Kind::DeviceSet | Kind::BufferOnOtherDevice => device_lists(facts),
         Kind::Other => None,
     };
@@ -36,7 +40,9 @@ fn cut_short(facts: &Facts) -> Diagnostic {
     let problem = match facts.kind {
         Kind::NoSuchDevice => "it is pinned to a device that does not exist",
         Kind::NoKernel => "no device that is present has a kernel for it",
-        Kind::ColocationDeviceConflict | Kind::ResourceDeviceConflict => "ops that must share a device are pinned apart",
+        Kind::ColocationDeviceConflict | Kind::ResourceDeviceConflict => {
+            "ops that must share a device are pinned apart"
+        }
         Kind::ResourceOnOtherDevice => "an op cannot reach this resource on another device",
         Kind::MeshDeviceCount | Kind::MeshSliceCount => "the shape of the mesh does not fit the hardware",
         Kind::MeshNeedsSplit => "no whole physical axes multiply to one of the mesh's axes",
@@ -88,7 +94,8 @@ fn no_kernel_on_device(facts: &Facts) -> Diagnostic {
             with_cast(advice::no_kernel_on_device(op, &requested, facts.dtype.as_deref()), facts)
         }
         ops => {
-            let message = format!("it is pinned to {requested}, but in its colocation group {}", advice::lack(ops, &requested));
+            let message =
+                format!("it is pinned to {requested}, but in its colocation group {}", advice::lack(ops, &requested));
             advice::error(facts.kind.word(), message)
         }
     }
@@ -97,7 +104,11 @@ fn no_kernel_on_device(facts: &Facts) -> Diagnostic {
 fn group(facts: &Facts) -> Diagnostic {
     let requested = facts.requested.clone().unwrap_or_default();
     let mut diagnostic = advice::group_unsatisfiable(&requested, &facts.culprit_ops);
-    let group = if requested.is_empty() { "a group of ops".to_owned() } else { format!("a group of ops pinned to {requested}") };
+    let group = if requested.is_empty() {
+        "a group of ops".to_owned()
+    } else {
+        format!("a group of ops pinned to {requested}")
+    };
     let why = match facts.absence {
         Some(absence) => Some(absence.fact().to_owned()),
         None => (!facts.culprit_ops.is_empty()).then(|| advice::lack(&facts.culprit_ops, &requested)),
@@ -155,7 +166,8 @@ fn sizes(facts: &Facts) -> Option<Vec<u64>> {
 fn count_misfit(facts: &Facts) -> Option<Diagnostic> {
     let have = facts.have?;
     if facts.shape.iter().any(|&size| size < 0) {
-        let message = format!("the shape {} has a negative size, which JAX does not fill in", joined(&facts.shape, ","));
+        let message =
+            format!("the shape {} has a negative size, which JAX does not fill in", joined(&facts.shape, ","));
         return Some(advice::error(facts.kind.word(), message));
     }
     let shape = sizes(facts)?;
@@ -166,9 +178,13 @@ fn count_misfit(facts: &Facts) -> Option<Diagnostic> {
     Some(match (is_devices, have) {
         (true, 1) => with_first_hints(
             diagnostic,
-            &["check `jax.devices()`: with one device, JAX may have fallen back to the CPU or been installed without its plug-in"],
+            &[
+                "check `jax.devices()`: with one device, JAX may have fallen back to the CPU or been installed without its plug-in",
+            ],
         ),
-        (true, _) => diagnostic.hint("check `jax.devices()`, and that every process has called `jax.distributed.initialize()`"),
+        (true, _) => {
+            diagnostic.hint("check `jax.devices()`, and that every process has called `jax.distributed.initialize()`")
+        }
         _ => diagnostic,
     })
 }

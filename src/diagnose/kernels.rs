@@ -27,8 +27,10 @@ impl OpReport {
         let text = text.near(LONGEST_LIST).before(&["Traceback", "During handling"]);
         let (details, node_line) = text.split("[[").unwrap_or((text, Cursor("")));
         let mut report = Self::default();
-        let (attributes, list) =
-            details.split("Registered kernels:").or(details.split("kernels registered for op")).unwrap_or((details, Cursor("")));
+        let (attributes, list) = details
+            .split("Registered kernels:")
+            .or(details.split("kernels registered for op"))
+            .unwrap_or((details, Cursor("")));
         if let Some((before, _)) = attributes.split("Node attrs:") {
             report.op = before.0.rsplit_once("Op:").and_then(|(_, op)| Cursor(&format!("{op}.")).name_until(b"."));
         }
@@ -49,7 +51,7 @@ impl OpReport {
         }
         if let Some(op) = line.eat("=").then(|| line.name_until(b"[")).flatten() {
             self.op = Some(op);
-            self.dtypes.extend(read_dtypes(line.before(&["](", "]]", "kernels"])));
+            self.dtypes.extend(read_dtypes(line.before(&["(", "]]", "kernels"])));
         }
     }
 
@@ -94,7 +96,10 @@ fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {
         let before = before.0.trim_ascii_end();
         let attribute = &before[before.len() - before.bytes().rev().take_while(|&byte| is_op_byte(byte)).count()..];
         let dtype = text.near(16).name_until(b",]").filter(|name| name.bytes().all(is_op_byte));
-        dtypes.push((attribute.to_owned(), format!("DT_{}", dtype.as_deref().unwrap_or_else(|| text.take(is_op_byte)))));
+        let word = text.take(is_op_byte);
+        // A name that nothing follows may be cut.
+        let dtype = dtype.as_deref().or(Some(word).filter(|_| !text.0.is_empty()));
+        dtypes.extend(dtype.map(|dtype| (attribute.to_owned(), format!("DT_{dtype}"))));
     }
     dtypes
 }

@@ -85,7 +85,9 @@ fn unescaped(text: Cow<'_, str>) -> (Cow<'_, str>, Vec<u32>) {
     let (mut result, mut copied) = (String::new(), 0);
     let (mut line, mut added_lines) = (1, Vec::new());
     for at in memchr::memchr3_iter(b'\\', b'#', b'&', text.as_bytes()) {
-        if let Some((spelling, plain)) = ESCAPES.iter().find(|(spelling, _)| at >= copied && text[at..].starts_with(spelling)) {
+        if let Some((spelling, plain)) =
+            ESCAPES.iter().find(|(spelling, _)| at >= copied && text[at..].starts_with(spelling))
+        {
             result.push_str(&text[copied..at]);
             result.push_str(plain);
             line += line_breaks(&text[copied..at]) + line_breaks(plain);
@@ -113,7 +115,8 @@ impl Diagnosis {
         let mut sentences = Vec::new();
         let with = |severity| self.findings.iter().filter(|it| it.diagnostic.severity == severity).count();
         let kinds = [(with(Severity::Error), "error"), (with(Severity::Warning), "warning")];
-        let kinds = list(kinds.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)), "and");
+        let kinds =
+            list(kinds.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)), "and");
         let mut culprits = Vec::new();
         self.findings.iter().flat_map(|it| &it.culprit_ops).for_each(|op| finding::add_op(&mut culprits, op));
         sentences.extend(match culprits.len() {
@@ -164,7 +167,8 @@ impl Finding {
 impl Placed {
     /// Such as `MatMul ×3, Relu`.
     pub(crate) fn commonest_ops(&self) -> String {
-        let op = |(op, count): &(String, u64)| if *count > 1 { format!("{op} ×{}", number(*count)) } else { op.clone() };
+        let op =
+            |(op, count): &(String, u64)| if *count > 1 { format!("{op} ×{}", number(*count)) } else { op.clone() };
         self.ops.iter().map(op).collect::<Vec<_>>().join(", ")
     }
 }

@@ -113,7 +113,8 @@ impl<'a> Pieces<'a> {
         let bytes = self.text.as_bytes();
         let [first, second, third] = &self.allowed;
         for (start, three) in (from..).zip(bytes[from..].windows(3)) {
-            let mut phrases = first[usize::from(three[0])] & second[usize::from(three[1])] & third[usize::from(three[2])];
+            let mut phrases =
+                first[usize::from(three[0])] & second[usize::from(three[1])] & third[usize::from(three[2])];
             while phrases != 0 {
                 let (phrase, opening) = OPENINGS[phrases.trailing_zeros() as usize];
                 if let Some(length) = phrase_length(&bytes[start..], phrase) {

@@ -46,7 +46,8 @@ pub(super) fn count(text: &str) -> Vec<Placed> {
     let mut last_node: Option<Line> = None;
     let mut end = 0;
     for start in memchr::memmem::find_iter(text.as_bytes(), "/job:") {
-        let Some(before) = text.get(end.max(text.floor_char_boundary(start.saturating_sub(LONGEST_LINE)))..start) else {
+        let Some(before) = text.get(end.max(text.floor_char_boundary(start.saturating_sub(LONGEST_LINE)))..start)
+        else {
             continue;
         };
         let mut rest = Cursor(&text[start..]);
@@ -111,7 +112,9 @@ fn read_line<'a>(before: &'a str, after: &str) -> Option<(&'a str, &'a str, &'a 
     }
     // `N: DEVICE` says little, so it must be all that its line has.
     let (prefix, node) = last_word(head?, is_node_byte);
-    let starts_line = !prefix.trim_end_matches([' ', '\t']).ends_with(|c: char| c.is_alphabetic() || c == ',');
+    let (_, word_before) = last_word(prefix.trim_end_matches([' ', '\t']), |byte| !byte.is_ascii_whitespace());
+    let starts_line =
+        word_before.is_empty() || !word_before.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b',');
     let ends_line = after.trim_start_matches([' ', '\t']).bytes().next().is_none_or(|byte| b"\n`\"".contains(&byte));
     let is_label = node.is_empty() || ["device", "devices", "name"].iter().any(|word| node.eq_ignore_ascii_case(word));
     (starts_line && ends_line && !is_label && !before.ends_with(['\n', ':'])).then_some((prefix, node, ""))
@@ -136,7 +139,8 @@ fn totals(names: Vec<DeviceName>, lines: HashMap<Line, Copies, FxBuildHasher>) -
     let positions: Vec<u32> = names.iter().map(position).collect();
     let mut by_op: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
     for (line, copies) in lines {
-        let total = &mut by_op.entry(Line { node: "", device: positions[line.device as usize], ..line }).or_default().bare;
+        let total =
+            &mut by_op.entry(Line { node: "", device: positions[line.device as usize], ..line }).or_default().bare;
         *total = total.saturating_add(copies.bare.max(copies.logged).saturating_sub(copies.absorbed));
     }
     let mut by_op: Vec<_> = by_op.into_iter().map(|(line, copies)| (!copies.bare, line.op, line.device)).collect();

@@ -92,19 +92,26 @@ pub(super) fn devices_target(devices: &[DeviceName]) -> Option<Target> {
     let mut devices: Vec<_> = devices.iter().filter(|device| device.is_full()).cloned().collect();
     devices.sort();
     devices.dedup();
-    let label = format!("Open the {}", if devices.len() == 1 { "device".into() } else { counted(devices.len(), "device") });
+    let label =
+        format!("Open the {}", if devices.len() == 1 { "device".into() } else { counted(devices.len(), "device") });
     (!devices.is_empty()).then(|| Target { label, listing: Some(joined(&devices, "\n")), ..Target::default() })
 }
 
 fn target(facts: &Facts) -> Option<Target> {
     let shape: Vec<u64> = facts.shape.iter().filter_map(|&size| u64::try_from(size).ok()).collect();
     match facts.kind {
-        Kind::MeshNotCuboid => {
-            Some(Target { label: "Open these chips".into(), listing: Some(facts.listing.clone()?), ..Target::default() })
-        }
+        Kind::MeshNotCuboid => Some(Target {
+            label: "Open these chips".into(),
+            listing: Some(facts.listing.clone()?),
+            ..Target::default()
+        }),
         Kind::MeshDeviceCount if !shape.is_empty() && shape.len() == facts.shape.len() => {
             let mesh = joined(&shape, ",");
-            Some(Target { label: format!("Lay mesh {mesh} on the open machine"), mesh: Some(mesh), ..Target::default() })
+            Some(Target {
+                label: format!("Lay mesh {mesh} on the open machine"),
+                mesh: Some(mesh),
+                ..Target::default()
+            })
         }
         // The text names no generation, so the label says which one stands in.
         Kind::MeshNeedsSplit if shape.len() == 3 && !shape.contains(&0) => {
@@ -115,7 +122,12 @@ fn target(facts: &Facts) -> Option<Target> {
                 [x, y, 1] if x * y > 4 => format!("v5e:{x}x{y}"),
                 _ => format!("v5p:{}", joined(&shape, "x")),
             };
-            Some(Target { label: format!("Try mesh {mesh} on {source}"), source: Some(source), mesh: Some(mesh), listing: None })
+            Some(Target {
+                label: format!("Try mesh {mesh} on {source}"),
+                source: Some(source),
+                mesh: Some(mesh),
+                listing: None,
+            })
         }
         _ => devices_target(if facts.available.is_empty() { &facts.devices } else { &facts.available }),
     }

@@ -100,7 +100,10 @@ fn eager(facts: Facts, body: Cursor) -> Facts {
 fn explicit_specification<'a>(mut facts: Facts, mut body: Cursor<'a>, pieces: &mut Pieces<'a>) -> Option<Facts> {
     let is_unpinned = body.eat("''");
     if body.eat("because no devices matching") {
-        return Some(with_available(facts, body.near(SENTENCE).after("available devices:").and(body.after("devices:"))));
+        return Some(with_available(
+            facts,
+            body.near(SENTENCE).after("available devices:").and(body.after("devices:")),
+        ));
     }
     let lacks_kernel = body.eat("because no supported kernel");
     if !(lacks_kernel || is_unpinned || body.starts_with("because the node")) {
@@ -183,7 +186,8 @@ fn no_device_for_node(mut body: Cursor) -> Option<Facts> {
     let _ = body.eat(":") || body.eat(".");
     report.read_node_line(body, None);
     let op = report.op.clone().or_else(|| body.near(SENTENCE).after("registered for op")?.name_until(b":"))?;
-    let mut facts = Facts { node: report.node.clone(), culprit_ops: vec![op], is_weak: true, ..Facts::of(Kind::NoKernel) };
+    let mut facts =
+        Facts { node: report.node.clone(), culprit_ops: vec![op], is_weak: true, ..Facts::of(Kind::NoKernel) };
     let runnable: Vec<_> = report.device_types().into_iter().filter(|name| !name.starts_with("XLA_")).collect();
     blame_dtype(&mut facts, &report, &runnable);
     Some(facts)

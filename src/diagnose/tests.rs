@@ -216,7 +216,12 @@ fn a_repeat_that_is_cut_anywhere_adds_nothing() {
         let whole = findings(&text);
         for cut in (0..text.len()).step_by(3) {
             let found = findings(&format!("{text}\n{}", &text[..cut]));
-            assert_eq!(found.iter().map(|it| &it["message"]).collect::<Vec<_>>(), [&whole[0]["message"]], "{}", &text[..cut]);
+            assert_eq!(
+                found.iter().map(|it| &it["message"]).collect::<Vec<_>>(),
+                [&whole[0]["message"]],
+                "{}",
+                &text[..cut]
+            );
         }
     }
 }
@@ -231,7 +236,9 @@ fn a_row_or_list_that_is_cut_proves_nothing() {
 
 #[test]
 fn prose_after_a_dump_is_no_row() {
-    let text = format!("{NO_KERNEL}Colocation group had the following types and devices: \nA: CPU \n\nEnvironment:\nOS: Linux\n");
+    let text = format!(
+        "{NO_KERNEL}Colocation group had the following types and devices: \nA: CPU \n\nEnvironment:\nOS: Linux\n"
+    );
     assert_eq!(findings(&text)[0]["culprit_ops"], json!(["A"]));
 }
 
@@ -242,13 +249,15 @@ fn mess(text: &str, random: &mut fastrand::Rng, may_rewrap: bool) -> Vec<u8> {
         0 if may_rewrap => text = text.replace('\n', " ") + "\n",
         1 if may_rewrap => {
             let width = random.usize(60..160);
-            let wrapped = text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
+            let wrapped =
+                text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
             text = wrapped.map(|line| String::from_utf8_lossy(line) + "\n").collect();
         }
         2 => text = format!("{}\n", json!({ "message": text })),
         _ => {}
     }
-    let prefix = random.choice(["", "> ", "    ", "[rank3]: ", "2025-01-02T03:04:05.678Z ", "(Worker pid=71) "]).unwrap();
+    let prefix =
+        random.choice(["", "> ", "    ", "[rank3]: ", "2025-01-02T03:04:05.678Z ", "(Worker pid=71) "]).unwrap();
     text = text.lines().map(|line| format!("{prefix}{line}\n")).collect();
     for (before, after) in [("me@box:~$ python train.py\n", ""), ("```text\n", "```\n"), ("\u{feff}", "")] {
         if random.bool() {

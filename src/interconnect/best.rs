@@ -38,7 +38,10 @@ impl Wiring<'_> {
             return Err(Diagnostic::error("best", message).hint("ask for at least 1, and no more than the host has"));
         } else if classes.is_empty() && (2..usable.len()).contains(&size) {
             let hints = self.gap_note().map(|note| note.hints).unwrap_or_default();
-            return Err(Diagnostic { hints, ..Diagnostic::error("best", "the source shows no links to choose GPUs by") });
+            return Err(Diagnostic {
+                hints,
+                ..Diagnostic::error("best", "the source shows no links to choose GPUs by")
+            });
         }
         let nodes: Vec<_> = (0..self.gpus.len()).map(|gpu| self.numa_node(gpu)).collect();
         let cost = |a: usize, b: usize| {
@@ -69,8 +72,12 @@ impl Best {
         let best = if self.is_proven { "best-connected" } else { "best found" };
         match self.worst {
             _ if self.gpus.len() == 1 => format!("One GPU needs no link: take GPU {gpus}."),
-            Some(worst) => format!("The {best} {} are {gpus}; their slowest link is {worst}.", counted(self.gpus.len(), "GPU")),
-            None => format!("The {best} {} are {gpus}; not all their links are known.", counted(self.gpus.len(), "GPU")),
+            Some(worst) => {
+                format!("The {best} {} are {gpus}; their slowest link is {worst}.", counted(self.gpus.len(), "GPU"))
+            }
+            None => {
+                format!("The {best} {} are {gpus}; not all their links are known.", counted(self.gpus.len(), "GPU"))
+            }
         }
     }
 

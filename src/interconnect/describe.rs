@@ -32,7 +32,9 @@ impl Wiring<'_> {
     /// The answer in a sentence.
     pub(crate) fn headline(&self) -> String {
         let (classes, pairs) = (self.classes(false), self.pairs().count());
-        let count = |wanted: &dyn Fn(Option<LinkClass>) -> bool| self.pairs().filter(|&(a, b)| wanted(self.class(a, b))).count();
+        let count = |wanted: &dyn Fn(Option<LinkClass>) -> bool| {
+            self.pairs().filter(|&(a, b)| wanted(self.class(a, b))).count()
+        };
         let model = self.gpus.first().and_then(|gpu| gpu.model.as_ref());
         let gpus = match model.filter(|&model| self.gpus.iter().all(|gpu| gpu.model.as_ref() == Some(model))) {
             Some(model) => format!("{} × {model}", self.gpus.len()),
@@ -97,7 +99,8 @@ impl Wiring<'_> {
             None if is_fast(class) => "not known without the model of the GPUs".to_owned(),
             None => "not known without the PCIe generation and width".to_owned(),
         };
-        let mut facts = vec![("link", format!("{class}: {}", meaning(class))), ("path", path), ("nominal bandwidth", bandwidth)];
+        let mut facts =
+            vec![("link", format!("{class}: {}", meaning(class))), ("path", path), ("nominal bandwidth", bandwidth)];
         facts.extend(link.peer_to_peer.map(|works| ("peer to peer", if works { "yes" } else { "no" }.to_owned())));
         facts.push(("origin", link.origin.word().to_owned()));
         Description { title, facts }
@@ -149,7 +152,10 @@ impl Wiring<'_> {
             ("PCIe", slot),
             ("problem", device.problem.clone()),
         ];
-        Description { title: self.label(gpu), facts: facts.into_iter().filter_map(|(label, it)| Some((label, it?))).collect() }
+        Description {
+            title: self.label(gpu),
+            facts: facts.into_iter().filter_map(|(label, it)| Some((label, it?))).collect(),
+        }
     }
 }
 

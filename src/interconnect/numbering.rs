@@ -73,7 +73,10 @@ impl Numbering {
         }
         numbering.warnings.extend(doubt.filter(|_| uses_order));
         if gpus.iter().any(|gpu| !gpu.mig.is_empty()) {
-            numbering.warn("with MIG on, CUDA numbers MIG instances, not whole GPUs", "name an instance by its `MIG-…` UUID");
+            numbering.warn(
+                "with MIG on, CUDA numbers MIG instances, not whole GPUs",
+                "name an instance by its `MIG-…` UUID",
+            );
         }
         if gpus.iter().any(|gpu| gpu.usable_memory_bytes.is_some() && gpu.memory_bytes.is_none()) {
             let fact = "the first column is a framework's own numbering, which need not be nvidia-smi's";
@@ -95,7 +98,9 @@ impl Numbering {
             uses_order |= number.is_some();
             let names = |gpu: &usize| match number {
                 Some(_) => sorted[*gpu] == number,
-                None => entry.starts_with("GPU-") && wiring.gpus[*gpu].uuid.as_ref().is_some_and(|it| it.starts_with(entry)),
+                None => {
+                    entry.starts_with("GPU-") && wiring.gpus[*gpu].uuid.as_ref().is_some_and(|it| it.starts_with(entry))
+                }
             };
             let lacks_uuids = entry.starts_with("GPU-") && wiring.gpus.iter().any(|gpu| gpu.uuid.is_none());
             match (0..sorted.len()).filter(names).collect::<Vec<_>>()[..] {
@@ -105,14 +110,20 @@ impl Numbering {
                     self.warn(format!("{} is listed twice, so CUDA sees no GPU", quoted(entry)), "list each GPU once");
                     return uses_order;
                 }
-                [] if number.is_some_and(|number| (number as usize) < sorted.len()) && sorted.contains(&None) => is_certain = false,
+                [] if number.is_some_and(|number| (number as usize) < sorted.len()) && sorted.contains(&None) => {
+                    is_certain = false
+                }
                 [] if lacks_uuids || entry.starts_with("MIG-") => {
                     is_certain = false;
-                    self.warn(format!("the source does not tell which GPU {} is", quoted(entry)), "`nvidia-smi -L` lists the UUIDs");
+                    self.warn(
+                        format!("the source does not tell which GPU {} is", quoted(entry)),
+                        "`nvidia-smi -L` lists the UUIDs",
+                    );
                     break;
                 }
                 _ => {
-                    let fact = format!("{} names no single GPU, so CUDA ignores it and all that follows", quoted(entry));
+                    let fact =
+                        format!("{} names no single GPU, so CUDA ignores it and all that follows", quoted(entry));
                     self.warn(fact, "list numbers from 0, or the starts of UUIDs such as `GPU-8932f937`");
                     break;
                 }
@@ -160,11 +171,16 @@ fn sorted_order(wiring: &Wiring, order: DeviceOrder) -> (Vec<Option<u32>>, Optio
     match order {
         _ if gpus.len() < 2 => (by_bus, None),
         DeviceOrder::PciBusId if has_bus_ids => (by_bus, None),
-        DeviceOrder::PciBusId => (by_bus, note("the source lacks bus ids, so nvidia-smi's order is taken as the bus order")),
+        DeviceOrder::PciBusId => {
+            (by_bus, note("the source lacks bus ids, so nvidia-smi's order is taken as the bus order"))
+        }
         _ if wiring.pairs().any(|(a, b)| differ(gpus[a], gpus[b])) => {
             let seen: Vec<_> = gpus.iter().map(|gpu| gpu.cuda_ordinal).collect();
             if seen.contains(&None) {
-                (vec![None; gpus.len()], warning("the GPUs differ and CUDA puts the fastest first, so its order cannot be known"))
+                (
+                    vec![None; gpus.len()],
+                    warning("the GPUs differ and CUDA puts the fastest first, so its order cannot be known"),
+                )
             } else {
                 (seen, note("the GPUs differ; this is the order that CUDA was seen to use"))
             }

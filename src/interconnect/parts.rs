@@ -57,10 +57,12 @@ impl Parts {
     }
 
     fn child(&mut self, parent: Option<usize>, kind: PartKind, key: usize) -> usize {
-        self.all.iter().position(|part| (part.parent, part.kind, part.key) == (parent, kind, key)).unwrap_or_else(|| {
-            self.all.push(Part { kind, parent, key });
-            self.all.len() - 1
-        })
+        self.all.iter().position(|part| (part.parent, part.kind, part.key) == (parent, kind, key)).unwrap_or_else(
+            || {
+                self.all.push(Part { kind, parent, key });
+                self.all.len() - 1
+            },
+        )
     }
 
     /// The part and all above it, nearest first.
@@ -126,7 +128,8 @@ fn inferred_chains(wiring: &Wiring) -> Vec<Chain> {
         }
         groups.clone()
     };
-    let members = |groups: &[usize], card: usize| (0..count).filter(|&it| groups[it] == groups[card]).collect::<Vec<_>>();
+    let members =
+        |groups: &[usize], card: usize| (0..count).filter(|&it| groups[it] == groups[card]).collect::<Vec<_>>();
 
     let (mut chains, mut sizes) = (vec![Chain::new(); count], vec![1; count]);
     for (class, kind) in LEVELS {
@@ -140,14 +143,16 @@ fn inferred_chains(wiring: &Wiring) -> Vec<Chain> {
     }
 
     let cpus = |card: usize| wiring.gpus.get(card)?.cpus.as_ref();
-    let node = |card: usize| wiring.gpus.get(card).map_or_else(|| wiring.host.nics[card - gpus].numa_node, |it| it.numa_node);
+    let node =
+        |card: usize| wiring.gpus.get(card).map_or_else(|| wiring.host.nics[card - gpus].numa_node, |it| it.numa_node);
     let groups = join_where(&|gpu, card| match pcie_class(gpu, card) {
         Some(class) => class == LinkClass::Node,
         None => cpus(gpu).is_some() && cpus(gpu) == cpus(card),
     });
     for (card, chain) in chains.iter_mut().enumerate() {
         let members = members(&groups, card);
-        let is_apart = || card < gpus && gpus > 1 && (0..gpus).all(|gpu| gpu == card || pcie_class(gpu, card).is_some());
+        let is_apart =
+            || card < gpus && gpus > 1 && (0..gpus).all(|gpu| gpu == card || pcie_class(gpu, card).is_some());
         let root = match node(card).or_else(|| members.iter().find_map(|&member| node(member))) {
             Some(id) => (PartKind::Numa(Some(id)), 0),
             None if members.len() > 1 || cpus(card).is_some() || is_apart() => (PartKind::Numa(None), groups[card]),

@@ -92,7 +92,8 @@ fn bandwidth_needs_a_model_or_a_slot() {
     assert_eq!([link_bandwidth(&host, 0, 1), link_bandwidth(&host, 0, 2)], [None, None]);
     for (gpu, width) in host.devices.iter_mut().zip([16, 16, 8]) {
         gpu.model = Some("NVIDIA A100-SXM4-80GB".into());
-        gpu.pcie = Some(PcieLink { generation: Some(1), max_generation: Some(4), width: Some(width), max_width: Some(16) });
+        gpu.pcie =
+            Some(PcieLink { generation: Some(1), max_generation: Some(4), width: Some(width), max_width: Some(16) });
     }
     assert_eq!(link_bandwidth(&host, 1, 0), Some(300e9));
     assert_eq!(link_bandwidth(&host, 0, 2).map(crate::wording::rate).unwrap(), "15.8 GB/s");
@@ -111,7 +112,8 @@ fn a_matrix_shows_only_the_parts_that_cards_share() {
     let snapshot = from_matrix(4, "NV4 NODE SYS NODE SYS ?", &["PIX PIX NODE SYS", "SYS SYS SYS SYS"]);
     let wiring = Wiring::of(&snapshot, 0).unwrap();
     let parts = Parts::of(&wiring);
-    let above = |kind| crate::wording::joined(parts.upwards(kind).iter().map(|&at| parts.all[at].kind.label(&wiring)), ", ");
+    let above =
+        |kind| crate::wording::joined(parts.upwards(kind).iter().map(|&at| parts.all[at].kind.label(&wiring)), ", ");
     assert_eq!(above(PartKind::Gpu(1)), "GPU 1, PCIe switch, NUMA node");
     assert_eq!(above(PartKind::Gpu(2)), "GPU 2, NUMA node");
     assert_eq!(above(PartKind::Gpu(3)), "GPU 3, NUMA unknown");
@@ -123,7 +125,8 @@ fn a_matrix_shows_only_the_parts_that_cards_share() {
 fn the_best_set_equals_the_one_that_trying_all_finds() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..60 {
-        let classes: Vec<_> = (0..28).map(|_| random.choice(["NV2", "NV1", "PIX", "NODE", "SYS", "?"]).unwrap()).collect();
+        let classes: Vec<_> =
+            (0..28).map(|_| random.choice(["NV2", "NV1", "PIX", "NODE", "SYS", "?"]).unwrap()).collect();
         let snapshot = from_matrix(8, &classes.join(" "), &[]);
         let (wiring, size) = (Wiring::of(&snapshot, 0).unwrap(), random.usize(1..=8));
         let ranks = |set: u32| {
@@ -153,7 +156,9 @@ fn the_best_set_stays_on_a_numa_node_and_skips_a_lost_gpu() {
 #[test]
 fn cuda_sorts_and_then_keeps_what_is_listed() {
     let mut host = host(3);
-    for (gpu, (bus, model)) in host.devices.iter_mut().zip([("0000:b1:00.0", "A"), ("0000:17:00.0", "A"), ("0000:65:00.0", "B")]) {
+    for (gpu, (bus, model)) in
+        host.devices.iter_mut().zip([("0000:b1:00.0", "A"), ("0000:17:00.0", "A"), ("0000:65:00.0", "B")])
+    {
         (gpu.bus_id, gpu.model) = (Some(bus.into()), Some(model.into()));
         gpu.uuid = Some(format!("GPU-{}aa", &bus[5..7]));
     }

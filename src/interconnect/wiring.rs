@@ -45,8 +45,14 @@ impl<'a> Wiring<'a> {
         }
         gpus.sort_by_key(|gpu| gpu.ordinal());
         let count = gpus.len();
-        let mut wiring =
-            Self { snapshot, host, gpus, links: vec![None; count * count], nic_paths: Vec::new(), implied_switched: None };
+        let mut wiring = Self {
+            snapshot,
+            host,
+            gpus,
+            links: vec![None; count * count],
+            nic_paths: Vec::new(),
+            implied_switched: None,
+        };
         for link in &host.links {
             if let Some((a, b)) = wiring.position(link.a).zip(wiring.position(link.b)).filter(|(a, b)| a != b) {
                 (wiring.links[a * count + b], wiring.links[b * count + a]) = (Some(link), Some(link));
@@ -54,7 +60,9 @@ impl<'a> Wiring<'a> {
         }
         for nic in host.nics.iter().take(MAX_NICS) {
             let mut paths = vec![None; count];
-            for (gpu, class) in nic.paths.iter().filter_map(|&(ordinal, class)| Some((wiring.position(ordinal)?, class))) {
+            for (gpu, class) in
+                nic.paths.iter().filter_map(|&(ordinal, class)| Some((wiring.position(ordinal)?, class)))
+            {
                 paths[gpu] = Some(class);
             }
             wiring.nic_paths.push(paths);

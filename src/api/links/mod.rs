@@ -48,11 +48,14 @@ fn select(wiring: &Wiring, list: &str) -> Result<Description> {
     match list.split(',').map(position).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[gpu]) => Ok(wiring.describe_gpu(gpu)),
         Some(&[a, b]) if a != b => Ok(wiring.describe_pair(a, b)),
-        _ => Err(Diagnostic::error("usage", format!("{} is not one GPU of this host, or two different ones", quoted(list)))
-            .hint(match wiring.gpus.as_slice() {
-                [] => "the host has no GPU".to_owned(),
-                gpus => format!("its GPUs are {}", joined(gpus.iter().map(|gpu| gpu.ordinal()), ", ")),
-            })),
+        _ => Err(Diagnostic::error(
+            "usage",
+            format!("{} is not one GPU of this host, or two different ones", quoted(list)),
+        )
+        .hint(match wiring.gpus.as_slice() {
+            [] => "the host has no GPU".to_owned(),
+            gpus => format!("its GPUs are {}", joined(gpus.iter().map(|gpu| gpu.ordinal()), ", ")),
+        })),
     }
 }
 
@@ -87,7 +90,8 @@ impl Report<'_> {
 
     fn gpu_json(&self, gpu: usize) -> Value {
         let wiring = &self.wiring;
-        let names = |nics: Vec<usize>| Value::from_iter(nics.into_iter().map(|nic| wiring.host.nics[nic].name.as_str()));
+        let names =
+            |nics: Vec<usize>| Value::from_iter(nics.into_iter().map(|nic| wiring.host.nics[nic].name.as_str()));
         let mut json = json!({
             "index": wiring.gpus[gpu].ordinal(),
             "bus_id": wiring.gpus[gpu].bus_id,

@@ -47,8 +47,12 @@ pub(crate) fn machine_overlay(wiring: &Wiring, gpus: &[usize]) -> Overlay {
     let mut overlay = Overlay::selecting(gpus.iter().map(|&gpu| target_id(&[gpu])));
     let (wires, label) = match *gpus {
         [a, b] => match wiring.class(a, b) {
-            Some(class) if !is_fast(class) => (layout.route(PartKind::Gpu(a), PartKind::Gpu(b)), "the path between the two"),
-            Some(_) if wiring.is_switched(a, b) == Some(true) => (vec![layout.spoke(a), layout.spoke(b)], "the path between the two"),
+            Some(class) if !is_fast(class) => {
+                (layout.route(PartKind::Gpu(a), PartKind::Gpu(b)), "the path between the two")
+            }
+            Some(_) if wiring.is_switched(a, b) == Some(true) => {
+                (vec![layout.spoke(a), layout.spoke(b)], "the path between the two")
+            }
             Some(_) => (vec![layout.arc(a, b)], "the path between the two"),
             None => return overlay,
         },
@@ -60,7 +64,9 @@ pub(crate) fn machine_overlay(wiring: &Wiring, gpus: &[usize]) -> Overlay {
         _ => return overlay,
     };
     if !wires.is_empty() {
-        overlay.legend.push(crate::view::scene::LegendEntry { swatch: Swatch::Line(Paint::DANGER, 3.0), label: label.into() });
+        overlay
+            .legend
+            .push(crate::view::scene::LegendEntry { swatch: Swatch::Line(Paint::DANGER, 3.0), label: label.into() });
     }
     overlay.marks = wires.into_iter().map(|wire| wire.stroke(Paint::DANGER, 3.0)).collect();
     overlay
@@ -151,7 +157,8 @@ impl<'a> Layout<'a> {
         if any_known {
             scene.add_legend(Swatch::Line(Paint::NEUTRAL, 1.25), "PCIe");
         }
-        let nodes: Vec<_> = (0..self.areas.len()).filter(|&it| matches!(self.parts.all[it].kind, PartKind::Numa(_))).collect();
+        let nodes: Vec<_> =
+            (0..self.areas.len()).filter(|&it| matches!(self.parts.all[it].kind, PartKind::Numa(_))).collect();
         for pair in nodes.windows(2) {
             scene.add(self.cpu_link(pair[0], pair[1]).stroke(Paint::NEUTRAL, 3.0));
         }
@@ -177,8 +184,13 @@ impl<'a> Layout<'a> {
         for (gpu, links) in (0..self.cards.len()).filter_map(|gpu| Some((gpu, self.links_to_fabric(gpu)?))) {
             let spoke = self.spoke(gpu);
             let port = Rect { x: spoke.bounds.end().x, width: FABRIC_WIDTH, ..self.cards[gpu] };
-            fabric = Some(fabric.map_or(port.union(Rect::around(port.centre(), 1.0, ROOT_HEIGHT)), |it| it.union(port)));
-            scene.add(Mark::text(spoke.bounds.centre() + point(0.0, -9.0), 10.0, format!("×{links}")).centred().fill(Paint::MUTED));
+            fabric =
+                Some(fabric.map_or(port.union(Rect::around(port.centre(), 1.0, ROOT_HEIGHT)), |it| it.union(port)));
+            scene.add(
+                Mark::text(spoke.bounds.centre() + point(0.0, -9.0), 10.0, format!("×{links}"))
+                    .centred()
+                    .fill(Paint::MUTED),
+            );
             scene.add(spoke.stroke(colour, 4.0));
         }
         let Some(area) = fabric else { return };
@@ -265,11 +277,18 @@ impl<'a> Layout<'a> {
         scene.add(Mark::text(first_line, 12.0, &label).bold());
         if let Some(bus_id) = &device.bus_id {
             let bus_id = fit_text(bus_id.strip_prefix("0000:").unwrap_or(bus_id), 10.0, 78.0);
-            scene.add(Mark::text(point(area.end().x - 7.0, first_line.y), 10.0, bus_id).right_aligned().mono().fill(Paint::MUTED));
+            scene.add(
+                Mark::text(point(area.end().x - 7.0, first_line.y), 10.0, bus_id)
+                    .right_aligned()
+                    .mono()
+                    .fill(Paint::MUTED),
+            );
         }
         if let Some(detail) = detail {
             let paint = if device.problem.is_some() { Paint::DANGER } else { Paint::TEXT };
-            scene.add(Mark::text(first_line + point(0.0, 15.0), 10.0, fit_text(detail, 10.0, CARD_WIDTH - 12.0)).fill(paint));
+            scene.add(
+                Mark::text(first_line + point(0.0, 15.0), 10.0, fit_text(detail, 10.0, CARD_WIDTH - 12.0)).fill(paint),
+            );
         }
         scene.add_target(target_id(&[gpu]), detail.map_or(label.clone(), |detail| format!("{label}\n{detail}")), area);
     }

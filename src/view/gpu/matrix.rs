@@ -29,7 +29,8 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
     for a in 0..count {
         let (y, colour) = (a as f32 * GPU_ROW, device_colour(&wiring.gpus[a].name));
         let own = cell(a, y, GPU_ROW);
-        scene.add(Mark::text(point(own.centre().x, -11.0), 12.0, wiring.gpus[a].ordinal().to_string()).centred().bold());
+        scene
+            .add(Mark::text(point(own.centre().x, -11.0), 12.0, wiring.gpus[a].ordinal().to_string()).centred().bold());
         scene.add(Mark::text(point(-8.0, own.centre().y), 12.0, wiring.label(a)).right_aligned().bold());
         scene.add(Mark::circle(own.centre(), 5.0).fill(colour));
         scene.add_target(target_id(&[a]), wiring.label(a), own);
@@ -45,7 +46,9 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
     for (row, nic) in known.enumerate() {
         let y = count as f32 * GPU_ROW + 8.0 + row as f32 * NIC_ROW;
         let name = fit_text(&wiring.host.nics[nic].name, 11.0, 110.0);
-        scene.add(Mark::text(point(-8.0, cell(0, y, NIC_ROW).centre().y), 11.0, name).right_aligned().fill(Paint::MUTED));
+        scene.add(
+            Mark::text(point(-8.0, cell(0, y, NIC_ROW).centre().y), 11.0, name).right_aligned().fill(Paint::MUTED),
+        );
         (0..count).for_each(|gpu| draw(&mut scene, cell(gpu, y, NIC_ROW), wiring.nic_class(nic, gpu), 10.0));
     }
     for &class in classes.iter().take(12) {

@@ -17,7 +17,7 @@ pub(crate) fn machine_scene(snapshot: &Snapshot, host: usize) -> Result<Scene> {
 }
 
 /// A target's id lists the positions of the GPUs that it stands for.
-fn target_id(gpus: &[usize]) -> String {
+pub(crate) fn target_id(gpus: &[usize]) -> String {
     crate::wording::joined(gpus, ",")
 }
 
@@ -41,7 +41,7 @@ mod tests {
 
     #[test]
     fn direct_switched_and_untold_nvlinks_are_drawn_apart() {
-        assert_eq!(legend(3, "NV2 NV1 SYS"), "PCIe; NV2, direct; NV1, direct; not shown by the source");
+        assert_eq!(legend(3, "NV2 NV1 SYS"), "NV2, direct; NV1, direct; not shown by the source");
         assert!(legend(3, "NV18 NV18 NV18").contains("NVLinks to the switches"));
         assert!(legend(2, "NV4").contains("NV4, direct or switched"));
     }
