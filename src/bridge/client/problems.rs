@@ -18,7 +18,9 @@ pub(super) fn not_connected(http_status: Option<u16>, was_connected: bool) -> St
         Some(503) => Status::Stale(
             Diagnostic::warning("full", "the server has as many clients as it takes").hint("close another of its tabs"),
         ),
-        _ => Status::Stale(unreachable()),
+        _ if was_connected => Status::Stale(unreachable()),
+        // A browser hides a 403 from a site that is not allowed.
+        _ => Status::Stale(unreachable().hint("for a page of another site, start it with `--allow-origin`")),
     }
 }
 

@@ -1,0 +1,59 @@
+//! Keeps what a platform says up to date.
+
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use yew::prelude::*;
+
+use crate::bridge::client::sleep;
+use crate::diagnostic::Result;
+use crate::platform::Platform;
+use crate::ui::live::spawn_stoppable;
+
+/// Another page may probe or reset the same machine.
+const EVERY_MILLISECONDS: u32 = 2_000;
+
+/// A platform, and when to ask it again.
+#[derive(Clone)]
+pub(super) struct Asked {
+    pub platform: Rc<dyn Platform>,
+    /// Whether its answers change by themselves.
+    pub changing: bool,
+    pub resets: u32,
+}
+
+impl PartialEq for Asked {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.platform, &other.platform) && (self.changing, self.resets) == (other.changing, other.resets)
+    }
+}
+
+/// The last good answer. Asks at once when `key` changes, and never makes the element `loading`.
+#[hook]
+pub(super) fn use_poll<K, T>(
+    asked: &Asked,
+    key: K,
+    ask: for<'a> fn(&'a dyn Platform, &'a K) -> LocalBoxFuture<'a, Result<T>>,
+) -> UseStateHandle<Option<T>>
+where
+    K: Clone + PartialEq + 'static,
+    T: PartialEq + 'static,
+{
+    let answer = use_state_eq(|| None);
+    let keep = answer.setter();
+    use_effect_with((asked.clone(), key), move |question| {
+        let (asked, key) = question.clone();
+        spawn_stoppable(async move {
+            loop {
+                if let Ok(answer) = ask(&*asked.platform, &key).await {
+                    keep.set(Some(answer));
+                }
+                if !asked.changing {
+                    return;
+                }
+                sleep(EVERY_MILLISECONDS).await;
+            }
+        })
+    });
+    answer
+}
