@@ -79,7 +79,11 @@ fn a_probe_ends_when_its_client_cancels_or_leaves() {
         first.send(1, &probe(5_000));
         first.next("sample");
         assert_eq!(other.ask(1, &probe(1))["Err"]["kind"], "busy");
-        if leaves { drop(first) } else { first.send(1, &json!("cancel")) }
+        if leaves {
+            drop(first)
+        } else {
+            first.send(1, &json!("cancel"))
+        }
         assert!((0..30).any(|id| (other.next("figures"), other.ask(id, &probe(1))).1["Ok"].is_object()));
     }
 }

@@ -7,13 +7,14 @@ use crate::diagnostic::Diagnostic;
 use crate::snapshot::Device;
 use crate::ui::context::Explorer;
 use crate::ui::widgets::{CopyButton, button, details_panel, diagnostic_card, facts};
-use crate::view::devices::{device_facts, host_facts, host_title};
+use crate::view::devices::{device_facts, host_facts};
 
 pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, device: &Device) -> Html {
     let host = &overview.snapshot.hosts[host_index];
     let card = |problem: Diagnostic| diagnostic_card(&problem, Html::default());
     let problem = device.problem.as_ref().map(|problem| card(Diagnostic::error("device", problem)));
-    let differences = overview.differences(host_index).map(|how| card(Diagnostic::warning("outlier", how)));
+    let differences =
+        overview.differences(host_index).map(|how| card(Diagnostic::warning("outlier", format!("it {how}"))));
     let (name, about_host) = (device.name.to_string(), host_facts(host));
     let body = html! {
         <>
@@ -22,7 +23,7 @@ pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, 
             {facts(device_facts(device, &overview.snapshot))}
             {role(explorer, overview, device)}
             if differences.is_some() || !about_host.is_empty() {
-                <h3>{"Host "}{host_title(host).0}</h3>
+                <h3>{"Host "}{host.label()}</h3>
                 {differences}
                 {facts(about_host)}
             }
@@ -37,9 +38,17 @@ fn role(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
     let is_chosen = explorer.chosen_device().as_ref() == Some(&device.name);
     let is_default = overview.default.as_ref() == Some(&device.name);
     let (label, choice, effect) = if is_chosen {
-        ("Clear the current device", String::new(), "This is the current device: Placement puts ops that name no device here.")
+        (
+            "Clear the current device",
+            String::new(),
+            "This is the current device: Placement puts ops that name no device here.",
+        )
     } else {
-        ("Make it the current device", device.name.to_string(), "Placement would then put ops that name no device here.")
+        (
+            "Make it the current device",
+            device.name.to_string(),
+            "Placement would then put ops that name no device here.",
+        )
     };
     let choose = explorer.setter("device");
     html! {

@@ -9,7 +9,7 @@ use crate::snapshot::{Device, Snapshot};
 use crate::ui::browser;
 use crate::ui::context::{Explorer, use_explorer};
 use crate::ui::widgets::{Cell, Column, Export, Row, Sort, WindowedTable, button, export_buttons, section, text_field};
-use crate::view::devices::{Field, Line, Value, host_title, lines, short_name};
+use crate::view::devices::{Field, Line, Value, host_summary, lines, short_name};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
@@ -56,7 +56,8 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
 fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
     let (filter, clear, saved) = (explorer.param(FILTER), explorer.setter(FILTER), snapshot.clone());
     let export = Callback::from(move |()| Box::pin(std::future::ready(Some(exported(&snapshot, &lines)))) as Export);
-    let save = move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
+    let save =
+        move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
@@ -84,9 +85,9 @@ fn cell(field: Field, device: &Device, snapshot: &Snapshot) -> Cell {
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Row {
     let host = &overview.snapshot.hosts[line.host];
     let Some(device) = line.device.map(|index| &host.devices[index]) else {
-        let ((name, about), differences) = (host_title(host), overview.differences(line.host));
+        let (name, differences) = (host.label(), overview.differences(line.host));
         let flag = differences.is_some().then(|| badge("warning", "differs"));
-        let about = differences.unwrap_or(about);
+        let about = differences.unwrap_or_else(|| host_summary(host));
         let title = format!("{name}: {about}");
         return Row::heading(Cell::rich(title, html! { <>{name}{flag}<span class="about">{about}</span></> }));
     };

@@ -23,7 +23,7 @@ use super::widgets::{answer, button, diagnostic_card, view_layout};
 use crate::cluster::{self, Outlier};
 use crate::device::DeviceName;
 use crate::snapshot::{Origin, Snapshot};
-use crate::view::devices::{Phrase, current_device, host_title, locate, sentence};
+use crate::view::devices::{Phrase, current_device, locate, sentence};
 use crate::view::scene::device_colour;
 use crate::wording::counted;
 
@@ -74,13 +74,16 @@ pub(crate) fn DevicesView() -> Html {
 impl Overview {
     fn of(snapshot: Rc<Snapshot>) -> Self {
         let outliers = cluster::outliers(&snapshot);
-        let default = current_device(&snapshot, None).map(|device| device.name.clone());
+        let default = snapshot.default_device().map(|device| device.name.clone());
         Self { sentence: sentence(&snapshot, outliers.len()), outliers, default, snapshot }
     }
 
     /// How a host differs from the majority, if it does.
     fn differences(&self, host: usize) -> Option<String> {
-        self.outliers.iter().find(|outlier| outlier.host == host).map(|outlier| outlier.differences.join("; "))
+        self.outliers
+            .iter()
+            .find(|outlier| outlier.host == host)
+            .map(|outlier| format!("has {}", outlier.differences.join("; ")))
     }
 }
 
@@ -122,13 +125,13 @@ fn differing_hosts(explorer: &Explorer, overview: &Overview) -> Html {
         return Html::default();
     }
     let hosts = overview.outliers.iter().take(MOST_NAMED).map(|outlier| {
-        let (name, _) = host_title(&overview.snapshot.hosts[outlier.host]);
-        html! { <li>{filter_link(explorer, name.clone(), name)}{": "}{outlier.differences.join("; ")}</li> }
+        let name = overview.snapshot.hosts[outlier.host].label();
+        html! { <li>{filter_link(explorer, name.clone(), name)}{" "}{overview.differences(outlier.host)}</li> }
     });
     let more = overview.outliers.len().saturating_sub(MOST_NAMED);
     html! {
         <div class="diagnostic warning">
-            <p><strong>{"Unlike"}</strong>{"most hosts"}</p>
+            <p><strong>{"warning"}</strong>{" hosts that differ from the rest"}</p>
             <ul>{for hosts} if more > 0 { <li>{format!("and {}, marked in the list", counted(more, "more host"))}</li> }</ul>
         </div>
     }

@@ -77,7 +77,8 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
     let name = &device.name;
     let latest = history.latest(name);
     let busy = history.trace(name, &|figures| Some(f64::from(figures.busy_percent?) / 100.0));
-    let memory = history.trace(name, &|figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
+    let memory =
+        history.trace(name, &|figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
     let missing = if history.is_empty() { "…" } else { "unknown" };
     let figure = |label: &str, trace: Trace, value: Option<String>| {
         html! {

@@ -68,14 +68,16 @@ fn ResetForm(PlatformProps { asked, on_reset }: &PlatformProps) -> Html {
     let outcome = use_state(|| None::<Result<&'static str>>);
     let wanted = reset.borrow().clone();
     let (typed, ticked) = (Rc::clone(&reset), Rc::clone(&reset));
-    let on_reason = Callback::from(move |reason: String| typed.borrow_mut().reason = reason.chars().take(200).collect());
+    let on_reason =
+        Callback::from(move |reason: String| typed.borrow_mut().reason = reason.chars().take(200).collect());
     let on_tick = Callback::from(move |only| {
         ticked.borrow_mut().tear_down_only = only;
         redraw.force_update();
     });
     let (platform, on_reset, report) = (asked.platform.clone(), on_reset.clone(), outcome.setter());
     let on_press = move || {
-        let (platform, on_reset, report, reset) = (platform.clone(), on_reset.clone(), report.clone(), reset.borrow().clone());
+        let (platform, on_reset, report, reset) =
+            (platform.clone(), on_reset.clone(), report.clone(), reset.borrow().clone());
         let done = if reset.tear_down_only { "Torn down. Reset again to bring it back." } else { "Reset." };
         report.set(Some(Ok("Resetting…")));
         wasm_bindgen_futures::spawn_local(async move {

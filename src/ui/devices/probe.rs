@@ -112,7 +112,9 @@ pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelP
     let failure = run.and_then(|run| run.outcome.as_ref()?.as_ref().err());
     let problem = failure.or_else(|| executor.as_ref()?.unavailable.as_ref());
     let report = run.and_then(|run| run.outcome.as_ref()?.as_ref().ok());
-    let managers = executor.as_ref().map(|executor| html! { <>{manager("Infeed", executor.infeed)}{manager("Outfeed", executor.outfeed)}</> });
+    let managers = executor
+        .as_ref()
+        .map(|executor| html! { <>{manager("Infeed", executor.infeed)}{manager("Outfeed", executor.outfeed)}</> });
     let body = html! {
         <div class="probe">
             <p class="muted">
@@ -143,7 +145,8 @@ fn manager(name: &str, queue: Option<QueueState>) -> Html {
 fn verdict(report: &ProbeReport) -> Html {
     let best = |speed: fn(&Measurement) -> f64| rate(report.measurements.iter().map(speed).fold(0.0, f64::max));
     let (there, back) = (best(|size| size.infeed_bytes_per_second), best(|size| size.outfeed_bytes_per_second));
-    let link = report.nominal.as_ref().map(|(link, nominal)| format!(" {link} is rated at {} each way.", rate(*nominal)));
+    let link =
+        report.nominal.as_ref().map(|(link, nominal)| format!(" {link} is rated at {} each way.", rate(*nominal)));
     let intact = report.measurements.iter().all(|size| size.verified);
     html! {
         <p>
@@ -179,7 +182,8 @@ fn plots(run: &Run, report: Option<&ProbeReport>) -> Html {
 fn results(report: &ProbeReport) -> Html {
     let nominal = report.nominal.as_ref().map(|nominal| nominal.1);
     let titles = ["Buffer", "Infeed", "Outfeed", "Nominal", "Infeed latency", "Outfeed latency", "Verified"];
-    let columns: Rc<[Column]> = titles.iter().map(|&title| Column::number(title, 60 + 5 * title.len() as u32)).collect();
+    let columns: Rc<[Column]> =
+        titles.iter().map(|&title| Column::number(title, 60 + 5 * title.len() as u32)).collect();
     let (speed, time) = (|value| Cell::number(value, rate(value)), |value| Cell::number(value, duration(value)));
     let row = |size: &Measurement| {
         let cells = vec![

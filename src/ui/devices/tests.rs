@@ -14,7 +14,8 @@ async fn a_simulated_machine_shows_its_devices_and_platform_and_no_figures() {
 #[wasm_bindgen_test]
 async fn the_link_holds_the_filter_the_order_and_the_current_device() {
     let current = "/job:localhost/replica:0/task:0/device:GPU:1";
-    let fragment = format!("source=cpu%3D1%2Cgpu%3D2&view=devices&device-filter=GPU&device-sort=-device&device={current}");
+    let fragment =
+        format!("source=cpu%3D1%2Cgpu%3D2&view=devices&device-filter=GPU&device-sort=-device&device={current}");
     let page = Mounted::page(&fragment, &[]).await;
     assert_eq!(page.texts("tr.selectable td:first-child"), ["GPU:1current", "GPU:0default"]);
     assert_eq!(page.texts(".side h2"), ["GPU:1"]);

@@ -10,7 +10,9 @@ use crate::wording::{bytes, counted, joined, list, number};
 pub(crate) type FactList = Vec<(&'static str, Option<String>)>;
 
 /// Keeps the facts that are known.
-fn known<const N: usize>(facts: [(&'static str, Option<String>); N]) -> impl Iterator<Item = (&'static str, Option<String>)> {
+fn known<const N: usize>(
+    facts: [(&'static str, Option<String>); N],
+) -> impl Iterator<Item = (&'static str, Option<String>)> {
     facts.into_iter().filter(|fact| fact.1.is_some())
 }
 
@@ -95,7 +97,10 @@ pub(crate) fn platform_facts(facts: &Facts) -> FactList {
         ("Memory limit", facts.memory_limit.map(|limit| bytes(limit) + " on the default device")),
         ("Device-to-device copy", facts.device_to_device_copy.map(copy)),
     ];
-    rows.extend(known([("Host location", facts.host_location.as_ref().map(host_location)), ("Last reset", Some(reset))]));
+    rows.extend(known([
+        ("Host location", facts.host_location.as_ref().map(host_location)),
+        ("Last reset", Some(reset)),
+    ]));
     rows
 }
 
@@ -117,7 +122,11 @@ pub(crate) fn look_up(tpu: &TpuTopology, question: &str) -> String {
     let words = question.split([',', ' ', '(', ')', '[', ']']).filter(|word| !word.is_empty());
     let host = |core: &TpuDevice| {
         let coords = core.host_coords(tpu.host_bounds());
-        format!("host {} at {}", tpu.id_for_host(core.slice_index, coords).unwrap_or(core.process_index), coordinates(coords))
+        format!(
+            "host {} at {}",
+            tpu.id_for_host(core.slice_index, coords).unwrap_or(core.process_index),
+            coordinates(coords)
+        )
     };
     let coords = match words.map(|word| word.parse().ok()).collect::<Option<Vec<u32>>>().as_deref() {
         Some(&[id]) => {

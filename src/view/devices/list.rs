@@ -120,7 +120,10 @@ impl Field {
             }),
             Self::Numa => device.numa_node.map(index),
             Self::Pcie => device.pcie.and_then(|link| {
-                Some(ranked(pair(link.width.unwrap_or(0), link.generation.unwrap_or(0)), pcie(link.generation, link.width)?))
+                Some(ranked(
+                    pair(link.width.unwrap_or(0), link.generation.unwrap_or(0)),
+                    pcie(link.generation, link.width)?,
+                ))
             }),
             Self::BusId => device.bus_id.as_deref().map(text),
             Self::Origin => Some(text(device.origin.word())),
@@ -143,25 +146,30 @@ pub(super) fn pcie(generation: Option<u32>, width: Option<u32>) -> Option<String
     Some(joined(parts.iter().flatten(), " ")).filter(|text| !text.is_empty())
 }
 
-/// Its name, and what sets it apart in a long list.
-pub(crate) fn host_title(host: &Host) -> (String, String) {
-    let task = host.devices.first().map(|device| device.name.task_name().to_string());
-    let mut names = [host.name.clone(), task].into_iter().flatten();
-    let title = names.next().unwrap_or_else(|| "a host".to_owned());
-    let driver = host.driver_version.as_ref().map(|version| format!("driver {version}"));
-    (title, joined(names.chain([counted(host.devices.len(), "device")]).chain(driver), " · "))
+/// What follows a host's label in its heading.
+pub(crate) fn host_summary(host: &Host) -> String {
+    let parts = [
+        host.name.as_ref().map(|_| host.task().to_string()),
+        Some(counted(host.devices.len(), "device")),
+        host.driver_version.as_ref().map(|version| format!("driver {version}")),
+    ];
+    joined(parts.iter().flatten(), " · ")
 }
 
 /// The devices that `filter` keeps, under their hosts. A sort orders each host's devices, then the hosts by their first.
 pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sort: Option<(Field, bool)>) -> Vec<Line> {
     let filter = filter.trim().to_lowercase();
     let is_type = snapshot.devices().any(|device| device.device_type().eq_ignore_ascii_case(&filter));
+    // A whole name means that host alone: `node1` must not bring `node10`.
+    let names_host = |host: &Host| host.label().eq_ignore_ascii_case(&filter);
+    let is_host = !filter.is_empty() && snapshot.hosts.iter().any(names_host);
     let holds = |text: Option<&str>| text.is_some_and(|text| text.to_lowercase().contains(&filter));
     let keeps = |index: usize, host: &Host, device: &Device| match &*filter {
         "" => true,
         PROBLEM => device.problem.is_some(),
         DIFFERS => outliers.iter().any(|outlier| outlier.host == index),
         _ if is_type => device.device_type().eq_ignore_ascii_case(&filter),
+        _ if is_host => names_host(host),
         _ => [&host.name, &device.model, &device.bus_id, &device.uuid, &Some(device.name.to_string())]
             .into_iter()
             .any(|text| holds(text.as_deref())),

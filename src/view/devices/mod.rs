@@ -8,7 +8,7 @@ mod summary;
 mod tests;
 
 pub(crate) use details::{FactList, device_facts, host_facts, look_up, platform_facts, slice_facts};
-pub(crate) use list::{Field, Line, Value, host_title, lines};
+pub(crate) use list::{Field, Line, Value, host_summary, lines};
 pub(crate) use plot::{History, Plot, ProbePlots, Trace};
 pub(crate) use summary::{Phrase, sentence};
 
@@ -17,20 +17,23 @@ use crate::snapshot::{Device, Host, Snapshot};
 
 /// The index of a device's host, and the device.
 pub(crate) fn locate<'a>(snapshot: &'a Snapshot, name: &DeviceName) -> Option<(usize, &'a Device)> {
-    let find = |(index, host): (usize, &'a Host)| Some((index, host.devices.iter().find(|device| device.name == *name)?));
+    let find =
+        |(index, host): (usize, &'a Host)| Some((index, host.devices.iter().find(|device| device.name == *name)?));
     snapshot.hosts.iter().enumerate().find_map(find)
 }
 
-/// The chosen device if the machine has it, and otherwise the default one of the first host.
+/// The chosen device if the machine has it, and otherwise the default one.
 pub(crate) fn current_device<'a>(snapshot: &'a Snapshot, chosen: Option<&DeviceName>) -> Option<&'a Device> {
-    let chosen = chosen.and_then(|name| locate(snapshot, name));
-    let devices = &snapshot.hosts.get(chosen.map_or(0, |(host, _)| host))?.devices;
+    let (chosen, default) = (chosen.and_then(|name| locate(snapshot, name)), snapshot.default_device());
     let short = |device: &Device| ShortDevice::of(&device.name);
-    let default = ShortDevice::default_among(&Vec::from_iter(devices.iter().filter_map(short)));
-    let current = ShortDevice::with_current(chosen.and_then(|(_, device)| short(device)), || ShortDevice::current_or(default));
+    let (host, chosen) = chosen.map_or((0, None), |(host, device)| (host, Some(device)));
     // A type such as XLA_GPU has no short form.
-    let unusual = chosen.map(|(_, device)| device).filter(|device| short(device).is_none());
-    unusual.or_else(|| devices.iter().find(|device| short(device) == Some(current)))
+    if chosen.is_some_and(|device| short(device).is_none()) {
+        return chosen;
+    }
+    let default = default.and_then(short).unwrap_or_default();
+    let current = ShortDevice::with_current(chosen.and_then(short), || ShortDevice::current_or(default));
+    snapshot.hosts.get(host)?.devices.iter().find(|device| short(device) == Some(current))
 }
 
 /// `GPU:1`, for where the host is plain from the context.

@@ -88,7 +88,9 @@ impl ProbePlots {
         let plot = |top: f64, label: String, value: fn(&ProbeSample) -> [f64; 2]| {
             let [infeed, outfeed] = [0, 1].map(|way| {
                 let points = places(sizes, seconds_each, samples);
-                Trace::through(&Vec::from_iter(points.iter().map(|point| point.map(|(x, sample)| (x, value(sample)[way] / top)))))
+                Trace::through(&Vec::from_iter(
+                    points.iter().map(|point| point.map(|(x, sample)| (x, value(sample)[way] / top))),
+                ))
             });
             Plot { top: label, infeed, outfeed, nominal: None }
         };
@@ -115,7 +117,8 @@ fn places<'a>(sizes: &[u64], seconds_each: f64, samples: &'a [ProbeSample]) -> V
         let start = run[0].seconds;
         let taken = run[run.len() - 1].seconds - start;
         let span = if part + 1 == count { taken.max(seconds_each) } else { taken }.max(f64::MIN_POSITIVE);
-        let place = |sample: &ProbeSample| (part as f64 + 0.04 + 0.92 * (sample.seconds - start) / span) / sizes.len() as f64;
+        let place =
+            |sample: &ProbeSample| (part as f64 + 0.04 + 0.92 * (sample.seconds - start) / span) / sizes.len() as f64;
         places.extend(run.iter().map(|sample| Some((place(sample), sample))).chain([None]));
     }
     places
@@ -127,5 +130,9 @@ fn round_up(value: f64) -> f64 {
     while power * 10.0 < value && power < 1e18 {
         power *= 10.0;
     }
-    [1.5, 2.0, 3.0, 4.0, 6.0, 8.0].map(|step| step * power).into_iter().find(|&top| top >= value).unwrap_or(power * 10.0)
+    [1.5, 2.0, 3.0, 4.0, 6.0, 8.0]
+        .map(|step| step * power)
+        .into_iter()
+        .find(|&top| top >= value)
+        .unwrap_or(power * 10.0)
 }

@@ -59,6 +59,8 @@ fn each_number_in_the_sentence_filters_to_what_it_counts() {
         ["#0 GPU:0 #1 GPU:0", "#0 CPU:0 #1 CPU:0", "#0 GPU:0", "#1 CPU:0 GPU:0"]
     );
     assert_eq!(listed(&snapshot, &[], " gpu-NO ", None), "#1 CPU:0 GPU:0");
+    snapshot.hosts[0].name = Some("GPU-node2".into());
+    assert_eq!(listed(&snapshot, &[], "gpu-node", None), "#1 CPU:0 GPU:0");
 }
 
 #[test]
@@ -73,7 +75,8 @@ fn a_sort_keeps_hosts_together_and_unknowns_last() {
 #[test]
 fn the_current_device_is_the_default_until_one_that_exists_is_chosen() {
     let snapshot = cluster(&[&[40, 40], &[40, 40]]);
-    let current = |task, id| current_device(&snapshot, Some(&DeviceName::full("worker", task, "GPU", id))).unwrap().name.label();
+    let current =
+        |task, id| current_device(&snapshot, Some(&DeviceName::full("worker", task, "GPU", id))).unwrap().name.label();
     assert_eq!([current(1, 1), current(1, 2)], ["worker/1/GPU:1", "worker/0/GPU:0"]);
     assert_eq!(current_device(&snapshot, None).unwrap().name.label(), "worker/0/GPU:0");
 }
