@@ -1,1 +1,13 @@
-//! TensorFlow graphs and registries.
+//! TensorFlow's graph files and registries, read in place. Never copies a file, and never looks at a weight.
+
+pub(crate) mod attr;
+mod dtype;
+mod model;
+mod op;
+pub(crate) mod proto;
+mod registry;
+
+pub(crate) use dtype::DType;
+pub(crate) use model::{Function, FunctionId, Model, Span};
+pub(crate) use op::{ArgDef, AttrDef, Element, HostRule, Item, Kernel, KernelDevice, OpDef, Sort};
+pub(crate) use registry::Registry;
