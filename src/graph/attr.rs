@@ -45,11 +45,12 @@ impl<'a> Attr<'a> {
         parts(self.0, 10).chain(parts(self.list(), 9))
     }
 
-    /// `None` if the value is of another sort.
+    /// `None` if the value cannot be read as that sort.
     pub(crate) fn items(self, sort: Sort) -> Option<Vec<Item>> {
         let number = |field| integers(self.0, field).last().map(|number| vec![Item::Number(number)]);
         match sort {
-            Sort::Type => number(6),
+            // TensorFlow does not check this one, and reads any other value as the invalid type.
+            Sort::Type => Some(vec![Item::Number(integer(self.0, 6))]),
             Sort::Integer => number(3),
             Sort::Bool => number(5),
             Sort::Text => Some(vec![Item::Text(String::from_utf8_lossy(self.string()).into_owned())]),
@@ -107,7 +108,8 @@ fn is_host_type(full_type: &[u8], depth: usize) -> Result<bool> {
         return Err(too_deep());
     }
     let id = integer(full_type, 1);
-    let counted = if id == PRODUCT { usize::MAX } else { TENSOR_ARRAY_OPTIONAL_RAGGED_AND_ITERATOR.contains(&id).into() };
+    let counted =
+        if id == PRODUCT { usize::MAX } else { TENSOR_ARRAY_OPTIONAL_RAGGED_AND_ITERATOR.contains(&id).into() };
     for argument in parts(full_type, 2).take(counted) {
         if is_host_type(argument, depth + 1)? {
             return Ok(true);

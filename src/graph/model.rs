@@ -135,7 +135,9 @@ impl Model {
         found.sort_unstable();
         let mut calls = FxHashMap::default();
         if !found.is_empty() && !self.functions.is_empty() {
-            for node in self.nodes().filter(|node| matches!(part(node, 2), b"PartitionedCall" | b"StatefulPartitionedCall")) {
+            for node in
+                self.nodes().filter(|node| matches!(part(node, 2), b"PartitionedCall" | b"StatefulPartitionedCall"))
+            {
                 let function = lookup(node, 5, b"f").and_then(|value| Attr(value).functions().next());
                 calls.insert(part(node, 1), function);
             }

@@ -200,7 +200,9 @@ fn own_cause(colocation: &mut Colocation, id: NodeId, device: DeviceId, outcome:
     }
     let limit = groups.limits.get(&id).copied();
     let (usual, got) = (cx.machine.first(&cx.specs, spec, present), cx.machine.type_of(device));
-    let Some(usual) = usual.map(|usual| cx.machine.type_of(usual)) else { return (Cause::SoftAbsent, Strength::Partial) };
+    let Some(usual) = usual.map(|usual| cx.machine.type_of(usual)) else {
+        return (Cause::SoftAbsent, Strength::Partial);
+    };
     if usual != got && !support.has(usual) {
         let cause = match limit {
             Some(Limit::HostOnly(_)) => Cause::HostOnly,
@@ -211,14 +213,21 @@ fn own_cause(colocation: &mut Colocation, id: NodeId, device: DeviceId, outcome:
         return (cause, Strength::Firm);
     }
     match (outcome, limit) {
-        (_, Some(Limit::Inside(_, inner) | Limit::Leaked(_, inner))) if inner != Spec::ANY => (Cause::Inherited, Strength::Leaning),
+        (_, Some(Limit::Inside(_, inner) | Limit::Leaked(_, inner))) if inner != Spec::ANY => {
+            (Cause::Inherited, Strength::Leaning)
+        }
         _ if !honoured => (Cause::SoftClash, Strength::Overruled),
         (Outcome::FollowedInput, _) => (Cause::FollowedInput, Strength::Leaning),
         (Outcome::FollowedConsumer, _) => (Cause::FollowedConsumer, Strength::Leaning),
-        _ if usual != got && support.priority(got) > support.priority(usual) => (Cause::KernelPriority, Strength::Leaning),
+        _ if usual != got && support.priority(got) > support.priority(usual) => {
+            (Cause::KernelPriority, Strength::Leaning)
+        }
         (_, Some(Limit::Inside(..))) if usual != got => (Cause::Inherited, Strength::Leaning),
         _ if spec == Spec::ANY => (Cause::Default, Strength::None),
-        _ => (asked, if cx.specs.name(spec).device_type.is_some() { Strength::Leaning.min(most) } else { Strength::Partial }),
+        _ => (
+            asked,
+            if cx.specs.name(spec).device_type.is_some() { Strength::Leaning.min(most) } else { Strength::Partial },
+        ),
     }
 }
 

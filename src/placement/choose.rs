@@ -81,7 +81,8 @@ impl Chooser<'_, '_> {
         let identity = graph.node(node);
         let edge_counts = (graph.inputs(node).len(), graph.outputs(node).len() + usize::from(identity.before_sink));
         let after = graph.outputs(node).next().map_or(Request::NONE, |edge| graph.node(edge.target).request);
-        (identity.request == Request::NONE && edge_counts == (1, 1) && graph.node(source).request == after).then_some(source)
+        (identity.request == Request::NONE && edge_counts == (1, 1) && graph.node(source).request == after)
+            .then_some(source)
     }
 
     /// A consumer of a generator, if they are all on one device or one's device is not known.
@@ -95,7 +96,10 @@ impl Chooser<'_, '_> {
     }
 
     fn is_unknown(&self, node: NodeId) -> bool {
-        matches!(self.choices.outcomes[node as usize], Outcome::UnknownGroup | Outcome::UnknownNeighbour | Outcome::Uncovered)
+        matches!(
+            self.choices.outcomes[node as usize],
+            Outcome::UnknownGroup | Outcome::UnknownNeighbour | Outcome::Uncovered
+        )
     }
 
     fn place(&mut self, node: NodeId, neighbour: Option<NodeId>, following: Outcome) {

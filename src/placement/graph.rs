@@ -229,7 +229,9 @@ impl Graph {
 
     pub(super) fn wiring(&self, node: NodeId) -> Wiring {
         let mut wiring = Wiring::default();
-        for edge in self.incident(node).iter().map(|&index| self.edges[index as usize]).filter(|&edge| self.is_live(edge)) {
+        for edge in
+            self.incident(node).iter().map(|&index| self.edges[index as usize]).filter(|&edge| self.is_live(edge))
+        {
             if edge.target == node { wiring.incoming.push(edge) } else { wiring.outgoing.push(edge) }
         }
         wiring
@@ -321,7 +323,11 @@ impl Adjacency {
     }
 
     #[inline]
-    pub(super) fn of<'a>(&'a self, node: NodeId, edges: &'a [Edge]) -> impl ExactSizeIterator<Item = Edge> + Clone + 'a {
+    pub(super) fn of<'a>(
+        &'a self,
+        node: NodeId,
+        edges: &'a [Edge],
+    ) -> impl ExactSizeIterator<Item = Edge> + Clone + 'a {
         let range = self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize;
         self.edges[range].iter().map(|&index| edges[index as usize])
     }

@@ -28,9 +28,9 @@ pub(super) struct Machine {
 impl Machine {
     /// The task of the first device is the local one.
     pub(super) fn new(given: &[DeviceName], specs: &mut Specs) -> Result<Self> {
-        let first = given.first().ok_or_else(|| {
-            Diagnostic::error("no_devices", "the machine has no devices").hint("try `cpu=1,gpu=2`")
-        })?;
+        let first = given
+            .first()
+            .ok_or_else(|| Diagnostic::error("no_devices", "the machine has no devices").hint("try `cpu=1,gpu=2`"))?;
         let cpu = cpu_beside(first);
         let added_cpu = !given.contains(&cpu);
         let mut seen = FxHashSet::default();
@@ -124,7 +124,8 @@ impl Machine {
 
     pub(super) fn best(&self, name: &DeviceName, support: Support) -> Option<DeviceId> {
         let fits = |&id: &DeviceId| support.has(self.type_of(id)) && name.selects(self.name(id));
-        let by_priority = || self.preference.iter().copied().filter(fits).min_by_key(|&id| -support.priority(self.type_of(id)));
+        let by_priority =
+            || self.preference.iter().copied().filter(fits).min_by_key(|&id| -support.priority(self.type_of(id)));
         self.default.filter(fits).or_else(by_priority)
     }
 }

@@ -77,11 +77,15 @@ impl Placement {
         let (graph, function) = if let Some(name) = &target.function {
             cx.machine.choose_default(&default_device)?;
             let (model, bindings) = (cx.model.clone(), cx.setup.caller.iter().flat_map(|caller| &caller.bindings));
-            let attrs: Vec<_> = bindings.map(|(name, value)| (name.read(model.bytes()), value.read(model.bytes()))).collect();
+            let attrs: Vec<_> =
+                bindings.map(|(name, value)| (name.read(model.bytes()), value.read(model.bytes()))).collect();
             let function = cx.kinds.intern_callee(name.as_bytes(), &attrs);
             let body = cx.body(function, report)?;
             if cx.kinds.callee(function).function.is_none() {
-                cx.errors.push(&Problem::error("unknown_function", format!("function {name} is not in the graph's library")));
+                cx.errors.push(&Problem::error(
+                    "unknown_function",
+                    format!("function {name} is not in the graph's library"),
+                ));
             }
             (cx.admit(&body).then(|| lower::lower(&mut cx, &body, Some(function), report)), Some(function))
         } else {
@@ -113,7 +117,9 @@ impl Placement {
     /// The same model on another machine. A default device that is not there is left to be chosen afresh.
     pub(crate) fn on_devices(&self, devices: &[DeviceName], report: Reporter) -> Result<Self> {
         let mut setup = Setup { devices: devices.to_vec(), ..self.cx.setup.clone() };
-        let is_there = |text: &String| self.cx.machine.parse(text).is_ok_and(|name| devices.iter().any(|device| name.selects(device)));
+        let is_there = |text: &String| {
+            self.cx.machine.parse(text).is_ok_and(|name| devices.iter().any(|device| name.selects(device)))
+        };
         setup.default_device.take_if(|text| !is_there(text));
         self.under(setup, report)
     }
@@ -154,7 +160,9 @@ impl Placement {
     pub(crate) fn find(&self, name: &str) -> Option<NodeId> {
         let prints = self.graph.names.fingerprints(self.cx.model.bytes());
         let wanted = names::Fingerprint::of(name).hash;
-        self.graph.ids().find(|&node| prints[self.graph.node(node).name as usize].hash == wanted && self.name(node) == name)
+        self.graph
+            .ids()
+            .find(|&node| prints[self.graph.node(node).name as usize].hash == wanted && self.name(node) == name)
     }
 
     pub(crate) fn op(&self, node: NodeId) -> &str {

@@ -15,13 +15,30 @@ pub(super) enum Name {
     /// An index into the names that are spelled out.
     Spelled(u32),
     /// `<call>/<node>`.
-    Inlined { call: NameId, node: Span },
+    Inlined {
+        call: NameId,
+        node: Span,
+    },
     /// `Func/<call>/<word>/_<counter>`.
-    Boundary { call: NameId, word: Word, counter: u32 },
+    Boundary {
+        call: NameId,
+        word: Word,
+        counter: u32,
+    },
     /// `<scope>/<word>/_<counter>`, with the index after a word that takes one.
-    Scoped { scope: NameId, word: Word, index: u32, counter: u32 },
+    Scoped {
+        scope: NameId,
+        word: Word,
+        index: u32,
+        counter: u32,
+    },
     /// `<scope>/<source><suffix>/_<counter>`.
-    AfterSource { scope: NameId, source: NameId, suffix: Word, counter: u32 },
+    AfterSource {
+        scope: NameId,
+        source: NameId,
+        suffix: Word,
+        counter: u32,
+    },
 }
 
 macro_rules! words {
@@ -191,7 +208,10 @@ impl Fingerprint {
 
     #[inline]
     fn then(self, next: Self) -> Self {
-        Self { hash: self.hash.wrapping_mul(next.scale).wrapping_add(next.hash), scale: self.scale.wrapping_mul(next.scale) }
+        Self {
+            hash: self.hash.wrapping_mul(next.scale).wrapping_add(next.hash),
+            scale: self.scale.wrapping_mul(next.scale),
+        }
     }
 
     #[inline]

@@ -45,7 +45,8 @@ impl Problem {
         let mut message = self.message.clone();
         if self.count > 1 {
             let such_as = if self.others.len() + 1 < self.count as usize { ", such as" } else { ":" };
-            let others = if self.others.is_empty() { String::new() } else { format!("{such_as} {}", list(&self.others, "and")) };
+            let others =
+                if self.others.is_empty() { String::new() } else { format!("{such_as} {}", list(&self.others, "and")) };
             message += &format!(" (and {}{others})", counted(self.count - 1, "other"));
         }
         let (kind, subject, hints) = (self.kind.clone(), self.node.clone(), self.hints.clone());
@@ -62,7 +63,18 @@ impl Problem {
 
 impl From<Diagnostic> for Problem {
     fn from(Diagnostic { severity, kind, subject, message, hints }: Diagnostic) -> Self {
-        Self { severity, kind, node: subject, message, hints, fixes: Vec::new(), count: 1, others: Vec::new(), culprit: None, path: Vec::new() }
+        Self {
+            severity,
+            kind,
+            node: subject,
+            message,
+            hints,
+            fixes: Vec::new(),
+            count: 1,
+            others: Vec::new(),
+            culprit: None,
+            path: Vec::new(),
+        }
     }
 }
 
@@ -75,7 +87,12 @@ pub(super) struct Problems {
 
 impl Problems {
     /// Records a problem of `node`, and returns its index. Problems with one `likeness` are one, described once.
-    pub(super) fn add(&mut self, likeness: impl Hash, node: &dyn Fn() -> Option<String>, describe: &dyn Fn() -> Problem) -> u32 {
+    pub(super) fn add(
+        &mut self,
+        likeness: impl Hash,
+        node: &dyn Fn() -> Option<String>,
+        describe: &dyn Fn() -> Problem,
+    ) -> u32 {
         self.add_many(FxBuildHasher.hash_one(likeness), 1, node, describe)
     }
 
@@ -85,13 +102,20 @@ impl Problems {
         self.add_many(likeness, problem.count, &|| problem.node.clone(), &|| problem.clone())
     }
 
-    fn add_many(&mut self, key: u64, count: u32, node: &dyn Fn() -> Option<String>, describe: &dyn Fn() -> Problem) -> u32 {
+    fn add_many(
+        &mut self,
+        key: u64,
+        count: u32,
+        node: &dyn Fn() -> Option<String>,
+        describe: &dyn Fn() -> Problem,
+    ) -> u32 {
         let next = self.list.len().min(MAX_DISTINCT) as u32;
         let index = self.indices.get(&key).copied().unwrap_or(next);
         if let Some(known) = self.list.get_mut(index as usize) {
             known.fold(count, node);
         } else if self.list.len() == MAX_DISTINCT {
-            let message = format!("it has a problem that is not listed, because {MAX_DISTINCT} different ones came before");
+            let message =
+                format!("it has a problem that is not listed, because {MAX_DISTINCT} different ones came before");
             let problem = Problem::from(Diagnostic::error("other", message).hint("fix those first"));
             self.list.push(Problem { severity: self.list[0].severity, node: node(), count, ..problem });
         } else {

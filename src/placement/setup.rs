@@ -67,14 +67,23 @@ impl Entry {
         let key = match self {
             Self::Signature(key) => key,
             Self::Default if signature(DEFAULT_SIGNATURE).is_some() => DEFAULT_SIGNATURE,
-            Self::Default | Self::MainGraph => return Ok(Target { function: None, description: "the main graph".to_owned() }),
+            Self::Default | Self::MainGraph => {
+                return Ok(Target { function: None, description: "the main graph".to_owned() });
+            }
             Self::Function(name) if model.function_id(name.as_bytes()).is_some() => {
                 return Ok(Target { function: Some(name.clone()), description: format!("function {name}") });
             }
-            Self::Function(name) => return Err(absent("function", name, model.functions.len() as u32, &|id| model.functions[id as usize].name.clone())),
+            Self::Function(name) => {
+                return Err(absent("function", name, model.functions.len() as u32, &|id| {
+                    model.functions[id as usize].name.clone()
+                }));
+            }
         };
-        let found = signature(key).ok_or_else(|| absent("signature", key, model.signatures.len() as u32, &|id| model.signatures[id as usize].key.clone()))?;
-        let behind = found.function.as_ref().map_or_else(|| "the main graph".to_owned(), |name| format!("function {name}"));
+        let found = signature(key).ok_or_else(|| {
+            absent("signature", key, model.signatures.len() as u32, &|id| model.signatures[id as usize].key.clone())
+        })?;
+        let behind =
+            found.function.as_ref().map_or_else(|| "the main graph".to_owned(), |name| format!("function {name}"));
         Ok(Target { function: found.function.clone(), description: format!("signature {key} ({behind})") })
     }
 }
@@ -83,7 +92,8 @@ impl Entry {
 pub(crate) fn absent(noun: &str, wanted: &str, count: u32, name: &dyn Fn(u32) -> String) -> Diagnostic {
     const MOST: usize = 6;
     let lower = wanted.to_lowercase();
-    let mut names: Vec<_> = (0..count).map(name).filter(|name| name.to_lowercase().contains(&lower)).take(MOST).collect();
+    let mut names: Vec<_> =
+        (0..count).map(name).filter(|name| name.to_lowercase().contains(&lower)).take(MOST).collect();
     if names.is_empty() {
         names = (0..count).take(MOST).map(name).collect();
     }

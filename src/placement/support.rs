@@ -39,7 +39,8 @@ impl Support {
         }
         let mut support = present;
         for device_type in DeviceType::COVERED.into_iter().filter(|&found| present.has(found)) {
-            let best = |device| kernels(kind, device).filter(|kernel| fits(kind, kernel, None)).map(|k| k.priority).max();
+            let best =
+                |device| kernels(kind, device).filter(|kernel| fits(kind, kernel, None)).map(|k| k.priority).max();
             let priority = best(kernel_device(device_type)).or_else(|| best(KernelDevice::Default));
             support = support.with(device_type, priority.unwrap_or(-1));
         }
@@ -110,7 +111,11 @@ pub(super) fn disallowed_setting(kind: &Kind) -> Option<String> {
 fn setting(kind: &Kind, attr: usize) -> String {
     let definition = &kind.op.attrs[attr];
     let items = joined(kind.settings[attr].iter().flatten().map(|item| item.shown(definition.sort)), ",");
-    if definition.sort == Sort::Types { format!("{}=[{items}]", definition.name) } else { format!("{}={items}", definition.name) }
+    if definition.sort == Sort::Types {
+        format!("{}=[{items}]", definition.name)
+    } else {
+        format!("{}={items}", definition.name)
+    }
 }
 
 /// Why a device type has no kernel for a node.

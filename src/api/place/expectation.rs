@@ -21,7 +21,9 @@ impl Expectation {
         let fits: Vec<_> = placement.devices().iter().map(|found| wanted.selects(found)).collect();
         let allow: Vec<_> = allow.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty()).collect();
         let (mut used, mut offenders, mut allowed) = (vec![false; allow.len()], Vec::new(), 0);
-        for node in (0..placement.node_count()).filter(|&node| placement.device(node).is_none_or(|found| !fits[found as usize])) {
+        for node in
+            (0..placement.node_count()).filter(|&node| placement.device(node).is_none_or(|found| !fits[found as usize]))
+        {
             let (name, mut excused) = (placement.name(node), false);
             for (entry, used) in allow.iter().zip(&mut used) {
                 if matches(entry, placement.op(node)) || matches(entry, &name) {
@@ -40,10 +42,13 @@ impl Expectation {
 
     pub(crate) fn headline(&self) -> String {
         let Self { device, offenders, allowed, .. } = self;
-        let besides = if *allowed > 0 { format!(", besides {} on the allow-list", number(*allowed)) } else { String::new() };
+        let besides =
+            if *allowed > 0 { format!(", besides {} on the allow-list", number(*allowed)) } else { String::new() };
         match offenders.len() {
             0 => format!("As expected, no op is off {device}{besides}."),
-            count => format!("{} {} off {device}{besides}.", counted(count, "op"), if count == 1 { "is" } else { "are" }),
+            count => {
+                format!("{} {} off {device}{besides}.", counted(count, "op"), if count == 1 { "is" } else { "are" })
+            }
         }
     }
 }

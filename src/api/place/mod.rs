@@ -99,7 +99,8 @@ impl Session {
     fn place(&mut self, model: Rc<Model>, snapshot: &Snapshot, options: PlaceOptions) -> Result<Placement> {
         let PlaceOptions { entry, default_device, no_soft_placement, what_if } = options;
         let devices = snapshot.runtime_devices().names().to_vec();
-        let setup = Setup { devices, entry, default_device, soft_placement: !no_soft_placement, what_if, ..Setup::default() };
+        let setup =
+            Setup { devices, entry, default_device, soft_placement: !no_soft_placement, what_if, ..Setup::default() };
         placement::place(model, self.placements.registry()?, setup, &*self.progress)
     }
 }
@@ -118,13 +119,24 @@ impl Query for OpenModel {
 
     fn answer(self, session: &mut Session) -> Result<ModelInfo> {
         let model = session.open_model(session.attachment(0)?).map_err(|problem| problem.about(&self.name))?;
-        let signatures = model.signatures.iter().map(|found| SignatureInfo { key: found.key.clone(), function: found.function.clone() });
-        let functions = model.functions.iter().map(|found| FunctionInfo { name: found.name.clone(), nodes: found.node_count(&model) as u32 });
+        let signatures = model
+            .signatures
+            .iter()
+            .map(|found| SignatureInfo { key: found.key.clone(), function: found.function.clone() });
+        let functions = model
+            .functions
+            .iter()
+            .map(|found| FunctionInfo { name: found.name.clone(), nodes: found.node_count(&model) as u32 });
         let info = ModelInfo {
             name: self.name,
             format: model.format().to_owned(),
             main_graph_nodes: model.node_count as u32,
-            default_signature: model.signatures.iter().map(|found| &found.key).find(|key| *key == DEFAULT_SIGNATURE).cloned(),
+            default_signature: model
+                .signatures
+                .iter()
+                .map(|found| &found.key)
+                .find(|key| *key == DEFAULT_SIGNATURE)
+                .cloned(),
             signatures: signatures.collect(),
             functions: functions.collect(),
         };
@@ -137,7 +149,8 @@ impl Query for Place {
     type Answer = Summary;
 
     fn answer(self, session: &mut Session) -> Result<Summary> {
-        let model = session.placements.model.clone().ok_or_else(|| Diagnostic::error("internal", "no model is open"))?;
+        let model =
+            session.placements.model.clone().ok_or_else(|| Diagnostic::error("internal", "no model is open"))?;
         let placement = session.place(model, &self.snapshot, self.options)?;
         let summary = placement.summary();
         session.placements.current = Some(Rc::new(placement));

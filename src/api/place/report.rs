@@ -49,14 +49,23 @@ pub(crate) struct Change {
     pub comparison: Comparison,
 }
 
-pub(crate) fn report(session: &mut Session, model: Attachment, snapshot: &Snapshot, options: &ReportOptions) -> Result<Report> {
+pub(crate) fn report(
+    session: &mut Session,
+    model: Attachment,
+    snapshot: &Snapshot,
+    options: &ReportOptions,
+) -> Result<Report> {
     let (entry, what_if) = (options.entry()?, options.what_if()?);
     if options.expect_on.is_none() && !options.allow.is_empty() {
         return Err(misuse("--allow needs --expect-on", "add `--expect-on GPU`"));
     }
     let (default_device, no_soft_placement) = (options.default_device.clone(), options.no_soft_placement);
     let model = session.open_model(model)?;
-    let placement = session.place(model, snapshot, PlaceOptions { entry, default_device, no_soft_placement, what_if: Vec::new() })?;
+    let placement = session.place(
+        model,
+        snapshot,
+        PlaceOptions { entry, default_device, no_soft_placement, what_if: Vec::new() },
+    )?;
     let mut report = Report::of(placement, !options.summary);
     let (placement, progress) = (&report.placement, &*session.progress);
     let change = |after: Placement| Change { comparison: placement.compare(&after), after };
@@ -71,11 +80,15 @@ pub(crate) fn report(session: &mut Session, model: Attachment, snapshot: &Snapsh
         return Ok(report);
     }
     if let Some(name) = &options.explain {
-        let node = placement.find(name).ok_or_else(|| absent("node", name, placement.node_count(), &|node| placement.name(node)))?;
+        let node = placement
+            .find(name)
+            .ok_or_else(|| absent("node", name, placement.node_count(), &|node| placement.name(node)))?;
         report.chain = Some(placement.explain(node));
     }
     if let Some(name) = &options.call {
-        let call = placement.find_call(name).ok_or_else(|| absent("call", name, placement.call_count(), &|call| placement.call(call).name))?;
+        let call = placement
+            .find_call(name)
+            .ok_or_else(|| absent("call", name, placement.call_count(), &|call| placement.call(call).name))?;
         let info = placement.call(call);
         report.call = Some(call);
         if let Some(what_if) = what_if {
@@ -90,7 +103,17 @@ pub(crate) fn report(session: &mut Session, model: Attachment, snapshot: &Snapsh
 impl Report {
     fn of(placement: Placement, lists: bool) -> Self {
         let summary = placement.summary();
-        Self { placement, summary, lists, chain: None, compared: None, expectation: None, call: None, what_if: None, body: None }
+        Self {
+            placement,
+            summary,
+            lists,
+            chain: None,
+            compared: None,
+            expectation: None,
+            call: None,
+            what_if: None,
+            body: None,
+        }
     }
 
     /// Whether every placement that was asked for works, and the expectation holds.
@@ -109,7 +132,10 @@ impl ReportOptions {
             (None, None, true) => Ok(Entry::MainGraph),
             (Some(key), None, false) => Ok(Entry::Signature(key)),
             (None, Some(name), false) => Ok(Entry::Function(name)),
-            _ => Err(misuse("--signature, --function and --main-graph each choose what to place", "give only one of them")),
+            _ => Err(misuse(
+                "--signature, --function and --main-graph each choose what to place",
+                "give only one of them",
+            )),
         }
     }
 
@@ -117,8 +143,15 @@ impl ReportOptions {
         if self.policy.is_none() && self.caller_device.is_none() {
             return Ok(None);
         }
-        let call = self.call.clone().ok_or_else(|| misuse("--policy and --caller-device change one call", "name it with --call"))?;
-        Ok(Some(WhatIf { call, policy: self.policy.as_deref().map(str::parse).transpose()?, device: self.caller_device.clone() }))
+        let call = self
+            .call
+            .clone()
+            .ok_or_else(|| misuse("--policy and --caller-device change one call", "name it with --call"))?;
+        Ok(Some(WhatIf {
+            call,
+            policy: self.policy.as_deref().map(str::parse).transpose()?,
+            device: self.caller_device.clone(),
+        }))
     }
 }
 

@@ -43,7 +43,9 @@ impl Printer<'_> {
 
     fn chain(&mut self, placement: &Placement, chain: &[Step]) {
         let Some(Step { node: Some(node), name, device, .. }) = chain.first() else { return };
-        let place = device.as_ref().map_or_else(|| "has no device that can be told".to_owned(), |device| format!("is on {device}"));
+        let place = device
+            .as_ref()
+            .map_or_else(|| "has no device that can be told".to_owned(), |device| format!("is on {device}"));
         self.out.headline(&format!("{name} ({}) {place}.", placement.op(*node)));
         self.out.blank();
         self.steps(chain, "");

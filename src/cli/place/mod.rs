@@ -94,7 +94,11 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let mut printer = Printer::new(out, args.all);
     let Some(devices) = args.devices.filter(|_| !args.list) else {
         let info = session.ask_with(OpenModel { name: label }, vec![model])?;
-        if args.json { printer.out.json(&info) } else { print_contents(&info, &mut printer) }
+        if args.json {
+            printer.out.json(&info)
+        } else {
+            print_contents(&info, &mut printer)
+        }
         return Ok(Verdict::Answered);
     };
     let snapshot = source::open(&devices, &args.source, session)?;
@@ -118,7 +122,11 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
         _ => problem.about(label),
     };
     let report = report(session, model, &snapshot, &options).map_err(about_model)?;
-    if args.json { printer.out.json(&report) } else { printer.report(&report, &options) }
+    if args.json {
+        printer.out.json(&report)
+    } else {
+        printer.report(&report, &options)
+    }
     let verdict = Verdict::of(report.works());
     // The process is about to end, which frees a large graph faster.
     std::mem::forget(report);
@@ -126,7 +134,8 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
 }
 
 fn print_contents(info: &ModelInfo, printer: &mut Printer) {
-    let (signatures, functions) = (counted(info.signatures.len(), "signature"), counted(info.functions.len(), "function"));
+    let (signatures, functions) =
+        (counted(info.signatures.len(), "signature"), counted(info.functions.len(), "function"));
     let nodes = counted(info.main_graph_nodes, "node");
     printer.out.headline(&format!("A {} with {signatures}, {functions} and {nodes} in its main graph.", info.format));
     printer.table("", &["--signature", "places"], info.signatures.len(), &|index| {

@@ -25,7 +25,8 @@ fn graph_in(folder: &Path) -> Option<PathBuf> {
 /// Points at what the user may have meant: a version folder of TensorFlow Serving, or a checkpoint's graph.
 fn no_graph(folder: &Path) -> Diagnostic {
     const MOST_NAMED: usize = 5;
-    let is_graph_file = |path: &Path| path.extension().is_some_and(|end| ["pb", "pbtxt", "meta"].iter().any(|e| end == *e));
+    let is_graph_file =
+        |path: &Path| path.extension().is_some_and(|end| ["pb", "pbtxt", "meta"].iter().any(|e| end == *e));
     let mut nearby: Vec<String> = (fs::read_dir(folder).into_iter().flatten().flatten())
         .map(|entry| entry.path())
         .filter(|path| is_graph_file(path) || graph_in(path).is_some())

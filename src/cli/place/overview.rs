@@ -36,7 +36,10 @@ impl Printer<'_> {
         const MOST_OPS: usize = 6;
         self.table(title, &["reason", ">ops", "which"], groups.len(), &|index| {
             let ReasonGroup { reason, count, ops } = &groups[index];
-            let shown = ops.iter().take(MOST_OPS).map(|(op, count)| if *count == 1 { op.clone() } else { format!("{op} ×{}", number(*count)) });
+            let shown = ops
+                .iter()
+                .take(MOST_OPS)
+                .map(|(op, count)| if *count == 1 { op.clone() } else { format!("{op} ×{}", number(*count)) });
             let more = (ops.len() > MOST_OPS).then(|| format!("and {} more", ops.len() - MOST_OPS));
             vec![reason.label(), number(*count), joined(shown.chain(more), ", ")]
         });
@@ -47,9 +50,22 @@ impl Printer<'_> {
         self.table("Copies between devices", &["from", "to", ">tensors", ">size", "largest"], routes.len(), &|index| {
             let (route, first) = (&routes[index], routes[index].copies[0]);
             let known = first.bytes.map(|_| route.bytes);
-            let largest = known.map(|_| format!("{}:{} {}", placement.name(first.source), first.output, placement.tensor_type(first.source, first.output)));
+            let largest = known.map(|_| {
+                format!(
+                    "{}:{} {}",
+                    placement.name(first.source),
+                    first.output,
+                    placement.tensor_type(first.source, first.output)
+                )
+            });
             let [from, to] = [first.source, first.target].map(|node| device(placement, node));
-            vec![from, to, number(route.copies.len()), size(known, route.copies.iter().all(|copy| copy.exact)), largest.unwrap_or_default()]
+            vec![
+                from,
+                to,
+                number(route.copies.len()),
+                size(known, route.copies.iter().all(|copy| copy.exact)),
+                largest.unwrap_or_default(),
+            ]
         });
     }
 
@@ -73,7 +89,9 @@ impl Printer<'_> {
 }
 
 fn conditions(summary: &Summary) -> String {
-    let default = summary.default_device.map(|device| format!(", called on {}", summary.devices[device as usize].label()));
-    let calls = (summary.call_count > 0).then(|| format!("; {} of {} inlined", number(summary.inlined_count), counted(summary.call_count, "call")));
+    let default =
+        summary.default_device.map(|device| format!(", called on {}", summary.devices[device as usize].label()));
+    let calls = (summary.call_count > 0)
+        .then(|| format!("; {} of {} inlined", number(summary.inlined_count), counted(summary.call_count, "call")));
     format!("This is {}{}{}.", summary.entry, default.unwrap_or_default(), calls.unwrap_or_default())
 }

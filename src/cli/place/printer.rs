@@ -73,7 +73,9 @@ impl<'a> Printer<'a> {
 }
 
 pub(super) fn device(placement: &Placement, node: NodeId) -> String {
-    placement.device(node).map_or_else(|| placement.reason(node).label(), |device| placement.devices()[device as usize].label())
+    placement
+        .device(node)
+        .map_or_else(|| placement.reason(node).label(), |device| placement.devices()[device as usize].label())
 }
 
 /// A request, which may be empty.

@@ -17,7 +17,12 @@ pub(in crate::placement) enum Fault {
     /// The runtime assigned it a device on which it has no kernel.
     Unassignable,
     /// The clash names this node's side first.
-    Conflict { kind: &'static str, other: NodeId, bond: Bond, clash: Clash },
+    Conflict {
+        kind: &'static str,
+        other: NodeId,
+        bond: Bond,
+        clash: Clash,
+    },
     Recursive,
     /// A call whose inputs or outputs are not its function's.
     Mismatch,
@@ -62,7 +67,9 @@ impl Facts<'_> {
                 parsed.map_or_else(Problem::from, |_| Problem::error("malformed_device", "its device is malformed"))
             }
             Fault::Unassignable => self.describe_no_kernel_on(node, self.own_spec(node)),
-            Fault::Conflict { kind, other, bond, clash } => self.describe_conflict(kind, Tie::new([node, other], bond), clash),
+            Fault::Conflict { kind, other, bond, clash } => {
+                self.describe_conflict(kind, Tie::new([node, other], bond), clash)
+            }
             Fault::Recursive => {
                 let function = &self.cx.kinds.callee(kind.callees[0]).name;
                 Problem::error("recursive_function", format!("function {function} returns a resource and calls itself"))
@@ -70,12 +77,15 @@ impl Facts<'_> {
             Fault::Mismatch => Problem::error("other", "its inputs or outputs are not those of its function"),
             Fault::NoCandidate(requested) => self.describe_no_candidate(node, requested),
             Fault::Contradiction => {
-                let message = "its group holds both a resource and an argument or result, and they are on different devices";
+                let message =
+                    "its group holds both a resource and an argument or result, and they are on different devices";
                 let mut problem = Problem::from(advice::with_fixes(
                     crate::diagnostic::Diagnostic::error("other", message),
                     advice::fixes("resource_device_conflict"),
                 ));
-                self.blame(&mut problem, node, &|member| member != node && self.graph.node(member).assigned().is_some());
+                self.blame(&mut problem, node, &|member| {
+                    member != node && self.graph.node(member).assigned().is_some()
+                });
                 problem
             }
         }
@@ -84,10 +94,12 @@ impl Facts<'_> {
     fn describe_no_kernel(&self, node: NodeId) -> Problem {
         let kind = self.kind(node);
         if let Some(setting) = support::disallowed_setting(kind) {
-            let problem = crate::diagnostic::Diagnostic::error("other", format!("{} does not allow {setting}", kind.op.name));
+            let problem =
+                crate::diagnostic::Diagnostic::error("other", format!("{} does not allow {setting}", kind.op.name));
             return advice::with_fixes(problem, advice::fixes("invalid_graph")).into();
         }
-        let present: Vec<_> = DeviceType::COVERED.into_iter().filter(|&found| self.cx.machine.present.has(found)).collect();
+        let present: Vec<_> =
+            DeviceType::COVERED.into_iter().filter(|&found| self.cx.machine.present.has(found)).collect();
         let mut problem = advice::no_kernel(&kind.op.name, &Vec::from_iter(present.iter().map(|found| found.word())));
         let particular = present.into_iter().filter(|&found| Lack::of(kind, found).settings.is_some());
         let details = list(particular.map(|found| Lack::sentence(kind, found)), "and");
@@ -103,7 +115,10 @@ impl Facts<'_> {
     fn describe_no_kernel_on(&self, node: NodeId, requested: Spec) -> Problem {
         let (kind, name) = (self.kind(node), self.cx.specs.name(requested));
         if let Some(Limit::HostOnly(_) | Limit::Inside(..)) = self.groups.limits.get(&node) {
-            return Problem::error("no_kernel_on_device", format!("it is pinned to {name}, but {}", self.lack(node, requested)));
+            return Problem::error(
+                "no_kernel_on_device",
+                format!("it is pinned to {name}, but {}", self.lack(node, requested)),
+            );
         }
         let lack = Lack::of(kind, self.first_type(requested));
         let problem = advice::no_kernel_on_device(&kind.op.name, name, lack.settings.as_deref());
@@ -123,7 +138,8 @@ impl Facts<'_> {
             let mut problem = Problem::from(advice::no_such_device(name, &machine.devices));
             if !is_own {
                 "group_unsatisfiable".clone_into(&mut problem.kind);
-                problem.message = problem.message.replacen("it is pinned", "it must share a device with a group of ops pinned", 1);
+                problem.message =
+                    problem.message.replacen("it is pinned", "it must share a device with a group of ops pinned", 1);
                 let is_missing = |member| self.is_absent(self.own_spec(member));
                 _ = self.blame(&mut problem, node, &is_missing) || self.blame(&mut problem, node, &pins);
             }
@@ -141,7 +157,8 @@ impl Facts<'_> {
         }
         if let Some(culprit) = culprit {
             // From the member that pins the group to the one that cannot run there.
-            let start = self.groups.find(culprit, &|member| member != culprit && pins(member)).filter(|_| culprit == node);
+            let start =
+                self.groups.find(culprit, &|member| member != culprit && pins(member)).filter(|_| culprit == node);
             let start = start.map_or(node, |found| found.0);
             let ties = self.groups.find(start, &|member| member == culprit).map(|found| found.1).unwrap_or_default();
             problem.path = self.path(start, &ties, self.lack(culprit, requested));
@@ -154,7 +171,9 @@ impl Facts<'_> {
         let [node, other] = tie.ends;
         let name = |spec| self.cx.specs.name(spec);
         let mut problem = Problem::from(match clash {
-            Clash::Devices(ours, theirs) => advice::device_conflict(kind, &self.name(other), [name(ours), name(theirs)]),
+            Clash::Devices(ours, theirs) => {
+                advice::device_conflict(kind, &self.name(other), [name(ours), name(theirs)])
+            }
             Clash::Types(..) => advice::type_conflict(kind, &self.name(other)),
         });
         // On each side, the nearest member that the other side cannot live with.
@@ -164,10 +183,13 @@ impl Facts<'_> {
                 let own = name(self.own_spec(member));
                 !own.is_compatible(name(far)) && own.is_compatible(name(near))
             }
-            Clash::Types(ours, theirs) => self.groups.own_support(member).intersect(if is_ours { theirs } else { ours }).is_none(),
+            Clash::Types(ours, theirs) => {
+                self.groups.own_support(member).intersect(if is_ours { theirs } else { ours }).is_none()
+            }
         };
         let (first, mut ties) = self.groups.find(node, &|member| at_odds(member, true)).unwrap_or((node, Vec::new()));
-        let (culprit, onward) = self.groups.find(other, &|member| at_odds(member, false)).unwrap_or((other, Vec::new()));
+        let (culprit, onward) =
+            self.groups.find(other, &|member| at_odds(member, false)).unwrap_or((other, Vec::new()));
         ties.reverse();
         ties.push(tie);
         ties.extend(onward);
@@ -201,7 +223,9 @@ impl Facts<'_> {
         }
         Step::folded(nodes.len(), &|index| {
             let text = match ties.get(index).map(|&tie| self.tie_text(nodes[index], tie)) {
-                Some(tie) if index == 0 && self.own_spec(start) != Spec::ANY => format!("{}, and {tie}", self.stance(start)),
+                Some(tie) if index == 0 && self.own_spec(start) != Spec::ANY => {
+                    format!("{}, and {tie}", self.stance(start))
+                }
                 Some(tie) => tie,
                 None => ending.clone(),
             };

@@ -187,7 +187,11 @@ impl Groups {
     }
 
     /// The nearest member that passes the test, and the ties that lead there from `start`.
-    pub(in crate::placement) fn find(&self, start: NodeId, test: &dyn Fn(NodeId) -> bool) -> Option<(NodeId, Vec<Tie>)> {
+    pub(in crate::placement) fn find(
+        &self,
+        start: NodeId,
+        test: &dyn Fn(NodeId) -> bool,
+    ) -> Option<(NodeId, Vec<Tie>)> {
         let mut reached_by = FxHashMap::<NodeId, u32>::default();
         let mut queue = VecDeque::from([start]);
         let found = loop {
@@ -229,5 +233,10 @@ fn merge_names(cx: &mut Context, a: Bounds, b: Bounds) -> Result<Bounds, Clash> 
     let resource = merge(a.resource, b.resource, Merge::Strict)?;
     let requested = merge(a.requested, b.requested, requests)?;
     let requested = specs.overlay(requested, assigned);
-    Ok(Bounds { requested: specs.overlay(requested, resource), resource, assigned: a.assigned.get().or(b.assigned.get()).into(), ..a })
+    Ok(Bounds {
+        requested: specs.overlay(requested, resource),
+        resource,
+        assigned: a.assigned.get().or(b.assigned.get()).into(),
+        ..a
+    })
 }

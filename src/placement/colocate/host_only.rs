@@ -25,7 +25,8 @@ impl Colocation<'_> {
         if !self.cx.kinds.any(|kind| kind.inputs.contains(&DType::VARIANT)) {
             return;
         }
-        let takes_variant: Vec<_> = (0..self.cx.kinds.len() as u32).map(|kind| self.cx.kinds[kind].inputs.contains(&DType::VARIANT)).collect();
+        let takes_variant: Vec<_> =
+            (0..self.cx.kinds.len() as u32).map(|kind| self.cx.kinds[kind].inputs.contains(&DType::VARIANT)).collect();
         let has_host_lists = self.cx.kinds.any(|kind| list_element(kind).is_some_and(stays_on_host));
         let host_typed = self.host_typed(infer_types);
         let mut search = ListSearch::default();
@@ -34,7 +35,8 @@ impl Colocation<'_> {
             if !bounds.support.has(DeviceType::Cpu) || bounds.support.with(DeviceType::Cpu, -1) == Support::NONE {
                 continue;
             }
-            let only_forwards = class.passes_on() || class.is_call() || matches!(class, Class::Result | Class::Gradient);
+            let only_forwards =
+                class.passes_on() || class.is_call() || matches!(class, Class::Result | Class::Gradient);
             let mut sources = graph.inputs(node).filter_map(|edge| host_typed[edge.source as usize].get());
             let typed = sources.next().filter(|_| only_forwards && bounds.assigned == Maybe::NONE);
             let is_host_list = |&list: &NodeId| list_element(self.cx.kind(graph, list)).is_some_and(stays_on_host);
@@ -60,7 +62,10 @@ impl Colocation<'_> {
             for edge in self.graph.outputs(node).filter(carries) {
                 let target = kind(edge.target);
                 let infers = target.class.passes_on() && !target.op.name.starts_with(['R', '_']);
-                if infers && (edge.input == 0 || target.class == Class::Merge) && origins[edge.target as usize] == Maybe::NONE {
+                if infers
+                    && (edge.input == 0 || target.class == Class::Merge)
+                    && origins[edge.target as usize] == Maybe::NONE
+                {
                     origins[edge.target as usize] = origin;
                     pending.push(edge.target);
                 }

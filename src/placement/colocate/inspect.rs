@@ -76,7 +76,9 @@ impl Colocation<'_> {
 
     fn apply(&mut self, call: NodeId, boundary: &Boundary) {
         let kind = self.cx.kind(self.graph, call);
-        if (kind.inputs.len(), kind.inputs.len() + kind.outputs.len()) != (boundary.argument_count, boundary.groups.len()) {
+        if (kind.inputs.len(), kind.inputs.len() + kind.outputs.len())
+            != (boundary.argument_count, boundary.groups.len())
+        {
             return self.fail(call, Fault::Mismatch);
         }
         // The `Identity` nodes around the call, by group, and whether each takes a resource from it.
@@ -101,7 +103,10 @@ impl Colocation<'_> {
             if let Some(&(node, _)) = nodes.first()
                 && let Err(clash) = self.limit(node, call, inner)
             {
-                self.fail(call, Fault::Conflict { kind: clash.colocation_kind(), other: node, bond: Bond::Call, clash });
+                self.fail(
+                    call,
+                    Fault::Conflict { kind: clash.colocation_kind(), other: node, bond: Bond::Call, clash },
+                );
             }
         }
     }

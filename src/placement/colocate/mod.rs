@@ -30,7 +30,12 @@ impl<'a> Colocation<'a> {
         Self::within(cx, graph, report, &mut Inspections::default())
     }
 
-    fn within(cx: &'a mut Context, graph: &'a Graph, report: Reporter<'a>, inspections: &mut Inspections) -> Result<Self> {
+    fn within(
+        cx: &'a mut Context,
+        graph: &'a Graph,
+        report: Reporter<'a>,
+        inspections: &mut Inspections,
+    ) -> Result<Self> {
         let mut colocation = Self { cx, graph, groups: Groups::with_capacity(graph.nodes.len()), report };
         colocation.add_members();
         let isolated = colocation.join_state_edges();
@@ -52,12 +57,15 @@ impl<'a> Colocation<'a> {
             }
             let (assigned, parsed) = (node.assigned(), self.cx.specs.parsed(node.request));
             let fault = match assigned {
-                Some(device) if support != Support::NONE && !support.has(self.cx.machine.type_of(device)) => Some(Fault::Unassignable),
+                Some(device) if support != Support::NONE && !support.has(self.cx.machine.type_of(device)) => {
+                    Some(Fault::Unassignable)
+                }
                 _ if support == Support::NONE => Some(Fault::NoKernel),
                 None if parsed.is_none() => Some(Fault::Malformed),
                 _ => None,
             };
-            let requested = if assigned.is_some() { self.cx.machine.spec(assigned) } else { parsed.unwrap_or_default() };
+            let requested =
+                if assigned.is_some() { self.cx.machine.spec(assigned) } else { parsed.unwrap_or_default() };
             let is_resource = assigned.is_none() && kind.generates().is_some_and(DType::is_handle);
             let resource = if is_resource { requested } else { Spec::ANY };
             let support = if fault.is_some() { present } else { support };
@@ -72,7 +80,9 @@ impl<'a> Colocation<'a> {
     fn trusted_support(&self, node: &Node) -> Support {
         let Context { kinds, specs, machine, .. } = &*self.cx;
         let name = specs.name(specs.parsed(node.request).unwrap_or_default());
-        if support::has_any_kernel(&kinds[node.kind], machine.present) || name.task_name().is_compatible(machine.local()) {
+        if support::has_any_kernel(&kinds[node.kind], machine.present)
+            || name.task_name().is_compatible(machine.local())
+        {
             Support::NONE
         } else if name.device_type.is_some() {
             Support::NONE.with(DeviceType::of(name), 0)
@@ -92,12 +102,13 @@ impl<'a> Colocation<'a> {
             }
             let (source, target) = (self.cx.kind(graph, edge.source), self.cx.kind(graph, edge.target));
             // Only the inputs of an unknown op have no declared type.
-            let bond = match target.inputs.get(edge.input as usize).copied().unwrap_or_else(|| source.output(edge.output)) {
-                DType::VARIANT if source.is_dataset && target.is_dataset => Bond::Dataset,
-                dtype if !dtype.is_handle() || target.op.takes_remote_resources => continue,
-                DType::RESOURCE => Bond::Resource,
-                _ => Bond::Reference,
-            };
+            let bond =
+                match target.inputs.get(edge.input as usize).copied().unwrap_or_else(|| source.output(edge.output)) {
+                    DType::VARIANT if source.is_dataset && target.is_dataset => Bond::Dataset,
+                    dtype if !dtype.is_handle() || target.op.takes_remote_resources => continue,
+                    DType::RESOURCE => Bond::Resource,
+                    _ => Bond::Reference,
+                };
             self.join_along(edge.source, Tie::new([edge.target, edge.source], bond));
         }
         isolated

@@ -103,7 +103,9 @@ impl Placement {
             policy_reason: match kind.class {
                 _ if call.overridden => "the what-if chose it".to_owned(),
                 Class::PartitionedCall => format!("its op is {}", kind.op.name),
-                _ if call.is_branch => "lowering marks the calls of If, Case and While `_lower_as_multi_device_function`".to_owned(),
+                _ if call.is_branch => {
+                    "lowering marks the calls of If, Case and While `_lower_as_multi_device_function`".to_owned()
+                }
                 _ if kind.marks.multi_device => "it has `_lower_as_multi_device_function`".to_owned(),
                 _ => "it calls its function directly, without `_lower_as_multi_device_function`".to_owned(),
             },
@@ -121,14 +123,17 @@ impl Placement {
         let Call { node, kind, stays, .. } = self.graph.calls[id as usize];
         let refusal = |message| Diagnostic::error("usage", message).about(self.facts().call_name(id));
         let stay = stays.ok_or_else(|| refusal("this call was inlined").hint("its body is among the nodes already"))?;
-        let device = self.device(node).ok_or_else(|| refusal("this call has no device").hint("fix the errors first"))?;
+        let device =
+            self.device(node).ok_or_else(|| refusal("this call has no device").hint("fix the errors first"))?;
         let kind = &self.cx.kinds[kind];
         let callee = self.cx.kinds.callee(kind.callees[0]);
         let mut resources = vec![None; kind.inputs.len()];
         for edge in self.graph.inputs(node).filter(|edge| kind.input(edge.input) == DType::RESOURCE) {
-            resources[edge.input as usize] = self.device(edge.source).map(|device| self.cx.machine.name(device).clone());
+            resources[edge.input as usize] =
+                self.device(edge.source).map(|device| self.cx.machine.name(device).clone());
         }
-        let runs_whole = kind.class == Class::DirectCall || matches!(stay, Stay::MustCompile | Stay::TpuReplicate | Stay::XlaCluster);
+        let runs_whole = kind.class == Class::DirectCall
+            || matches!(stay, Stay::MustCompile | Stay::TpuReplicate | Stay::XlaCluster);
         let setup = Setup {
             entry: Entry::Function(callee.name.clone()),
             default_device: Some(self.cx.machine.name(device).to_string()),

@@ -56,7 +56,8 @@ impl Placement {
             cause if cause.is_tied() => self.lead(node).map(|tie| tie.other(node)),
             Cause::Copied => input(),
             Cause::Result => {
-                let is_bare = |node| self.graph.node(node).request == Request::NONE && self.graph.node(node).assigned().is_none();
+                let is_bare =
+                    |node| self.graph.node(node).request == Request::NONE && self.graph.node(node).assigned().is_none();
                 let mut above = std::iter::successors(input(), |&node| self.graph.first_input(node).map(|port| port.0));
                 above.find(|&node| self.facts().kind(node).class != Class::Identity || !is_bare(node))
             }
@@ -87,7 +88,8 @@ impl Placement {
             let is_tied = |node: NodeId| self.causes[node as usize].is_tied();
             // A node without a device is explained by another without one, where there is any.
             for same_sort in [true, false] {
-                let mut queue: VecDeque<_> = self.graph.ids().filter(|&node| !is_tied(node) || leads[node as usize] != Maybe::NONE).collect();
+                let mut queue: VecDeque<_> =
+                    self.graph.ids().filter(|&node| !is_tied(node) || leads[node as usize] != Maybe::NONE).collect();
                 while let Some(node) = queue.pop_front() {
                     for (index, tie) in self.groups.ties_of(node) {
                         let other = tie.other(node);
@@ -119,22 +121,39 @@ impl Placement {
             Cause::Result => format!("it returns the value of {}, and takes its device", next()),
             Cause::Copied => format!("it copies the device of its input {}", next()),
             Cause::NoKernel => facts.lack(node, own()),
-            Cause::KernelPriority => format!("of the kernels of {op}, the one for this type of device has the higher priority"),
+            Cause::KernelPriority => {
+                format!("of the kernels of {op}, the one for this type of device has the higher priority")
+            }
             Cause::HostOnly | Cause::Inherited => facts.limit_text(node).unwrap_or_default() + &self.overruled(node),
             Cause::Tied => self.tie_text(node) + &self.overruled(node),
-            Cause::SoftAbsent => format!("{}, but there is no such device, so soft placement chose another", facts.stance(node)),
-            Cause::SoftNoKernel => format!("{}, but {}, so soft placement moved it", facts.stance(node), facts.lack(node, own())),
-            Cause::SoftClash => format!("{}, but an op that it is tied to asks otherwise, so soft placement dropped that", facts.stance(node)),
-            Cause::FollowedInput if op == "Identity" => format!("an Identity between two equal requests joins its input {}", next()),
+            Cause::SoftAbsent => {
+                format!("{}, but there is no such device, so soft placement chose another", facts.stance(node))
+            }
+            Cause::SoftNoKernel => {
+                format!("{}, but {}, so soft placement moved it", facts.stance(node), facts.lack(node, own()))
+            }
+            Cause::SoftClash => format!(
+                "{}, but an op that it is tied to asks otherwise, so soft placement dropped that",
+                facts.stance(node)
+            ),
+            Cause::FollowedInput if op == "Identity" => {
+                format!("an Identity between two equal requests joins its input {}", next())
+            }
             Cause::FollowedInput => format!("{op} needs no data, so it joins its input {}", next()),
             Cause::FollowedConsumer => format!("it has no inputs, so it joins its consumer {}", next()),
-            Cause::Default if self.device(node) == self.cx.machine.default => "nothing restricts it, so it takes the default device".to_owned(),
+            Cause::Default if self.device(node) == self.cx.machine.default => {
+                "nothing restricts it, so it takes the default device".to_owned()
+            }
             Cause::Default => "nothing restricts it, so it takes the first device in TensorFlow's order".to_owned(),
-            Cause::Opaque if facts.kind(node).class == Class::Unknown => format!("the op {} is unknown, and so are its kernels", quoted(op)),
+            Cause::Opaque if facts.kind(node).class == Class::Unknown => {
+                format!("the op {} is unknown, and so are its kernels", quoted(op))
+            }
             Cause::Opaque => "it belongs to an XLA cluster, which TensorFlow rewrites before it places".to_owned(),
             Cause::UnknownTied => self.tie_text(node) + ", whose device is unknown",
             Cause::UnknownNeighbour => format!("it would join {}, whose device is unknown", next()),
-            Cause::Uncovered => "it would go to a TPU or another type of device whose kernels are not known here".to_owned(),
+            Cause::Uncovered => {
+                "it would go to a TPU or another type of device whose kernels are not known here".to_owned()
+            }
             Cause::FailedTied => self.tie_text(node) + ", which cannot be placed",
             Cause::Failed => self.why_failed(node),
         }
@@ -149,7 +168,9 @@ impl Placement {
         let node = self.graph.node(id);
         let policy = self.call_of(id).map(|call| self.graph.calls[call as usize].policy);
         let name = self.cx.specs.name(self.cx.specs.parsed(node.request).unwrap_or(Spec::ANY));
-        if asker(node, policy) == Cause::Copied || self.device(id).is_none_or(|device| name.selects(self.cx.machine.name(device))) {
+        if asker(node, policy) == Cause::Copied
+            || self.device(id).is_none_or(|device| name.selects(self.cx.machine.name(device)))
+        {
             return String::new();
         }
         format!(", which overrides the request for {}", self.request(id))
@@ -160,7 +181,9 @@ impl Placement {
         let given = self.cx.setup.caller.as_ref().and_then(|caller| caller.resources.get(node as usize)?.as_ref());
         match self.device(node) {
             _ if given.is_some() => "it is a resource argument, which stays where the caller has it".to_owned(),
-            device if device == self.cx.machine.default => "it is an argument, taken to be on the default device".to_owned(),
+            device if device == self.cx.machine.default => {
+                "it is an argument, taken to be on the default device".to_owned()
+            }
             _ => format!("it is an argument of type {dtype}, taken to be on the host"),
         }
     }
@@ -168,7 +191,9 @@ impl Placement {
     fn why_failed(&self, node: NodeId) -> String {
         let error = self.groups.failures.get(&node).and_then(|&index| self.errors().get(index as usize));
         match error {
-            Some(Problem { node: Some(first), message, .. }) if *first != self.name(node) => format!("it fails like {first}: {message}"),
+            Some(Problem { node: Some(first), message, .. }) if *first != self.name(node) => {
+                format!("it fails like {first}: {message}")
+            }
             _ => error.map(|error| error.message.clone()).unwrap_or_default(),
         }
     }

@@ -30,12 +30,16 @@ impl Placement {
         let (mut moved, mut added) = (Vec::new(), Vec::new());
         for (node, origin) in (0..).zip(&origins) {
             match *origin {
-                Some(origin) if key(self, &labels_before, origin) != key(after, &labels_after, node) => moved.push((origin, node)),
+                Some(origin) if key(self, &labels_before, origin) != key(after, &labels_after, node) => {
+                    moved.push((origin, node))
+                }
                 Some(_) => {}
                 None => added.push(node),
             }
         }
-        let copy_key = |source: Option<NodeId>, copy: &Transfer, ends: [u64; 2]| FxBuildHasher.hash_one((source, copy.output, ends));
+        let copy_key = |source: Option<NodeId>, copy: &Transfer, ends: [u64; 2]| {
+            FxBuildHasher.hash_one((source, copy.output, ends))
+        };
         let mut old = FxHashMap::<u64, u32>::default();
         for route in self.transfers() {
             let ends = [route.from, route.to].map(|device| labels_before[device as usize]);
@@ -44,15 +48,30 @@ impl Placement {
         let mut new_copies = Vec::new();
         for route in after.transfers() {
             let ends = [route.from, route.to].map(|device| labels_after[device as usize]);
-            new_copies.extend(route.copies.iter().filter(|copy| old.remove(&copy_key(origins[copy.source as usize], copy, ends)).is_none()));
+            new_copies.extend(
+                route
+                    .copies
+                    .iter()
+                    .filter(|copy| old.remove(&copy_key(origins[copy.source as usize], copy, ends)).is_none()),
+            );
         }
         transfers::sort(&mut new_copies);
         let only_in = |one: &Self, other: &Self| {
-            let is_shared = |error: &Problem| other.errors().iter().any(|known| (&known.kind, &known.node) == (&error.kind, &error.node));
+            let is_shared = |error: &Problem| {
+                other.errors().iter().any(|known| (&known.kind, &known.node) == (&error.kind, &error.node))
+            };
             one.errors().iter().filter(|error| !is_shared(error)).cloned().collect()
         };
         let (new_errors, fixed_errors) = (only_in(after, self), only_in(self, after));
-        let mut comparison = Comparison { headline: String::new(), moved, added, new_copies, gone_copies: old.len() as u32, new_errors, fixed_errors };
+        let mut comparison = Comparison {
+            headline: String::new(),
+            moved,
+            added,
+            new_copies,
+            gone_copies: old.len() as u32,
+            new_errors,
+            fixed_errors,
+        };
         comparison.headline = comparison.sentence(self.node_count());
         comparison
     }
@@ -85,8 +104,12 @@ impl Placement {
         let key = |node| {
             name.clear();
             self.write_name(node, &mut name);
-            let is_counter = |part: &&str| part.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-            let stem = name.split('/').filter(|part| !is_counter(part)).fold(0, |hash: u64, part| FxBuildHasher.hash_one((hash, part)));
+            let is_counter =
+                |part: &&str| part.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+            let stem = name
+                .split('/')
+                .filter(|part| !is_counter(part))
+                .fold(0, |hash: u64, part| FxBuildHasher.hash_one((hash, part)));
             let repeats = seen.entry(stem).or_default();
             *repeats += 1;
             FxBuildHasher.hash_one((stem, *repeats))
@@ -104,11 +127,15 @@ impl Comparison {
             (self.new_errors.len(), "error", "new"),
             (self.fixed_errors.len(), "error", "gone"),
         ];
-        let clause = |(count, noun, state): (usize, &str, &str)| format!("{} {} {state}", counted(count, noun), if count == 1 { "is" } else { "are" });
+        let clause = |(count, noun, state): (usize, &str, &str)| {
+            format!("{} {} {state}", counted(count, noun), if count == 1 { "is" } else { "are" })
+        };
         let rest = list(changes.into_iter().filter(|change| change.0 > 0).map(clause), "and");
         let moves = match self.moved.len() {
             0 => "No op moves".to_owned(),
-            count => format!("{} of {} move{}", number(count), counted(node_count, "op"), if count == 1 { "s" } else { "" }),
+            count => {
+                format!("{} of {} move{}", number(count), counted(node_count, "op"), if count == 1 { "s" } else { "" })
+            }
         };
         if rest.is_empty() { format!("{moves}.") } else { format!("{moves}; {rest}.") }
     }

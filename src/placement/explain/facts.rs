@@ -47,7 +47,9 @@ impl Facts<'_> {
     /// The type of the first device that matches.
     pub(in crate::placement) fn first_type(&self, spec: Spec) -> DeviceType {
         let machine = &self.cx.machine;
-        machine.best(self.cx.specs.name(spec), machine.present).map_or(DeviceType::Gpu, |device| machine.type_of(device))
+        machine
+            .best(self.cx.specs.name(spec), machine.present)
+            .map_or(DeviceType::Gpu, |device| machine.type_of(device))
     }
 
     /// What a node asks for, and on whose behalf.
@@ -65,9 +67,13 @@ impl Facts<'_> {
             (Cause::Copied, _) => format!("it asks for {request}, as its input does"),
             (Cause::Caller, Some(call)) if node.written != Request::NONE && node.written != node.request => {
                 let caller = self.call_name(self.asking_call(call));
-                format!("its caller {caller} asks for {request}, which a single-device call puts in place of its own {written}")
+                format!(
+                    "its caller {caller} asks for {request}, which a single-device call puts in place of its own {written}"
+                )
             }
-            (Cause::Caller, Some(call)) => format!("its caller {} asks for {request}", self.call_name(self.asking_call(call))),
+            (Cause::Caller, Some(call)) => {
+                format!("its caller {} asks for {request}", self.call_name(self.asking_call(call)))
+            }
             _ if self.cx.specs.parsed(node.request) != self.cx.specs.parsed(node.written) => {
                 format!("it asks for {written}, which its caller completes to {request}")
             }
@@ -96,15 +102,25 @@ impl Facts<'_> {
 
     pub(super) fn limit_text(&self, node: NodeId) -> Option<String> {
         Some(match *self.groups.limits.get(&node)? {
-            Limit::HostOnly(witness) if witness == node => "it works on a list of strings or resources, which cannot leave the host".to_owned(),
+            Limit::HostOnly(witness) if witness == node => {
+                "it works on a list of strings or resources, which cannot leave the host".to_owned()
+            }
             Limit::HostOnly(witness) => {
-                format!("it takes a variant from {} ({}) that cannot leave the host", self.name(witness), self.kind(witness).op.name)
+                format!(
+                    "it takes a variant from {} ({}) that cannot leave the host",
+                    self.name(witness),
+                    self.kind(witness).op.name
+                )
             }
             Limit::Inside(call, Spec::ANY) => {
                 format!("it is tied to an op inside the call {} whose kernels narrow the choice", self.name(call))
             }
             Limit::Inside(call, spec) => {
-                format!("it is tied to an op inside the call {} that asks for {}", self.name(call), self.cx.specs.name(spec))
+                format!(
+                    "it is tied to an op inside the call {} that asks for {}",
+                    self.name(call),
+                    self.cx.specs.name(spec)
+                )
             }
             Limit::Leaked(other, spec) => format!(
                 "it cannot share a device with {} as `_class` asks, but it took on the request for {}",
@@ -118,7 +134,8 @@ impl Facts<'_> {
     pub(in crate::placement) fn tie_text(&self, node: NodeId, tie: Tie) -> String {
         let other = tie.other(node);
         let (name, is_consumer) = (self.name(other), tie.ends[0] == node);
-        let feeds = |source, target| self.graph.node(target).origin != Origin::File && self.is_labelled_input(source, target);
+        let feeds =
+            |source, target| self.graph.node(target).origin != Origin::File && self.is_labelled_input(source, target);
         match tie.bond {
             Bond::Resource if is_consumer => format!("it takes a resource from {name}"),
             Bond::Resource => format!("it hands a resource to {name}"),

@@ -35,7 +35,9 @@ struct Trial {
 
 impl Placement {
     pub(in crate::placement) fn try_fixes(&mut self, report: Reporter) {
-        let about_devices = |error: &Problem| !matches!(&*error.kind, "invalid_graph" | "unknown_op" | "unknown_function" | "recursive_function");
+        let about_devices = |error: &Problem| {
+            !matches!(&*error.kind, "invalid_graph" | "unknown_op" | "unknown_function" | "recursive_function")
+        };
         if !self.errors().iter().any(about_devices) {
             return;
         }
@@ -43,16 +45,20 @@ impl Placement {
             error.hints.retain(|hint| hint != SOFT_PLACEMENT && hint != CLEAR_DEVICES);
         }
         // Each goes to the head of the hints, so the best is tried last.
-        for Trial { advice, setup, change } in [self.without_requests(), self.with_more_devices(), self.with_soft_placement()].into_iter().flatten() {
+        for Trial { advice, setup, change } in
+            [self.without_requests(), self.with_more_devices(), self.with_soft_placement()].into_iter().flatten()
+        {
             report(Progress::new("Checking fixes", 0, None));
-            let again = Context::new(self.cx.model.clone(), self.cx.registry.clone(), setup).and_then(|cx| Self::new(cx, &|_| {}));
+            let again = Context::new(self.cx.model.clone(), self.cx.registry.clone(), setup)
+                .and_then(|cx| Self::new(cx, &|_| {}));
             let Ok(again) = again else { continue };
             let result = match again.errors().len() {
                 0 => "the whole graph is then placed".to_owned(),
                 left => format!("this error then goes away, leaving {}", counted(left, "other")),
             };
             let text = format!("{advice} (checked: {result})");
-            for error in self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error)) {
+            for error in self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error))
+            {
                 error.hints.insert(0, text.clone());
                 error.fixes.splice(..0, change.clone().map(|change| Fix { text: text.clone(), change }));
             }
@@ -62,13 +68,19 @@ impl Placement {
     /// Whether one of the error's nodes still fails, or another node fails in the same words.
     fn still_has(&self, error: &Problem) -> bool {
         let is_named = |name: &String| error.node.as_ref() == Some(name) || error.others.contains(name);
-        self.errors().iter().any(|left| left.message == error.message || left.node.iter().chain(&left.others).any(is_named))
+        self.errors()
+            .iter()
+            .any(|left| left.message == error.message || left.node.iter().chain(&left.others).any(is_named))
             || self.groups.failures.keys().any(|&node| is_named(&self.name(node)))
     }
 
     fn with_soft_placement(&self) -> Option<Trial> {
         let setup = Setup { soft_placement: true, ..self.cx.setup.clone() };
-        (!self.cx.setup.soft_placement).then(|| Trial { advice: SOFT_PLACEMENT.to_owned(), setup, change: Some(FixChange::SoftPlacement) })
+        (!self.cx.setup.soft_placement).then(|| Trial {
+            advice: SOFT_PLACEMENT.to_owned(),
+            setup,
+            change: Some(FixChange::SoftPlacement),
+        })
     }
 
     fn without_requests(&self) -> Option<Trial> {
@@ -83,11 +95,16 @@ impl Placement {
         tasks.dedup();
         for device_type in ["CPU", "GPU"] {
             let asked = self.cx.specs.names().iter().filter(|name| name.has_type(device_type));
-            let missing = asked.filter(|name| self.cx.machine.matching(name).next().is_none()).map(|name| name.id.unwrap_or(0));
+            let missing =
+                asked.filter(|name| self.cx.machine.matching(name).next().is_none()).map(|name| name.id.unwrap_or(0));
             let lacks_kernel = device_type == "GPU" && self.errors().iter().any(|error| error.kind == "no_kernel");
             let highest = missing.chain(lacks_kernel.then_some(0)).filter(|id| (0..MOST_DEVICES).contains(id)).max();
             let wanted = tasks.iter().flat_map(|task| {
-                (0..highest.map_or(0, |id| id + 1)).map(|id| DeviceName { device_type: Some(device_type.to_owned()), id: Some(id), ..task.clone() })
+                (0..highest.map_or(0, |id| id + 1)).map(|id| DeviceName {
+                    device_type: Some(device_type.to_owned()),
+                    id: Some(id),
+                    ..task.clone()
+                })
             });
             let known: rustc_hash::FxHashSet<_> = devices.iter().cloned().collect();
             let before = devices.len();
@@ -96,15 +113,22 @@ impl Placement {
         }
         let count = |device_type| devices.iter().filter(|device| device.has_type(device_type)).count() as i32;
         let is_counted = |device: &DeviceName| {
-            ["CPU", "GPU"].into_iter().any(|found| device.id.is_some_and(|id| id < count(found) && *device == DeviceName::local(found, id)))
+            ["CPU", "GPU"]
+                .into_iter()
+                .any(|found| device.id.is_some_and(|id| id < count(found) && *device == DeviceName::local(found, id)))
         };
-        let source = (tasks.len() == 1 && devices.iter().all(is_counted)).then(|| format!("cpu={},gpu={}", count("CPU"), count("GPU")));
+        let source = (tasks.len() == 1 && devices.iter().all(is_counted))
+            .then(|| format!("cpu={},gpu={}", count("CPU"), count("GPU")));
         let gained = crate::wording::list(gained, "and");
         let advice = match &source {
             _ if gained.is_empty() => return None,
             Some(source) => format!("use a machine with {gained}, such as `{source}`"),
             None => format!("give each task {gained}"),
         };
-        Some(Trial { advice, setup: Setup { devices, ..self.cx.setup.clone() }, change: source.map(FixChange::Machine) })
+        Some(Trial {
+            advice,
+            setup: Setup { devices, ..self.cx.setup.clone() },
+            change: source.map(FixChange::Machine),
+        })
     }
 }

@@ -43,7 +43,8 @@ impl Placement {
         let machine = &self.cx.machine;
         let mut counts = vec![0; self.devices().len()];
         self.devices.iter().filter_map(|device| device.get()).for_each(|device| counts[device as usize] += 1);
-        let on_cpu = |&node: &NodeId| self.device(node).is_some_and(|device| machine.type_of(device) == DeviceType::Cpu);
+        let on_cpu =
+            |&node: &NodeId| self.device(node).is_some_and(|device| machine.type_of(device) == DeviceType::Cpu);
         let has_gpu = machine.present.has(DeviceType::Gpu);
         let mut summary = Summary {
             ok: self.errors().is_empty(),
@@ -88,27 +89,52 @@ impl Summary {
         const MOST_REASONS: usize = 3;
         let (ops, placed) = (counted(self.node_count, "op"), self.node_count - self.unplaced);
         if !self.ok {
-            let rest = if self.node_count == 0 { String::new() } else { format!(" Of its {ops}, {} would find a device.", number(placed)) };
+            let rest = if self.node_count == 0 {
+                String::new()
+            } else {
+                format!(" Of its {ops}, {} would find a device.", number(placed))
+            };
             return format!("TensorFlow would refuse this graph, with {}.{rest}", counted(self.errors.len(), "error"));
         }
         let on_cpu: u32 = self.cpu_groups.iter().map(|group| group.count).sum();
         let run = |count| if count == 1 { "runs" } else { "run" };
-        let used: Vec<_> = self.devices.iter().zip(&self.counts).filter(|(_, count)| **count > 0).map(|(device, _)| device).collect();
+        let used: Vec<_> =
+            self.devices.iter().zip(&self.counts).filter(|(_, count)| **count > 0).map(|(device, _)| device).collect();
         let known = match used[..] {
             _ if on_cpu > 0 => {
-                let mut reasons: Vec<_> = self.cpu_groups.iter().take(MOST_REASONS).map(|group| group.reason.phrase(group.count)).collect();
+                let mut reasons: Vec<_> =
+                    self.cpu_groups.iter().take(MOST_REASONS).map(|group| group.reason.phrase(group.count)).collect();
                 let others: u32 = self.cpu_groups.iter().skip(MOST_REASONS).map(|group| group.count).sum();
                 reasons.extend((others > 0).then(|| format!("{} for other reasons", number(others))));
                 format!("{} of {ops} {} on the CPU: {}.", number(on_cpu), run(on_cpu), joined(reasons, ", "))
             }
             [] if self.node_count == 0 => return "There are no ops to place.".to_owned(),
-            [] => return format!("The device is unknown for {}{ops}.", if self.node_count == 1 { "its " } else { "all " }),
+            [] => {
+                return format!(
+                    "The device is unknown for {}{ops}.",
+                    if self.node_count == 1 { "its " } else { "all " }
+                );
+            }
             [first, ..] => {
-                let place = if used.len() == 1 { first.label() } else { counted(used.len(), first.device_type.as_deref().unwrap_or("device")) };
-                let all = if self.unplaced > 0 { format!("{} of ", number(placed)) } else if placed == 1 { "Its ".to_owned() } else { "All ".to_owned() };
+                let place = if used.len() == 1 {
+                    first.label()
+                } else {
+                    counted(used.len(), first.device_type.as_deref().unwrap_or("device"))
+                };
+                let all = if self.unplaced > 0 {
+                    format!("{} of ", number(placed))
+                } else if placed == 1 {
+                    "Its ".to_owned()
+                } else {
+                    "All ".to_owned()
+                };
                 format!("{all}{ops} {} on {place}.", run(placed))
             }
         };
-        if self.unplaced == 0 { known } else { format!("{known} The device of {} is unknown.", counted(self.unplaced, "op")) }
+        if self.unplaced == 0 {
+            known
+        } else {
+            format!("{known} The device of {} is unknown.", counted(self.unplaced, "op"))
+        }
     }
 }

@@ -57,7 +57,10 @@ impl Placement {
         crossing.sort_unstable();
         crossing.dedup_by(|later, first| later[..4] == first[..4]);
         let route = |edges: &[[u32; 5]]| {
-            let mut copies: Vec<_> = edges.iter().map(|&[_, _, source, output, target]| self.transfer(Port(source, output), target)).collect();
+            let mut copies: Vec<_> = edges
+                .iter()
+                .map(|&[_, _, source, output, target]| self.transfer(Port(source, output), target))
+                .collect();
             sort(&mut copies);
             let bytes = copies.iter().filter_map(|copy| copy.bytes).fold(0, u64::saturating_add);
             let unsized_count = copies.iter().filter(|copy| copy.bytes.is_none()).count() as u32;
@@ -71,7 +74,9 @@ impl Placement {
     fn transfer(&self, Port(source, output): Port, target: NodeId) -> Transfer {
         let element = self.facts().kind(source).output(output).bytes();
         let shape = element.and_then(|_| self.shape(Port(source, output)));
-        let size = |(shape, element): (&Shape, u64)| shape.iter().fold(element, |size, &length| size.saturating_mul(length.try_into().unwrap_or(1)));
+        let size = |(shape, element): (&Shape, u64)| {
+            shape.iter().fold(element, |size, &length| size.saturating_mul(length.try_into().unwrap_or(1)))
+        };
         let exact = shape.as_ref().is_some_and(|shape| shape.iter().all(|&length| length >= 0));
         Transfer { source, output, target, bytes: shape.as_ref().zip(element).map(size), exact }
     }
@@ -79,7 +84,8 @@ impl Placement {
     /// Like `float32[?,128]`, or the element type alone where the file gives no shape.
     pub(crate) fn tensor_type(&self, source: NodeId, output: u32) -> String {
         let length = |length: i64| if length < 0 { "?".to_owned() } else { length.to_string() };
-        let shape = self.shape(Port(source, output)).map(|shape| format!("[{}]", joined(shape.into_iter().map(length), ",")));
+        let shape =
+            self.shape(Port(source, output)).map(|shape| format!("[{}]", joined(shape.into_iter().map(length), ",")));
         format!("{}{}", self.facts().kind(source).output(output).base(), shape.unwrap_or_default())
     }
 
@@ -97,10 +103,14 @@ impl Placement {
             let declared = |node, name| self.attr(node, name)?.shape();
             port = match self.op(node) {
                 "Const" => return declared(node, "value"),
-                "Placeholder" => return declared(node, "shape").filter(|shape| !shape.is_empty() || self.cx.model.producer() > OLD_PLACEHOLDERS),
+                "Placeholder" => {
+                    return declared(node, "shape")
+                        .filter(|shape| !shape.is_empty() || self.cx.model.producer() > OLD_PLACEHOLDERS);
+                }
                 "PlaceholderWithDefault" | "Variable" | "VariableV2" => return declared(node, "shape"),
                 "ReadVariableOp" => {
-                    let mut handles = std::iter::successors(input, |handle| self.graph.first_input(handle.0)).take(MOST_HOPS);
+                    let mut handles =
+                        std::iter::successors(input, |handle| self.graph.first_input(handle.0)).take(MOST_HOPS);
                     let variable = handles.find(|handle| !self.facts().kind(handle.0).class.passes_on())?.0;
                     return declared(variable, "shape").filter(|_| self.op(variable) == "VarHandleOp");
                 }
@@ -116,7 +126,8 @@ impl Placement {
     fn attr(&self, node: NodeId, name: &str) -> Option<Attr<'_>> {
         let (found, file) = (self.graph.node(node), self.cx.model.bytes());
         // A function keeps the attributes of its arguments in a message of their own.
-        let field = if self.cx.machine.default.is_some() && self.cx.kinds[found.kind].class == Class::Argument { 1 } else { 5 };
+        let field =
+            if self.cx.machine.default.is_some() && self.cx.kinds[found.kind].class == Class::Argument { 1 } else { 5 };
         lookup(found.definition.read(file), field, name.as_bytes()).map(Attr)
     }
 }

@@ -29,12 +29,18 @@ impl Placement {
         types.sort_unstable();
         types.dedup();
         if !types.is_empty() {
-            let message = format!("{} devices are not covered: only CPU and GPU kernels are known, so an op that would go there is shown as unknown", list(types, "and"));
+            let message = format!(
+                "{} devices are not covered: only CPU and GPU kernels are known, so an op that would go there is shown as unknown",
+                list(types, "and")
+            );
             let hint = "TensorFlow runs on these only what is pinned there or compiled for them, as by `TPUStrategy`";
             caveats.push(Diagnostic::warning("uncovered_device", message).hint(hint));
         }
         if self.cx.machine.added_cpu {
-            caveats.push(Diagnostic::note("assumed_cpu", "the first task lists no CPU:0, so one was added, as TensorFlow always has it"));
+            caveats.push(Diagnostic::note(
+                "assumed_cpu",
+                "the first task lists no CPU:0, so one was added, as TensorFlow always has it",
+            ));
         }
         if self.cx.machine.default.is_none() && self.cx.setup.default_device.is_some() {
             let message = "the default device has no effect: a Session has none, and the main graph is what is placed";
@@ -56,25 +62,37 @@ impl Placement {
         if let Some(call) = single {
             if !written.zip(specs.parsed(node.request)).is_some_and(|(written, now)| written.selects(specs.name(now))) {
                 let why = || format!("its caller {} is a single-device call", self.facts().call_name(call));
-                let hint = "call the function through `tf.function`, whose calls are multi-device, or drop the device scope";
+                let hint =
+                    "call the function through `tf.function`, whose calls are multi-device, or drop the device scope";
                 found.add((self.graph.calls[call as usize].kind, node.written), &name, &|| warn(why(), hint));
             }
         } else if self.causes[id as usize] == Cause::Tied
             && node.origin == Origin::File
-            && written.zip(self.device(id)).is_some_and(|(written, device)| !written.selects(self.cx.machine.name(device)))
+            && written
+                .zip(self.device(id))
+                .is_some_and(|(written, device)| !written.selects(self.cx.machine.name(device)))
         {
             let why = || self.why(id).split(", which overrides").next().unwrap_or_default().to_owned();
-            found.add(node.written, &name, &|| warn(why(), "pin the op that it is tied to instead, or drop the device scope"));
+            found.add(node.written, &name, &|| {
+                warn(why(), "pin the op that it is tied to instead, or drop the device scope")
+            });
         }
     }
 }
 
 /// Notes on what XLA compiles. `function` is the one that is placed, if any.
-pub(in crate::placement) fn compiled_notes(cx: &mut Context, graph: &Graph, function: Option<CalleeId>, report: Reporter) -> Result<Vec<Problem>> {
+pub(in crate::placement) fn compiled_notes(
+    cx: &mut Context,
+    graph: &Graph,
+    function: Option<CalleeId>,
+    report: Reporter,
+) -> Result<Vec<Problem>> {
     let mut found = Problems::default();
-    let must_compile = function.and_then(|function| cx.model.function_attr(cx.kinds.callee(function).function?, "_XlaMustCompile"));
+    let must_compile =
+        function.and_then(|function| cx.model.function_attr(cx.kinds.callee(function).function?, "_XlaMustCompile"));
     if must_compile.is_some_and(|value| value.is_true()) && cx.setup.caller.is_none() {
-        let message = "this function has `jit_compile=True`: called by itself it runs whole on one device, not as shown here";
+        let message =
+            "this function has `jit_compile=True`: called by itself it runs whole on one device, not as shown here";
         found.push(&Diagnostic::warning("xla", message).into());
     }
     if !cx.kinds.any(|kind| kind.marks.must_compile || kind.marks.tpu_replicate || kind.marks.xla_cluster) {
@@ -84,7 +102,11 @@ pub(in crate::placement) fn compiled_notes(cx: &mut Context, graph: &Graph, func
     for node in graph.ids() {
         let (kind, marks) = (graph.node(node).kind, cx.kind(graph, node).marks);
         if marks.tpu_replicate || marks.xla_cluster {
-            let cluster = if marks.xla_cluster { "an XLA cluster (`_xla_compile_id`)" } else { "a TPU cluster (`_tpu_replicate`)" };
+            let cluster = if marks.xla_cluster {
+                "an XLA cluster (`_xla_compile_id`)"
+            } else {
+                "a TPU cluster (`_tpu_replicate`)"
+            };
             let message = || format!("it belongs to {cluster}, and the passes that rewrite those are not covered");
             found.add(cluster, &|| Some(cx.name(graph, node)), &|| Diagnostic::warning("xla", message()).into());
         } else if marks.must_compile && !cx.kinds[kind].callees.is_empty() {
@@ -94,10 +116,19 @@ pub(in crate::placement) fn compiled_notes(cx: &mut Context, graph: &Graph, func
             };
             searched.insert(kind, pinned);
             let describe = || match pinned {
-                0 => Diagnostic::note("xla", "XLA compiles it and runs it whole on one device; whether XLA can compile its ops is not checked").into(),
+                0 => Diagnostic::note(
+                    "xla",
+                    "XLA compiles it and runs it whole on one device; whether XLA can compile its ops is not checked",
+                )
+                .into(),
                 _ => {
-                    let message = format!("XLA compiles it and runs it whole on one device, so the {} inside can have no effect", counted(pinned, "device request"));
-                    Diagnostic::warning("no_effect", message).hint("move those ops out of the compiled function, or set `jit_compile=False`").into()
+                    let message = format!(
+                        "XLA compiles it and runs it whole on one device, so the {} inside can have no effect",
+                        counted(pinned, "device request")
+                    );
+                    Diagnostic::warning("no_effect", message)
+                        .hint("move those ops out of the compiled function, or set `jit_compile=False`")
+                        .into()
                 }
             };
             found.add(pinned, &|| Some(cx.name(graph, node)), &describe);

@@ -29,7 +29,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(cx: &'a mut Context, file: &'a [u8], function: Option<(&'a str, &'a [Entry<'a>])>, size: usize) -> Self {
+    pub(super) fn new(
+        cx: &'a mut Context,
+        file: &'a [u8],
+        function: Option<(&'a str, &'a [Entry<'a>])>,
+        size: usize,
+    ) -> Self {
         let size = if limits::NODES.check(size as u64).is_ok() { size } else { 0 };
         Self {
             cx,
@@ -44,7 +49,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn read_nodes(&mut self, nodes: impl Iterator<Item = &'a [u8]>, count: usize, report: Reporter) -> Result<()> {
+    pub(super) fn read_nodes(
+        &mut self,
+        nodes: impl Iterator<Item = &'a [u8]>,
+        count: usize,
+        report: Reporter,
+    ) -> Result<()> {
         limits::NODES.check(count as u64)?;
         for (index, node) in nodes.enumerate() {
             if index > 0 || self.function.is_none() {

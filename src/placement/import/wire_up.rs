@@ -37,7 +37,11 @@ impl Table<'_> {
     fn insert(&mut self, node: NodeId, nodes: &[BodyNode]) -> bool {
         let name = |id: &NodeId| nodes[*id as usize].name.read(self.file);
         let entry = self.ids.entry(hash(name(&node)), |id| name(id) == name(&node), |id| hash(name(id)));
-        if let Entry::Vacant(vacant) = entry { _ = vacant.insert(node) } else { return false }
+        if let Entry::Vacant(vacant) = entry {
+            _ = vacant.insert(node)
+        } else {
+            return false;
+        }
         true
     }
 }
@@ -121,7 +125,10 @@ impl Reader<'_> {
         let nodes = &self.body.nodes;
         let is_it = |&near: &NodeId| {
             let found = nodes[near as usize].name.read(self.file);
-            found.len() == name.len() && found.first() == name.first() && found == name && !nodes[near as usize].is_result
+            found.len() == name.len()
+                && found.first() == name.first()
+                && found == name
+                && !nodes[near as usize].is_result
         };
         (node.saturating_sub(NEAR)..node).rev().find(is_it).or_else(|| table.find(name, nodes))
     }
@@ -155,10 +162,16 @@ impl Reader<'_> {
         match consumer.inputs.get(edge.input as usize) {
             Some(wanted) if wanted.accepts(given) => Ok(()),
             _ if consumer.class == Class::Unknown || consumer.flaw.is_some() => Ok(()),
-            Some(wanted) => {
-                Err(format!("its input {} must be {wanted}, but {} gives {given}", edge.input, source.name.text(self.file)))
-            }
-            None => Err(format!("it has too many inputs: {} takes {}", consumer.op.name, counted(consumer.inputs.len(), "input"))),
+            Some(wanted) => Err(format!(
+                "its input {} must be {wanted}, but {} gives {given}",
+                edge.input,
+                source.name.text(self.file)
+            )),
+            None => Err(format!(
+                "it has too many inputs: {} takes {}",
+                consumer.op.name,
+                counted(consumer.inputs.len(), "input")
+            )),
         }
     }
 

@@ -155,7 +155,9 @@ impl Kind {
             let on_host = match &output.on_host {
                 HostRule::Never => false,
                 HostRule::Always => true,
-                HostRule::WithStrings(attr) => self.setting(attr).is_ok_and(|all| all.iter().any(|t| t.dtype() == DType::STRING)),
+                HostRule::WithStrings(attr) => {
+                    self.setting(attr).is_ok_and(|all| all.iter().any(|t| t.dtype() == DType::STRING))
+                }
             };
             self.host_outputs.resize(self.outputs.len(), on_host);
         }

@@ -66,7 +66,8 @@ impl Lowering<'_> {
         };
         let (machine, soft) = (&self.cx.machine, self.cx.setup.soft_placement);
         let matching: Vec<_> = machine.matching(self.cx.specs.name(spec)).collect();
-        let in_task = |task: &DeviceName| matching.iter().filter(|&&device| machine.name(device).same_task(task)).count();
+        let in_task =
+            |task: &DeviceName| matching.iter().filter(|&&device| machine.name(device).same_task(task)).count();
         let complaint = match matching[..] {
             [only] => return self.graph.node_mut(result).assigned = only.into(),
             [] if soft => return self.graph.node_mut(result).assigned = default.into(),
@@ -75,6 +76,10 @@ impl Lowering<'_> {
             _ if soft && in_task(machine.name(default)) == 1 => return,
             _ => "that matches devices of several tasks",
         };
-        self.fail(source, "output_device", &format!("the function returns it and it is pinned to {text}, but {complaint}"));
+        self.fail(
+            source,
+            "output_device",
+            &format!("the function returns it and it is pinned to {text}, but {complaint}"),
+        );
     }
 }

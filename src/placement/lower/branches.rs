@@ -42,7 +42,8 @@ impl Lowering<'_> {
 
         let (chooser, pivots) = self.add_pivots(&old, &form, selector, selector_type);
         let values = inputs.iter().zip(&input_types).skip(1);
-        let switches: Vec<_> = values.map(|(&value, &dtype)| self.add_input_switch(&old, &form, [value, selector], dtype)).collect();
+        let switches: Vec<_> =
+            values.map(|(&value, &dtype)| self.add_input_switch(&old, &form, [value, selector], dtype)).collect();
         self.wait_for(chooser, wiring.controls());
         let mut calls = Vec::new();
         for (branch, (name, kind)) in names.into_iter().zip(kinds).enumerate() {
@@ -86,6 +87,9 @@ impl Lowering<'_> {
         let name = self.name_after(old, inputs[0].0, Word::Nothing);
         let kind = self.cx.kinds.made(form.pick("Switch", "_SwitchN"), &[dtype], form.branch_count);
         let labels = if form.is_if { self.graph.label(source.name) } else { Run::default() };
-        self.add(Node { request: source.request, labels, ..Node::new(name, kind, Origin::Carried, old.call.get()) }, &inputs)
+        self.add(
+            Node { request: source.request, labels, ..Node::new(name, kind, Origin::Carried, old.call.get()) },
+            &inputs,
+        )
     }
 }

@@ -25,7 +25,8 @@ impl Lowering<'_> {
             } else {
                 let values: Vec<_> = wiring.data().map(|edge| edge.port()).collect();
                 let mut add = |op, inputs: &[Port]| Port(self.add_part(&old, Word::Internal, op, dtype, inputs), 0);
-                let [variable, shape, zero] = [add("TemporaryVariable", &[]), add("Shape", &values[..1]), add("Const", &[])];
+                let [variable, shape, zero] =
+                    [add("TemporaryVariable", &[]), add("Shape", &values[..1]), add("Const", &[])];
                 let zeros = add("Fill", &[shape, zero]);
                 let cleared = add("Assign", &[variable, zeros]);
                 let additions: Vec<_> = values.iter().map(|&value| add("AssignAdd", &[cleared, value]).0).collect();

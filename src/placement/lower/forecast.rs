@@ -105,7 +105,11 @@ impl Lowering<'_> {
         for node in &body.nodes {
             let kind = &self.cx.kinds[node.kind];
             if !kind.callees.is_empty() {
-                let lowered = if kind.class.is_call() { self.node_stays(node.kind).is_none() } else { self.lowers_flow(node.kind) };
+                let lowered = if kind.class.is_call() {
+                    self.node_stays(node.kind).is_none()
+                } else {
+                    self.lowers_flow(node.kind)
+                };
                 calls.extend(kind.callees.iter().filter(|_| lowered));
             }
         }

@@ -79,7 +79,8 @@ impl Lowering<'_> {
         self.cx.admit(&body);
         match self.function_stays(callee)? {
             Some(Stay::Recursive) => {
-                let message = format!("function {} calls itself, so inlining would never end", self.cx.kinds.callee(callee).name);
+                let message =
+                    format!("function {} calls itself, so inlining would never end", self.cx.kinds.callee(callee).name);
                 self.fail(call.node, "recursive_function", &message);
                 return Ok(Some(Stay::Recursive));
             }
@@ -163,7 +164,8 @@ impl Lowering<'_> {
             }
         }
         for (node, &copy) in body.nodes.iter().zip(copies.iter()).filter(|(node, _)| !node.labels.is_empty()) {
-            self.graph.node_mut(copy).labels = self.copy_labels(&body.labels[node.labels.range()], &|node| copies[node as usize]);
+            self.graph.node_mut(copy).labels =
+                self.copy_labels(&body.labels[node.labels.range()], &|node| copies[node as usize]);
         }
     }
 
@@ -203,7 +205,13 @@ impl Lowering<'_> {
     }
 
     /// The kind of call for a branch or a part of a loop, if the function exists and has these inputs and outputs.
-    pub(super) fn branch_call(&mut self, node: NodeId, callee: CalleeId, inputs: &[DType], outputs: usize) -> Option<KindId> {
+    pub(super) fn branch_call(
+        &mut self,
+        node: NodeId,
+        callee: CalleeId,
+        inputs: &[DType],
+        outputs: usize,
+    ) -> Option<KindId> {
         if self.cx.kinds.callee(callee).function.is_none() {
             // TensorFlow takes the name for that of an op.
             self.fail_for_lack_of(node, "unknown_op", callee);

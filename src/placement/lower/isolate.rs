@@ -18,7 +18,8 @@ impl Lowering<'_> {
         let mut taken = Taken::default();
         let failed = self.graph.calls.iter().filter(|call| matches!(call.stays, Some(Stay::Broken | Stay::Recursive)));
         let failed: Vec<_> = failed.map(|call| call.node).collect();
-        for node in self.nodes_of(Class::PartitionedCall).into_iter().filter(|node| failed.binary_search(node).is_err()) {
+        for node in self.nodes_of(Class::PartitionedCall).into_iter().filter(|node| failed.binary_search(node).is_err())
+        {
             let callee = self.cx.kind(&self.graph, node).callees[0];
             if self.cx.kinds.callee(callee).function.is_none() {
                 self.fail_for_lack_of(node, "unknown_function", callee);
@@ -50,11 +51,17 @@ impl Lowering<'_> {
         for edge in wiring.outgoing.iter().filter(|edge| !edge.is_control()) {
             used[edge.output as usize] = true;
             let name = format!("{name}_{}", self.cx.name(&self.graph, edge.target));
-            let identity = self.add_isolator(call, unique(name, taken), self.cx.kinds[kind].output(edge.output), edge.port());
+            let identity =
+                self.add_isolator(call, unique(name, taken), self.cx.kinds[kind].output(edge.output), edge.port());
             self.graph.connect(Edge::data(identity, edge.target, edge.input));
         }
         for (output, _) in (0..).zip(used).filter(|(_, used)| !used) {
-            self.add_isolator(call, unique(name.clone(), taken), self.cx.kinds[kind].output(output), Port(call, output));
+            self.add_isolator(
+                call,
+                unique(name.clone(), taken),
+                self.cx.kinds[kind].output(output),
+                Port(call, output),
+            );
         }
     }
 

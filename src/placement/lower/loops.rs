@@ -31,7 +31,8 @@ impl Lowering<'_> {
                 unchanged[source as usize] = true;
             }
         }
-        let all: Vec<_> = (0..types.len()).map(|index| Variable { index, dtype: types[index], source: inputs[index].0 }).collect();
+        let all: Vec<_> =
+            (0..types.len()).map(|index| Variable { index, dtype: types[index], source: inputs[index].0 }).collect();
         let carried: Vec<_> = all.iter().copied().filter(|variable| !unchanged[variable.index]).collect();
         let Some(&first) = carried.first() else {
             self.fail(node, "invalid_graph", "it has no loop variable that changes");

@@ -113,7 +113,8 @@ impl<'a> Lowering<'a> {
     /// Copies a body into the empty graph, so that each node has the same number, and so has its name.
     fn instantiate(&mut self, body: &Body) {
         for node in &body.nodes {
-            let name = self.graph.names.add(if node.is_result { Name::Result(node.name) } else { Name::Written(node.name) });
+            let name =
+                self.graph.names.add(if node.is_result { Name::Result(node.name) } else { Name::Written(node.name) });
             self.fetchable &= !matches!(self.cx.kinds[node.kind].class, Class::Argument | Class::Result);
             let node = Node {
                 definition: node.definition,
@@ -174,7 +175,11 @@ impl<'a> Lowering<'a> {
 
     fn left_to_compiler(&self, kind: KindId) -> Option<Stay> {
         let marks = self.cx.kinds[kind].marks;
-        let stays = [(marks.must_compile, Stay::MustCompile), (marks.tpu_replicate, Stay::TpuReplicate), (marks.xla_cluster, Stay::XlaCluster)];
+        let stays = [
+            (marks.must_compile, Stay::MustCompile),
+            (marks.tpu_replicate, Stay::TpuReplicate),
+            (marks.xla_cluster, Stay::XlaCluster),
+        ];
         stays.into_iter().find_map(|(marked, stay)| marked.then_some(stay))
     }
 
@@ -236,7 +241,9 @@ impl<'a> Lowering<'a> {
     fn replace(&mut self, node: NodeId, wiring: &Wiring, outputs: &[Port], done: NodeId) {
         for edge in &wiring.outgoing {
             let output = outputs.get(edge.output as usize);
-            self.graph.connect(output.map_or(Edge::control(done, edge.target), |&port| Edge::data(port, edge.target, edge.input)));
+            self.graph.connect(
+                output.map_or(Edge::control(done, edge.target), |&port| Edge::data(port, edge.target, edge.input)),
+            );
         }
         self.graph.node_mut(node).removed = true;
     }

@@ -27,7 +27,11 @@ impl Policy {
     }
 
     pub(super) fn of(call: &Kind) -> Self {
-        if call.class == Class::PartitionedCall || call.marks.multi_device { Self::MultiDevice } else { Self::SingleDevice }
+        if call.class == Class::PartitionedCall || call.marks.multi_device {
+            Self::MultiDevice
+        } else {
+            Self::SingleDevice
+        }
     }
 }
 
@@ -91,13 +95,17 @@ mod tests {
         let [caller, source, own] = ["/job:a/gpu:1", "/job:b", "/cpu:0"].map(|text| specs.request(text.as_bytes()));
         let placer = BodyPlacer { policy, caller };
         let [pinned, free] = [own, Request::NONE].map(|own| placer.body(own, &mut specs));
-        [placer.input(source), pinned, free, placer.output(), placer.control()].map(|found| specs.text(found).to_owned())
+        [placer.input(source), pinned, free, placer.output(), placer.control()]
+            .map(|found| specs.text(found).to_owned())
     }
 
     #[test]
     fn each_policy_places_a_body_in_its_own_way() {
         assert_eq!(requests(Policy::Default), ["/job:b", "/cpu:0", "", "", ""]);
         assert_eq!(requests(Policy::SingleDevice), ["/job:a/gpu:1"; 5]);
-        assert_eq!(requests(Policy::MultiDevice), ["/job:b", "/job:a/device:CPU:0", "/job:a/gpu:1", "", "/job:a/gpu:1"]);
+        assert_eq!(
+            requests(Policy::MultiDevice),
+            ["/job:b", "/job:a/device:CPU:0", "/job:a/gpu:1", "", "/job:a/gpu:1"]
+        );
     }
 }

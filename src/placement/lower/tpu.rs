@@ -14,13 +14,19 @@ impl Lowering<'_> {
         let class = |node| self.cx.kind(&self.graph, node).class;
         let carries_device = |edge: &Edge| {
             let target = class(edge.target);
-            let is_loop_entry = matches!((class(edge.source), target), (Class::LoopCond, Class::Switch) | (Class::Enter, Class::Merge));
+            let is_loop_entry =
+                matches!((class(edge.source), target), (Class::LoopCond, Class::Switch) | (Class::Enter, Class::Merge));
             !is_loop_entry && (target.passes_on() || target == Class::IdentityN)
         };
-        let new_data = self.graph.edges.iter().filter(|&&edge| edge.target >= first_new && !edge.is_control() && self.graph.is_live(edge));
+        let new_data = self
+            .graph
+            .edges
+            .iter()
+            .filter(|&&edge| edge.target >= first_new && !edge.is_control() && self.graph.is_live(edge));
         let edges: Vec<Edge> = new_data.copied().filter(carries_device).collect();
         let count = self.graph.nodes.len();
-        let (incoming, outgoing) = (Adjacency::new(count, &edges, |edge| edge.target), Adjacency::new(count, &edges, |edge| edge.source));
+        let (incoming, outgoing) =
+            (Adjacency::new(count, &edges, |edge| edge.target), Adjacency::new(count, &edges, |edge| edge.source));
 
         let mut pending: Vec<NodeId> = edges.iter().map(|edge| edge.target).collect();
         while let Some(node) = pending.pop() {
