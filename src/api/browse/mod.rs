@@ -1,6 +1,99 @@
-//! Queries: browse.
+//! What the page asks about a placement. The placement stays here, and is handed out a window at a time.
+//!
+//! [`Show`] says what is on display. Every other query carries that request's ticket, so that it is never answered from
+//! another placement than the one its asker has drawn.
 
-queries!(Browse:);
+mod call_tree;
+mod fold;
+mod graph;
+mod inspect;
+mod rows;
+mod search;
+mod show;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub(crate) use call_tree::{CallCounts, CountCalls};
+pub(crate) use graph::{DrawLevel, Level, Link, Part, PartKind, SCOPE_OF_NODE};
+pub(crate) use inspect::{Inspect, Inspection, Neighbour, NodeFacts};
+pub(crate) use rows::{Change, Field, Line, OpOrder, Rows, Table, Window};
+pub(crate) use show::{Difference, Overview, Scenario, Show, Showing};
+
+use super::Session;
+use super::place::ModelInfo;
+use crate::device::DeviceName;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::placement::{Comparison, DeviceId, NodeId, Placement};
+
+queries!(Browse: Show, Rows, Inspect, DrawLevel, CountCalls);
+
+/// The kind of the error for a question about a placement that is no longer held.
+pub(crate) const STALE: &str = "stale";
 
 #[derive(Default)]
-pub(super) struct State {}
+pub(crate) struct State {
+    has_registry: bool,
+    /// The model that the session has open, under the page's number for it.
+    model: Option<(u32, ModelInfo)>,
+    newest_ticket: u32,
+    shown: Option<Shown>,
+}
+
+struct Shown {
+    overview: Overview,
+    /// The model as TensorFlow places it, and what that was made from.
+    base: Rc<Placement>,
+    base_key: Vec<u8>,
+    scenario: Scenario,
+    /// The base, after opening calls and after the what-if.
+    placement: Rc<Placement>,
+    /// Indexed by [`Change`].
+    changes: [Option<Compared>; 2],
+    orders: rows::Orders,
+    /// The nodes of each call, once the tree of calls has needed them.
+    members: OnceCell<Vec<Vec<NodeId>>>,
+    folding: graph::Folding,
+}
+
+struct Compared {
+    before: Rc<Placement>,
+    after: Rc<Placement>,
+    comparison: Comparison,
+}
+
+fn shown(session: &mut Session, ticket: u32) -> Result<&mut Shown> {
+    session.browsing.shown.as_mut().filter(|shown| shown.overview.ticket == ticket).ok_or_else(stale)
+}
+
+fn stale() -> Diagnostic {
+    Diagnostic::note(STALE, "this placement is no longer in memory")
+}
+
+/// How many ops each device has, in the machine's order. `None` stands for those without a device.
+pub(crate) type Tally = Vec<(Option<DeviceName>, u32)>;
+
+fn tally(placement: &Placement, nodes: &mut dyn Iterator<Item = NodeId>) -> Tally {
+    let devices = placement.devices();
+    let mut counts = vec![0; devices.len() + 1];
+    nodes.for_each(|node| counts[slot(placement, node)] += 1);
+    let used = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
+    used.map(|(slot, count)| (devices.get(slot).cloned(), count)).collect()
+}
+
+/// The index of a node's device, or one past the last if it has none.
+fn slot(placement: &Placement, node: NodeId) -> usize {
+    placement.device(node).map_or(placement.devices().len(), |device: DeviceId| device as usize)
+}
+
+fn device_of(placement: &Placement, node: NodeId) -> Option<DeviceName> {
+    placement.devices().get(slot(placement, node)).cloned()
+}
+
+/// A request without the parts that every local device has.
+fn short_request(request: &str) -> String {
+    let request = request.strip_prefix("/job:localhost/replica:0/task:0").filter(|rest| !rest.is_empty()).unwrap_or(request);
+    request.strip_prefix("/device:").unwrap_or(request).to_owned()
+}

@@ -3,7 +3,7 @@
 //! Every field is listed, so that a misspelt one is an error. Those that placement never reads (weights, the object
 //! graph, debug information) are `Skipped`, and what is inside them is not described.
 
-use Type::{Bool, DataType, Float, FullType, Int, Nested, Skipped, Text};
+use Type::{Bool, Dtype, Float, TypeId, Int, Nested, Skipped, Text};
 
 pub(super) struct Message {
     pub name: &'static str,
@@ -16,8 +16,8 @@ pub(super) enum Type {
     Int,
     Float,
     Bool,
-    DataType,
-    FullType,
+    Dtype,
+    TypeId,
     Nested(&'static Message),
     Skipped,
 }
@@ -51,7 +51,7 @@ messages! {
     }
     TENSOR_INFO_ENTRY "map entry" { key 1 Text, value 2 Nested(&TENSOR_INFO) }
     TENSOR_INFO "TensorInfo" {
-        name 1 Text, dtype 2 DataType, tensor_shape 3 Nested(&SHAPE), coo_sparse 4 Nested(&SPARSE),
+        name 1 Text, dtype 2 Dtype, tensor_shape 3 Nested(&SHAPE), coo_sparse 4 Nested(&SPARSE),
         composite_tensor 5 Nested(&COMPOSITE)
     }
     SPARSE "CooSparse" { values_tensor_name 1 Text, indices_tensor_name 2 Text, dense_shape_tensor_name 3 Text }
@@ -65,21 +65,21 @@ messages! {
         name 1 Text, op 2 Text, input 3 Text, device 4 Text, attr 5 Nested(&ATTR_ENTRY),
         experimental_debug_info 6 Skipped, experimental_type 7 Nested(&FULL_TYPE)
     }
-    FULL_TYPE "FullTypeDef" { type_id 1 FullType, args 2 Nested(&FULL_TYPE), s 3 Text, i 4 Int }
+    FULL_TYPE "FullTypeDef" { type_id 1 TypeId, args 2 Nested(&FULL_TYPE), s 3 Text, i 4 Int }
     ATTR_ENTRY "map entry" { key 1 Text, value 2 Nested(&ATTR) }
     ATTR "AttrValue" {
-        list 1 Nested(&LIST), s 2 Text, i 3 Int, f 4 Float, b 5 Bool, type 6 DataType, shape 7 Nested(&SHAPE),
+        list 1 Nested(&LIST), s 2 Text, i 3 Int, f 4 Float, b 5 Bool, type 6 Dtype, shape 7 Nested(&SHAPE),
         tensor 8 Nested(&TENSOR), placeholder 9 Text, func 10 Nested(&FUNCTION_REFERENCE)
     }
     LIST "ListValue" {
-        s 2 Text, i 3 Int, f 4 Float, b 5 Bool, type 6 DataType, shape 7 Nested(&SHAPE), tensor 8 Nested(&TENSOR),
+        s 2 Text, i 3 Int, f 4 Float, b 5 Bool, type 6 Dtype, shape 7 Nested(&SHAPE), tensor 8 Nested(&TENSOR),
         func 9 Nested(&FUNCTION_REFERENCE)
     }
     FUNCTION_REFERENCE "NameAttrList" { name 1 Text, attr 2 Nested(&ATTR_ENTRY) }
     SHAPE "TensorShapeProto" { dim 2 Nested(&DIMENSION), unknown_rank 3 Bool }
     DIMENSION "Dim" { size 1 Int, name 2 Text }
     TENSOR "TensorProto" {
-        dtype 1 DataType, tensor_shape 2 Nested(&SHAPE), version_number 3 Skipped, tensor_content 4 Skipped,
+        dtype 1 Dtype, tensor_shape 2 Nested(&SHAPE), version_number 3 Skipped, tensor_content 4 Skipped,
         float_val 5 Skipped, double_val 6 Skipped, int_val 7 Skipped, string_val 8 Skipped, scomplex_val 9 Skipped,
         int64_val 10 Skipped, bool_val 11 Skipped, dcomplex_val 12 Skipped, half_val 13 Skipped,
         resource_handle_val 14 Skipped, variant_val 15 Skipped, uint32_val 16 Skipped, uint64_val 17 Skipped,
@@ -104,10 +104,10 @@ messages! {
         is_distributed_communication 21 Bool
     }
     ARGUMENT "ArgDef" {
-        name 1 Text, description 2 Skipped, type 3 DataType, type_attr 4 Text, number_attr 5 Text, type_list_attr 6 Text,
+        name 1 Text, description 2 Skipped, type 3 Dtype, type_attr 4 Text, number_attr 5 Text, type_list_attr 6 Text,
         handle_data 7 Nested(&HANDLE_DATA), is_ref 16 Bool, experimental_full_type 17 Nested(&FULL_TYPE)
     }
-    HANDLE_DATA "DtypeAndShape" { dtype 1 DataType, shape 2 Nested(&SHAPE) }
+    HANDLE_DATA "DtypeAndShape" { dtype 1 Dtype, shape 2 Nested(&SHAPE) }
     ATTR_DEFINITION "AttrDef" {
         name 1 Text, type 2 Text, default_value 3 Nested(&ATTR), description 4 Skipped, has_minimum 5 Bool,
         minimum 6 Int, allowed_values 7 Nested(&ATTR)

@@ -1,0 +1,72 @@
+//! The calls as the rows of a tree.
+
+use serde::{Deserialize, Serialize};
+
+use super::rows::Item;
+use super::search::terms;
+use crate::api::{Query, Session};
+use crate::diagnostic::Result;
+use crate::placement::{CallId, NodeId, Placement, Policy};
+
+/// A tree with more calls than this starts with only its top calls open.
+const MOST_OPEN: u32 = 200;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CountCalls {
+    pub ticket: u32,
+}
+
+/// The inlined calls by policy.
+pub(crate) type CallCounts = Vec<(Policy, u32)>;
+
+impl Query for CountCalls {
+    type Answer = CallCounts;
+
+    fn answer(self, session: &mut Session) -> Result<CallCounts> {
+        let placement = &super::shown(session, self.ticket)?.placement;
+        let mut counts = [Policy::MultiDevice, Policy::SingleDevice, Policy::Default].map(|policy| (policy, 0));
+        for call in (0..placement.call_count()).map(|call| placement.call(call)).filter(|call| call.inlined) {
+            counts.iter_mut().filter(|count| count.0 == call.policy).for_each(|count| count.1 += 1);
+        }
+        Ok(counts.into_iter().filter(|count| count.1 > 0).collect())
+    }
+}
+
+/// The nodes that each call made itself.
+pub(super) fn members(placement: &Placement) -> Vec<Vec<NodeId>> {
+    let mut members = vec![Vec::new(); placement.call_count() as usize];
+    for node in 0..placement.node_count() {
+        if let Some(call) = placement.call_of(node) {
+            members[call as usize].push(node);
+        }
+    }
+    members
+}
+
+/// Each call after its parent, leaving out what is folded. A search gives a flat list instead.
+pub(super) fn order(placement: &Placement, search: &str, toggled: &[String]) -> Vec<Item> {
+    let (calls, terms) = (0..placement.call_count(), terms(search));
+    if !terms.is_empty() {
+        let matches = |call: &CallId| {
+            let call = placement.call(*call);
+            terms.iter().all(|term| term.holds_for_call(&call))
+        };
+        return calls.filter(matches).map(|call| Item::Call { call, depth: 0, open: None }).collect();
+    }
+    // The last list is that of the calls at the top.
+    let mut children = vec![Vec::new(); calls.len() + 1];
+    calls.clone().for_each(|call| children[placement.call_parent(call).unwrap_or(calls.end) as usize].push(call));
+    let tops = &children[calls.len()];
+    let toggled: Vec<CallId> = toggled.iter().filter_map(|name| placement.find_call(name)).collect();
+    let mut pending: Vec<(CallId, u16)> = tops.iter().rev().map(|&call| (call, 0)).collect();
+    let mut order = Vec::new();
+    while let Some((call, depth)) = pending.pop() {
+        let starts_open = calls.end <= MOST_OPEN || (depth == 0 && tops.len() == 1);
+        let (open, children) = (starts_open != toggled.contains(&call), &children[call as usize]);
+        order.push(Item::Call { call, depth, open: (!children.is_empty()).then_some(open) });
+        if open {
+            pending.extend(children.iter().rev().map(|&child| (child, depth.saturating_add(1))));
+        }
+    }
+    order
+}

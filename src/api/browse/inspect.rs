@@ -1,0 +1,85 @@
+//! The details of what is selected.
+
+use serde::{Deserialize, Serialize};
+
+use super::{device_of, short_request};
+use crate::api::{Query, Session};
+use crate::device::DeviceName;
+use crate::diagnostic::Result;
+use crate::placement::{CallInfo, Edge, NodeId, Placement, Step};
+
+/// The inputs and the consumers that are listed.
+const MOST_NEIGHBOURS: usize = 8;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Inspect {
+    pub ticket: u32,
+    /// An op or a call.
+    pub name: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Inspection {
+    pub node: Option<NodeFacts>,
+    /// The call of that name, else the one that the op is in. With no name, the first.
+    pub call: Option<CallInfo>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NodeFacts {
+    pub name: String,
+    pub op: String,
+    pub device: Option<DeviceName>,
+    pub written_request: String,
+    pub request: String,
+    pub chain: Vec<Step>,
+    /// The first data inputs, and the first consumers, each with the number that there are.
+    pub neighbours: [(Vec<Neighbour>, u32); 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Neighbour {
+    pub name: String,
+    pub device: Option<DeviceName>,
+    pub tensor: String,
+}
+
+impl Query for Inspect {
+    type Answer = Inspection;
+
+    fn answer(self, session: &mut Session) -> Result<Inspection> {
+        let placement = &super::shown(session, self.ticket)?.placement;
+        let node = self.name.as_ref().and_then(|name| placement.find(name));
+        let call = match &self.name {
+            Some(name) => placement.find_call(name).or_else(|| placement.call_of(node?)),
+            None => (placement.call_count() > 0).then_some(0),
+        };
+        let call = call.map(|call| placement.call(call)).map(|call| CallInfo {
+            written_request: short_request(&call.written_request),
+            request: short_request(&call.request),
+            ..call
+        });
+        Ok(Inspection { node: node.map(|node| facts(placement, node)), call })
+    }
+}
+
+fn facts(placement: &Placement, node: NodeId) -> NodeFacts {
+    let neighbours = |edges: &mut dyn Iterator<Item = Edge>| {
+        let edges: Vec<Edge> = edges.filter(|edge| !edge.is_control()).collect();
+        let listed = edges.iter().take(MOST_NEIGHBOURS).map(|edge| {
+            let other = if edge.source == node { edge.target } else { edge.source };
+            let tensor = placement.tensor_type(edge.source, edge.output);
+            Neighbour { name: placement.name(other), device: device_of(placement, other), tensor }
+        });
+        (listed.collect(), edges.len() as u32)
+    };
+    NodeFacts {
+        name: placement.name(node),
+        op: placement.op(node).to_owned(),
+        device: device_of(placement, node),
+        written_request: short_request(placement.written_request(node)),
+        request: short_request(placement.request(node)),
+        chain: placement.explain(node),
+        neighbours: [neighbours(&mut placement.inputs(node)), neighbours(&mut placement.outputs(node))],
+    }
+}

@@ -1,0 +1,252 @@
+//! The tables. The order of a table's rows is worked out once, and only the rows in sight are put into words.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Compared, Shown, Tally, call_tree, device_of, search, short_request, slot, tally};
+use crate::api::{Query, Session};
+use crate::device::DeviceName;
+use crate::diagnostic::Result;
+use crate::placement::{CallId, NodeId, Placement, Role, Route, Transfer};
+use crate::wording::{bytes, counted};
+
+/// More tables than a view shows at once.
+const ORDERS_KEPT: usize = 8;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rows {
+    pub ticket: u32,
+    pub table: Table,
+    pub start: u32,
+    pub count: u32,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Table {
+    Ops { search: String, order: Option<OpOrder> },
+    /// `toggled` names the calls that the user opened or folded.
+    Calls { search: String, toggled: Vec<String> },
+    CallNodes(String),
+    Copies,
+    Moved(Change),
+    NewCopies(Change),
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OpOrder {
+    /// Name, op, device or reason.
+    pub column: u8,
+    pub descending: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Change {
+    WhatIf,
+    Machine,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Window {
+    pub total: u32,
+    pub start: u32,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Line {
+    /// The op or call that it selects. A heading has none.
+    pub key: Option<String>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Field {
+    Text(String),
+    /// A node's name, of which the end matters most.
+    Name(String),
+    /// A requested device, which may be empty.
+    Request(String),
+    Device(Option<DeviceName>),
+    Tally(Tally),
+    /// A size, if known, and whether it is exact or a lower bound.
+    Bytes(Option<u64>, bool),
+    /// A call's name within its parent. `open` is `None` for a leaf.
+    Branch { label: String, depth: u16, open: Option<bool> },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Item {
+    Node(NodeId),
+    Call { call: CallId, depth: u16, open: Option<bool> },
+    Route(u32),
+    Copy { route: u32, index: u32 },
+    /// An index into a list of a comparison.
+    Changed(u32),
+}
+
+pub(super) type Orders = Vec<(Table, Rc<Vec<Item>>)>;
+
+impl Query for Rows {
+    type Answer = Window;
+
+    fn answer(self, session: &mut Session) -> Result<Window> {
+        let shown = super::shown(session, self.ticket)?;
+        let order = shown.order(&self.table);
+        let items = order.iter().skip(self.start as usize).take(self.count as usize);
+        let lines = items.filter_map(|&item| shown.line(&self.table, item)).collect();
+        Ok(Window { total: order.len() as u32, start: self.start, lines })
+    }
+}
+
+impl Shown {
+    pub(super) fn order(&mut self, table: &Table) -> Rc<Vec<Item>> {
+        let kept = self.orders.iter().position(|(kept, _)| kept == table).map(|index| self.orders.remove(index).1);
+        let order = kept.unwrap_or_else(|| Rc::new(self.work_out_order(table)));
+        self.orders.insert(0, (table.clone(), order.clone()));
+        self.orders.truncate(ORDERS_KEPT);
+        order
+    }
+
+    fn work_out_order(&self, table: &Table) -> Vec<Item> {
+        let placement = &*self.placement;
+        let changed = |change: &Change, count: fn(&Compared) -> usize| {
+            (0..self.changes[*change as usize].as_ref().map_or(0, count) as u32).map(Item::Changed).collect()
+        };
+        match table {
+            Table::Ops { search, order } => {
+                let nodes = search::matching_nodes(placement, search);
+                order.map_or_else(|| nodes.iter().copied().map(Item::Node).collect(), |order| sorted(placement, &nodes, order))
+            }
+            Table::Calls { search, toggled } => call_tree::order(placement, search, toggled),
+            Table::CallNodes(call) => {
+                let nodes: Vec<_> = placement.find_call(call).into_iter().flat_map(|call| placement.call_nodes(call)).collect();
+                let in_role = |role| nodes.iter().filter(move |&&node| placement.role(node) == role).copied().map(Item::Node);
+                [Role::Input, Role::Body, Role::Output, Role::Control].into_iter().flat_map(in_role).collect()
+            }
+            Table::Copies => {
+                let mut order = Vec::new();
+                for (route, Route { copies, .. }) in (0..).zip(placement.transfers()) {
+                    order.push(Item::Route(route));
+                    order.extend((0..copies.len() as u32).map(|index| Item::Copy { route, index }));
+                }
+                order
+            }
+            Table::Moved(change) => changed(change, |change| change.comparison.moved.len() + change.comparison.added.len()),
+            Table::NewCopies(change) => changed(change, |change| change.comparison.new_copies.len()),
+        }
+    }
+
+    fn line(&self, table: &Table, item: Item) -> Option<Line> {
+        let placement = &*self.placement;
+        Some(match (item, table) {
+            (Item::Node(node), Table::CallNodes(call)) => call_node_line(placement, call, node),
+            (Item::Node(node), _) => node_line(placement, node, None),
+            (Item::Call { call, depth, open }, _) => {
+                let members = self.members.get_or_init(|| call_tree::members(placement));
+                call_line(placement, call, &members[call as usize], depth, open)
+            }
+            (Item::Route(route), _) => route_line(placement, &placement.transfers()[route as usize]),
+            (Item::Copy { route, index }, _) => copy_line(placement, placement.transfers()[route as usize].copies[index as usize]),
+            (Item::Changed(index), Table::Moved(change)) => moved_line(self.changes[*change as usize].as_ref()?, index as usize),
+            (Item::Changed(index), Table::NewCopies(change)) => {
+                let change = self.changes[*change as usize].as_ref()?;
+                copy_line(&change.after, change.comparison.new_copies[index as usize])
+            }
+            (Item::Changed(_), _) => return None,
+        })
+    }
+}
+
+/// Ties keep the graph's order.
+fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> {
+    let (mut text, mut keyed) = (String::new(), Vec::with_capacity(nodes.len()));
+    for &node in nodes {
+        let start = text.len();
+        match order.column {
+            0 => placement.write_name(node, &mut text),
+            1 => text.push_str(placement.op(node)),
+            2 => {}
+            _ => text.push_str(placement.reason(node).word()),
+        }
+        keyed.push((if order.column == 2 { slot(placement, node) } else { 0 }, start..text.len(), node));
+    }
+    keyed.sort_unstable_by(|a, b| {
+        let ordering = a.0.cmp(&b.0).then_with(|| text.as_bytes()[a.1.clone()].cmp(&text.as_bytes()[b.1.clone()]));
+        (if order.descending { ordering.reverse() } else { ordering }).then(a.2.cmp(&b.2))
+    });
+    keyed.into_iter().map(|(.., node)| Item::Node(node)).collect()
+}
+
+fn node_line(placement: &Placement, node: NodeId, before: Option<Field>) -> Line {
+    let name = placement.name(node);
+    let mut fields = vec![Field::Name(name.clone()), Field::Text(placement.op(node).to_owned())];
+    fields.extend(before);
+    fields.extend([Field::Device(device_of(placement, node)), Field::Text(placement.why(node))]);
+    Line { key: Some(name), fields }
+}
+
+fn moved_line(Compared { before, after, comparison }: &Compared, index: usize) -> Line {
+    match comparison.moved.get(index) {
+        Some(&(old, new)) => node_line(after, new, Some(Field::Device(device_of(before, old)))),
+        None => node_line(after, comparison.added[index - comparison.moved.len()], Some(Field::Text("new".to_owned()))),
+    }
+}
+
+fn call_node_line(placement: &Placement, call: &str, node: NodeId) -> Line {
+    let name = placement.name(node);
+    let fields = vec![
+        Field::Text(placement.role(node).word().to_owned()),
+        Field::Name(within(&name, call).to_owned()),
+        Field::Text(placement.op(node).to_owned()),
+        Field::Request(short_request(placement.written_request(node))),
+        Field::Request(short_request(placement.request(node))),
+        Field::Device(device_of(placement, node)),
+        Field::Text(placement.why(node)),
+    ];
+    Line { key: Some(name), fields }
+}
+
+fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, open: Option<bool>) -> Line {
+    let call = placement.call(id);
+    let parent = call.parent.filter(|_| depth > 0).map(|parent| placement.call(parent).name).unwrap_or_default();
+    let itself = call.node.filter(|_| !call.inlined);
+    let fields = vec![
+        Field::Branch { label: within(&call.name, &parent).to_owned(), depth, open },
+        Field::Text(call.function),
+        Field::Text(call.policy.word().to_owned()),
+        Field::Text(if call.inlined { "yes" } else { "no" }.to_owned()),
+        Field::Request(short_request(&call.request)),
+        Field::Tally(tally(placement, &mut members.iter().copied().chain(itself))),
+    ];
+    Line { key: Some(call.name), fields }
+}
+
+/// A name without the call that it is in. The nodes that inlining adds have `Func/` before that.
+fn within<'a>(name: &'a str, call: &str) -> &'a str {
+    let inner = |name: &'a str| name.strip_prefix(call)?.strip_prefix('/');
+    inner(name).or_else(|| inner(name.strip_prefix("Func/")?)).unwrap_or(name)
+}
+
+fn route_line(placement: &Placement, route: &Route) -> Line {
+    let [from, to] = [route.from, route.to].map(|device| placement.devices()[device as usize].label());
+    let is_exact = route.unsized_count == 0 && route.copies.iter().all(|copy| copy.exact);
+    let size = match route.bytes {
+        0 if !is_exact => "of unknown size".to_owned(),
+        size => format!("{}{}", if is_exact { "" } else { "at least " }, bytes(size)),
+    };
+    Line { key: None, fields: vec![Field::Text(format!("{from} → {to}: {}, {size}", counted(route.copies.len(), "copy")))] }
+}
+
+fn copy_line(placement: &Placement, copy: Transfer) -> Line {
+    let source = placement.name(copy.source);
+    let fields = vec![
+        Field::Name(source.clone()),
+        Field::Device(device_of(placement, copy.source)),
+        Field::Name(placement.name(copy.target)),
+        Field::Device(device_of(placement, copy.target)),
+        Field::Text(placement.tensor_type(copy.source, copy.output)),
+        Field::Bytes(copy.bytes, copy.exact),
+    ];
+    Line { key: Some(source), fields }
+}

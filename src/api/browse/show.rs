@@ -1,0 +1,168 @@
+//! Brings the session to the placement that the page wants, doing only the work that it has not done yet.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Compared, Shown, stale};
+use crate::api::place::{LoadRegistry, ModelInfo, OpenModel, Place, PlaceOptions};
+use crate::api::{Query, Session};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::placement::{Placement, Problem, Summary, WhatIf};
+use crate::presets;
+use crate::progress::Reporter;
+use crate::snapshot::Snapshot;
+use crate::wording::quoted;
+
+/// Comes first without attachments. If the answer is [`Showing::Needs`], it comes again with the model, and then with
+/// the registry if that is needed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Show {
+    /// Grows with each wish, so that one whose files took long to arrive cannot replace a later one.
+    pub ticket: u32,
+    /// Equal numbers mean equal content.
+    pub model: u32,
+    pub name: String,
+    pub snapshot: Snapshot,
+    pub options: PlaceOptions,
+    pub scenario: Scenario,
+}
+
+/// What is done to the placement before it is shown, in this order.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scenario {
+    /// Calls that stayed, each in the body of the one before.
+    pub inside: Vec<String>,
+    pub what_if: Option<WhatIf>,
+    /// The built-in name of a second machine.
+    pub compare: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Showing {
+    Needs { registry: bool },
+    Ready(Box<Overview>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Overview {
+    pub ticket: u32,
+    pub model: ModelInfo,
+    pub summary: Summary,
+    /// The calls of [`Scenario::inside`] that were opened.
+    pub inside: Vec<String>,
+    /// Indexed by [`Change`].
+    pub differences: [Option<Difference>; 2],
+    /// The parts of the scenario that could not be carried out, and were left out.
+    pub refusals: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Difference {
+    pub headline: String,
+    pub moved: u32,
+    pub new_copies: u32,
+    pub new_errors: Vec<Problem>,
+}
+
+impl Query for Show {
+    type Answer = Showing;
+
+    fn answer(self, session: &mut Session) -> Result<Showing> {
+        if self.ticket < session.browsing.newest_ticket {
+            return Err(stale());
+        }
+        session.browsing.newest_ticket = self.ticket;
+        let Some(model) = self.open_model(session)? else {
+            return Ok(Showing::Needs { registry: !session.browsing.has_registry });
+        };
+        let Self { ticket, snapshot, options, scenario, .. } = self;
+        let base_key = postcard::to_allocvec(&(self.model, snapshot.runtime_devices().names(), &options)).unwrap_or_default();
+        let base = match session.browsing.shown.as_mut().filter(|shown| shown.base_key == base_key) {
+            Some(shown) if shown.scenario == scenario => {
+                shown.overview.ticket = ticket;
+                return Ok(Showing::Ready(Box::new(shown.overview.clone())));
+            }
+            Some(shown) => shown.base.clone(),
+            None => session.ask(Place { snapshot, options }).and_then(|_| session.placements.current())?,
+        };
+        let mut played = Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], refusals: Vec::new() };
+        played.play(&scenario, &*session.progress);
+        let Played { placement, inside, changes, refusals } = played;
+        let differences = changes.each_ref().map(|change| change.as_ref().map(difference));
+        let overview = Overview { ticket, model, summary: placement.summary(), inside, differences, refusals };
+        let answer = Showing::Ready(Box::new(overview.clone()));
+        let (orders, members, folding) = Default::default();
+        session.browsing.shown = Some(Shown { overview, base, base_key, scenario, placement, changes, orders, members, folding });
+        Ok(answer)
+    }
+}
+
+impl Show {
+    /// `None` if the model is not open and did not come with the request.
+    fn open_model(&self, session: &mut Session) -> Result<Option<ModelInfo>> {
+        if let Some((_, info)) = session.browsing.model.as_ref().filter(|(number, _)| *number == self.model) {
+            return Ok(Some(info.clone()));
+        }
+        let (Ok(model), registry) = (session.attachment(0), session.attachment(1)) else { return Ok(None) };
+        if let Ok(registry) = registry {
+            session.ask_with(LoadRegistry, vec![registry])?;
+            session.browsing.has_registry = true;
+        }
+        let info = session.ask_with(OpenModel { name: self.name.clone() }, vec![model])?;
+        session.browsing.model = Some((self.model, info.clone()));
+        Ok(Some(info))
+    }
+}
+
+struct Played {
+    placement: Rc<Placement>,
+    inside: Vec<String>,
+    changes: [Option<Compared>; 2],
+    refusals: Vec<Diagnostic>,
+}
+
+impl Played {
+    fn play(&mut self, scenario: &Scenario, report: Reporter) {
+        let opened = scenario.inside.iter().try_for_each(|call| self.open(call, report));
+        self.refusals.extend(opened.err());
+        if let Some(what_if) = &scenario.what_if {
+            self.compare(Change::WhatIf, self.placement.what_if(what_if.clone(), report));
+            if let Some(change) = &self.changes[Change::WhatIf as usize] {
+                self.placement = change.after.clone();
+            }
+        }
+        if let Some(name) = &scenario.compare {
+            let machine = presets::open(name, None);
+            let after = machine.and_then(|machine| self.placement.on_devices(machine.runtime_devices().names(), report));
+            self.compare(Change::Machine, after);
+        }
+    }
+
+    fn open(&mut self, name: &str, report: Reporter) -> Result<()> {
+        let missing = || Diagnostic::error("unknown_call", format!("there is no call {} to open", quoted(name)));
+        let call = self.placement.find_call(name).ok_or_else(missing)?;
+        self.placement = Rc::new(self.placement.open_call(call, report)?);
+        self.inside.push(name.to_owned());
+        Ok(())
+    }
+
+    fn compare(&mut self, change: Change, after: Result<Placement>) {
+        match after {
+            Ok(after) => {
+                let (before, comparison) = (self.placement.clone(), self.placement.compare(&after));
+                self.changes[change as usize] = Some(Compared { before, after: Rc::new(after), comparison });
+            }
+            Err(refusal) => self.refusals.push(refusal),
+        }
+    }
+}
+
+fn difference(Compared { comparison, .. }: &Compared) -> Difference {
+    Difference {
+        headline: comparison.headline.clone(),
+        moved: (comparison.moved.len() + comparison.added.len()) as u32,
+        new_copies: comparison.new_copies.len() as u32,
+        new_errors: comparison.new_errors.clone(),
+    }
+}

@@ -1,0 +1,147 @@
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
+
+use super::*;
+use crate::api::Attachment;
+use crate::api::place::PlaceOptions;
+use crate::placement::{Policy, WhatIf};
+use crate::presets;
+use crate::view::placement::{Phrase, calls_sentence, placement_sentence};
+
+const EXAMPLE: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");
+const REGISTRY: &[u8] = include_bytes!("../../../www/data/registry.txt.gz");
+const CLASSIFY: &str = "StatefulPartitionedCall/classify/StatefulPartitionedCall";
+const TICKET: u32 = 5;
+
+fn wish(ticket: u32, model: u32, scenario: Scenario) -> Show {
+    let snapshot = presets::open("cpu=1,gpu=2", None).unwrap();
+    Show { ticket, model, name: "model".into(), snapshot, options: PlaceOptions::default(), scenario }
+}
+
+fn files(model: &[u8]) -> Vec<Attachment> {
+    vec![Rc::new(model.to_vec()), Rc::new(REGISTRY)]
+}
+
+fn showing(model: &[u8], scenario: Scenario) -> (Session, Overview) {
+    let mut session = Session::default();
+    let Showing::Ready(overview) = session.ask_with(wish(TICKET, 0, scenario), files(model)).unwrap() else { panic!("not ready") };
+    (session, *overview)
+}
+
+fn rows(session: &mut Session, table: Table) -> Vec<Line> {
+    session.ask(Rows { ticket: TICKET, table, start: 0, count: u32::MAX }).unwrap().lines
+}
+
+fn found(session: &mut Session, search: &str) -> Vec<String> {
+    rows(session, Table::Ops { search: search.into(), order: None }).into_iter().filter_map(|line| line.key).collect()
+}
+
+fn level(session: &mut Session, scope: Option<&str>) -> Level {
+    session.ask(DrawLevel { ticket: TICKET, scope: scope.map(str::to_owned), search: "op:Tanh".into(), selected: None }).unwrap()
+}
+
+fn device(kind: &str, id: i32) -> Field {
+    Field::Device(Some(DeviceName::local(kind, id)))
+}
+
+#[test]
+fn files_are_asked_for_once_and_a_bad_one_leaves_the_placement() {
+    let mut session = Session::default();
+    let mut ask = |ticket, model, files| session.ask_with(wish(ticket, model, Scenario::default()), files);
+    assert!(matches!(ask(1, 0, Vec::new()), Ok(Showing::Needs { registry: true })));
+    assert!(matches!(ask(1, 0, files(EXAMPLE)), Ok(Showing::Ready(_))));
+    assert!(matches!(ask(TICKET, 0, Vec::new()), Ok(Showing::Ready(_))));
+    assert!(matches!(ask(6, 1, Vec::new()), Ok(Showing::Needs { registry: false })));
+    assert_eq!(ask(6, 1, files(b"nonsense")).err().unwrap().kind, "not_a_model");
+    assert_eq!(ask(2, 0, Vec::new()).err().unwrap().kind, STALE);
+    assert_eq!(found(&mut session, "").len(), 91);
+    assert_eq!(session.ask(CountCalls { ticket: 1 }).err().unwrap().kind, STALE);
+}
+
+#[test]
+fn each_number_of_a_sentence_finds_as_many_rows() {
+    let (mut session, overview) = showing(EXAMPLE, Scenario::default());
+    let counts = session.ask(CountCalls { ticket: TICKET }).unwrap();
+    let mut check = |phrases: Vec<Phrase>, table: fn(String) -> Table| {
+        let filters: Vec<_> = phrases.into_iter().filter_map(|phrase| Some((phrase.text, phrase.search?))).collect();
+        assert!(filters.len() >= 4);
+        for (text, search) in filters {
+            assert_eq!(text.split(' ').next().unwrap(), rows(&mut session, table(search)).len().to_string(), "{text}");
+        }
+    };
+    check(placement_sentence(&overview.summary), |search| Table::Ops { search, order: None });
+    check(calls_sentence(&overview.summary, &counts), |search| Table::Calls { search, toggled: Vec::new() });
+}
+
+#[test]
+fn search_terms_combine() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    assert_eq!(found(&mut session, "OP:matmul device: GPU:1"), [format!("{CLASSIFY}/MatMul")]);
+    assert_eq!(found(&mut session, "op:Tanh,Relu -dense/"), [format!("{CLASSIFY}/squash/Tanh")]);
+    assert_eq!(found(&mut session, "device:").len(), 91);
+    assert!(found(&mut session, "reason:whim").is_empty());
+    let order = Some(OpOrder { column: 0, descending: true });
+    assert_eq!(rows(&mut session, Table::Ops { search: String::new(), order })[0].key.as_deref(), Some("unknown_1"));
+}
+
+#[test]
+fn calls_come_after_their_parents_and_fold() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    let mut depths = |toggled: &[&str]| -> Vec<u16> {
+        let table = Table::Calls { search: String::new(), toggled: toggled.iter().map(|&name| name.into()).collect() };
+        let depth = |line: Line| if let Field::Branch { depth, .. } = line.fields[0] { depth } else { panic!("no branch") };
+        rows(&mut session, table).into_iter().map(depth).collect()
+    };
+    assert_eq!(depths(&[]), [0, 1, 1, 2, 1, 2, 2, 2, 2]);
+    assert_eq!(depths(&[CLASSIFY]), [0, 1, 1, 2, 1]);
+}
+
+#[test]
+fn a_what_if_is_shown_with_what_it_moves() {
+    let call = format!("{CLASSIFY}/squash");
+    let what_if = Some(WhatIf { call: call.clone(), policy: Some(Policy::MultiDevice), device: None });
+    let (mut session, _) = showing(EXAMPLE, Scenario { what_if, ..Scenario::default() });
+    let tanh = |lines: Vec<Line>| lines.into_iter().find(|line| line.key == Some(format!("{call}/Tanh"))).unwrap().fields;
+    assert_eq!(tanh(rows(&mut session, Table::Moved(Change::WhatIf)))[2..4], [device("GPU", 1), device("CPU", 0)]);
+    let request = || Field::Request("CPU:0".into());
+    assert_eq!(tanh(rows(&mut session, Table::CallNodes(call.clone())))[3..6], [request(), request(), device("CPU", 0)]);
+}
+
+#[test]
+fn a_scenario_that_cannot_be_played_leaves_the_placement_in_sight() {
+    let scenario = Scenario { inside: vec!["nowhere".into()], what_if: None, compare: Some("abacus".into()) };
+    let (_, overview) = showing(EXAMPLE, scenario);
+    assert_eq!((overview.summary.node_count, overview.refusals.len()), (91, 2));
+}
+
+#[test]
+fn the_graph_opens_past_its_wrapper_and_folds_by_call() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    let top = level(&mut session, None);
+    assert_eq!(top.trail.last().unwrap().id, "all|StatefulPartitionedCall");
+    let at = |label: &str| top.parts.iter().position(|part| part.label.starts_with(label)).unwrap() as u16;
+    assert!(top.links.contains(&Link { from: at("tokenize"), to: at("encode"), crossing: 0 }));
+    assert!(top.links.iter().any(|link| link.from == at("classify") && link.crossing > 0));
+    assert_eq!(top.matches, [at("classify")]);
+    let inner = level(&mut session, Some(&format!("{SCOPE_OF_NODE}{CLASSIFY}/squash/Tanh")));
+    assert_eq!(inner.trail.last().unwrap().kind, PartKind::Call("squash".into()));
+    assert_eq!(level(&mut session, Some(&inner.trail.last().unwrap().id)).parts.len(), inner.parts.len());
+}
+
+#[test]
+fn every_op_of_a_flat_graph_is_reached_through_small_levels() {
+    let model: String = (0..400).map(|index| format!("node {{ name: 'n{index}' op: 'NoOp' }}")).collect();
+    let (mut session, _) = showing(model.as_bytes(), Scenario::default());
+    let (mut scopes, mut ops) = (vec!["all".to_owned()], Vec::new());
+    while let Some(scope) = scopes.pop() {
+        let parts = level(&mut session, Some(&scope)).parts;
+        assert!(parts.len() <= 18);
+        for part in parts.into_iter().rev() {
+            if part.kind == PartKind::Scope { &mut scopes } else { &mut ops }.push(part.id);
+        }
+    }
+    let mut all = found(&mut session, "");
+    all.sort();
+    ops.sort();
+    assert_eq!(ops, all);
+}

@@ -1,0 +1,196 @@
+//! The picture of one level of the folded graph. A target's id is the index of its part.
+
+use super::layers::{Layout, lay_out};
+use crate::api::browse::{Level, Link, Part, PartKind, Tally};
+use crate::device::DeviceName;
+use crate::view::scene::{Mark, Overlay, Paint, Point, Rect, Scene, Segment, Swatch, device_colour, fit_text, point, text_width};
+use crate::wording::{counted, joined, number};
+
+const TITLE_SIZE: f32 = 12.0;
+const DETAIL_SIZE: f32 = 11.0;
+const LINE: f32 = 15.0;
+const PADDING: f32 = 7.0;
+const MOST_TEXT_WIDTH: f32 = 170.0;
+/// The devices that a box lists by name.
+const MOST_LINES: usize = 3;
+const MOST_LEGEND_DEVICES: usize = 9;
+/// So that one op in a thousand still shows in a bar.
+const LEAST_SHARE_WIDTH: f32 = 4.0;
+/// The room that a picture usually has. It runs across or down, whichever fits that better.
+const STAGE: Point = point(1100.0, 520.0);
+
+pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
+    device.map_or(Paint::DANGER, device_colour)
+}
+
+/// `5 on GPU:0`, for each device.
+pub(crate) fn tally_text(tally: &Tally) -> Vec<String> {
+    tally.iter().map(|(device, count)| format!("{} on {}", number(*count), label_of(device.as_ref()))).collect()
+}
+
+fn label_of(device: Option<&DeviceName>) -> String {
+    device.map_or("no device".to_owned(), DeviceName::label)
+}
+
+pub(crate) fn scene(level: &Level) -> Scene {
+    let mut scene = Scene::new("Ops by call and name scope");
+    scene.caption = "Select a stacked box to open it, or an op to see why it is there. Control edges are left out.".to_owned();
+    let cards: Vec<Card> = level.parts.iter().map(Card::new).collect();
+    let (layout, turn) = best_layout(&cards, &level.links);
+    for crossing in [false, true] {
+        for (link, route) in level.links.iter().zip(&layout.routes).filter(|(link, _)| (link.crossing > 0) == crossing) {
+            draw_link(&mut scene, link, route, turn);
+        }
+    }
+    for (index, (card, &centre)) in cards.iter().zip(&layout.centres).enumerate() {
+        let area = Rect::around(turn(centre), card.size.x, card.size.y);
+        card.draw(&mut scene, area);
+        scene.add_target(index.to_string(), card.description(), area);
+    }
+    for (device, _) in level.trail.last().iter().flat_map(|open| &open.tally).take(MOST_LEGEND_DEVICES) {
+        scene.add_legend(Swatch::Fill(paint_of(device.as_ref())), label_of(device.as_ref()));
+    }
+    if level.links.iter().any(|link| link.crossing > 0) {
+        scene.add_legend(Swatch::Line(Paint::DANGER, 2.0), "edges between devices, with their number");
+    }
+    scene
+}
+
+/// Rings the part with the selected op, and fades those in which the search finds nothing.
+pub(crate) fn overlay(level: &Level, scene: &Scene) -> Overlay {
+    let lit = level.matches.iter().map(|&part| scene.targets()[usize::from(part)].area.grown(4.0)).collect();
+    Overlay { lit, ..Overlay::selecting(level.selected.map(|part| part.to_string())) }
+}
+
+/// The layout, and the way from its axes to the picture's.
+fn best_layout(cards: &[Card], links: &[Link]) -> (Layout, fn(Point) -> Point) {
+    let edges: Vec<_> = links.iter().map(|link| (link.from.into(), link.to.into())).collect();
+    let turns: [fn(Point) -> Point; 2] = [|at| at, |at| point(at.y, at.x)];
+    let [across, down] = turns.map(|turn| (lay_out(&cards.iter().map(|card| turn(card.size)).collect::<Vec<_>>(), &edges), turn));
+    let zoom = |size: Point| (STAGE.x / size.x).min(STAGE.y / size.y).min(0.85);
+    if zoom(across.0.size) >= zoom(down.1(down.0.size)) { across } else { down }
+}
+
+fn draw_link(scene: &mut Scene, link: &Link, route: &[Point], turn: fn(Point) -> Point) {
+    let mut segments = vec![Segment::Move(turn(route[0]))];
+    for (step, pair) in route.windows(2).enumerate().filter(|(_, pair)| pair[0] != pair[1]) {
+        let half = point((pair[1].x - pair[0].x) / 2.0, 0.0);
+        segments.push(match step % 2 {
+            0 => Segment::Line(turn(pair[1])),
+            _ => Segment::Curve(turn(pair[0] + half), turn(pair[1] - half), turn(pair[1])),
+        });
+    }
+    if link.crossing == 0 {
+        return scene.add(Mark::path(segments).stroke(Paint::NEUTRAL, 1.0).arrow());
+    }
+    scene.add(Mark::path(segments).stroke(Paint::DANGER, 1.75).arrow());
+    let (count, at) = (number(link.crossing), turn(route[1] * 0.6 + route[2] * 0.4));
+    let badge = Rect::around(at, text_width(&count, 10.0) + 8.0, 14.0);
+    scene.add(Mark::rect(badge).rounded(7.0).fill(Paint::DANGER));
+    scene.add(Mark::text(at, 10.0, count).centred().bold().fill(Paint::DANGER.ink()));
+}
+
+struct Card<'a> {
+    part: &'a Part,
+    title: String,
+    lines: Vec<String>,
+    size: Point,
+}
+
+impl<'a> Card<'a> {
+    fn new(part: &'a Part) -> Self {
+        let device = label_of(part.tally.first().and_then(|share| share.0.as_ref()));
+        let mut lines = match &part.kind {
+            PartKind::Port => Vec::new(),
+            PartKind::Op(op) if part.label.starts_with(op) => vec![device],
+            PartKind::Op(op) => vec![format!("{op}, {device}")],
+            PartKind::Call(_) | PartKind::Scope => tally_text(&part.tally),
+        };
+        if lines.len() > MOST_LINES {
+            let rest = &part.tally[MOST_LINES - 1..];
+            lines.truncate(MOST_LINES - 1);
+            lines.push(format!("{} on {} others", number(rest.iter().map(|share| share.1).sum::<u32>()), rest.len()));
+        }
+        lines.iter_mut().for_each(|line| *line = fit_text(line, DETAIL_SIZE, MOST_TEXT_WIDTH));
+        let mark = if matches!(part.kind, PartKind::Call(_)) { "ƒ " } else { "" };
+        let title = fit_text(&format!("{mark}{}", brief(&part.label)), TITLE_SIZE, MOST_TEXT_WIDTH);
+        let width = lines.iter().map(|line| text_width(line, DETAIL_SIZE)).fold(text_width(&title, TITLE_SIZE), f32::max);
+        let bar = if is_folded(part) { 8.0 } else { 0.0 };
+        Self { part, title, size: point(width + 2.0 * PADDING, (lines.len() + 1) as f32 * LINE + 8.0 + bar), lines }
+    }
+
+    fn draw(&self, scene: &mut Scene, area: Rect) {
+        let paint = paint_of(self.part.tally.first().and_then(|share| share.0.as_ref()));
+        let outline = Mark::rect(area).rounded(4.0);
+        if is_folded(self.part) {
+            let behind = Mark::rect(Rect { x: area.x + 3.0, y: area.y - 3.0, ..area }).rounded(4.0);
+            [behind, outline].into_iter().for_each(|sheet| scene.add(sheet.fill(Paint::SURFACE).stroke(Paint::NEUTRAL, 1.0)));
+            self.draw_bar(scene, Rect::new(area.x + PADDING, area.end().y - 11.0, area.width - 2.0 * PADDING, 6.0));
+        } else if self.part.kind == PartKind::Port {
+            scene.add(outline.rounded(area.height / 2.0).fill(Paint::BACKGROUND).stroke(paint, 1.25).dashed());
+        } else {
+            scene.add(outline.fill(paint.tint()).stroke(paint, 1.0));
+        }
+        let at = |line: usize| point(area.centre().x, area.y + 4.0 + (line as f32 + 0.5) * LINE);
+        let title = Mark::text(at(0), TITLE_SIZE, &self.title).centred();
+        scene.add(if is_folded(self.part) { title.bold() } else { title });
+        for (index, line) in self.lines.iter().enumerate() {
+            scene.add(Mark::text(at(index + 1), DETAIL_SIZE, line).centred().fill(Paint::MUTED));
+        }
+    }
+
+    fn draw_bar(&self, scene: &mut Scene, bar: Rect) {
+        let tally = &self.part.tally;
+        let least = LEAST_SHARE_WIDTH.min(bar.width / tally.len() as f32);
+        let per_op = (bar.width - least * tally.len() as f32) / op_count(tally) as f32;
+        let mut x = bar.x;
+        for (device, count) in tally {
+            let width = least + per_op * *count as f32;
+            scene.add(Mark::rect(Rect { x, width, ..bar }).fill(paint_of(device.as_ref())));
+            x += width;
+        }
+    }
+
+    fn description(&self) -> String {
+        let Part { id, label, kind, tally } = self.part;
+        let shares = joined(tally_text(tally).iter().take(MOST_LEGEND_DEVICES), ", ");
+        let ops = counted(op_count(tally), "op");
+        match kind {
+            PartKind::Port => format!("{label}, outside this scope"),
+            PartKind::Op(op) => format!("{id}\n{op} on {}", label_of(tally[0].0.as_ref())),
+            PartKind::Call(function) => format!("{label}\ncall of {function}, {ops}: {shares}"),
+            PartKind::Scope => format!("{label}\n{ops}: {shares}"),
+        }
+    }
+}
+
+fn is_folded(part: &Part) -> bool {
+    matches!(part.kind, PartKind::Call(_) | PartKind::Scope)
+}
+
+fn op_count(tally: &Tally) -> u32 {
+    tally.iter().map(|share| share.1).sum()
+}
+
+/// Without a last part that TensorFlow made up, where a name that the author chose comes before it.
+fn brief(label: &str) -> &str {
+    let is_made_up = |last: &str| last.contains("PartitionedCall") || last.strip_prefix('_').is_some_and(|n| n.parse::<u32>().is_ok());
+    label.rsplit_once('/').filter(|(_, last)| is_made_up(last)).map_or(label, |(scope, _)| scope)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::view::scene::Shape;
+
+    #[test]
+    fn one_cpu_op_in_a_thousand_shows() {
+        let tally = vec![(Some(DeviceName::local("CPU", 0)), 1), (Some(DeviceName::local("GPU", 0)), 999)];
+        let part = Part { id: "all|a".into(), label: "a/PartitionedCall".into(), kind: PartKind::Call("f".into()), tally };
+        let scene = scene(&Level { parts: vec![part], ..Level::default() });
+        let texts = scene.marks().iter().filter_map(|mark| if let Shape::Text(text) = &mark.shape { Some(&*text.content) } else { None });
+        assert_eq!(texts.collect::<Vec<_>>(), ["ƒ a", "1 on CPU:0", "999 on GPU:0"]);
+        let share = scene.marks().iter().find(|mark| mark.fill == Some(Paint::NEUTRAL)).unwrap();
+        assert!(share.bounds.width >= LEAST_SHARE_WIDTH);
+    }
+}
