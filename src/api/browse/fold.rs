@@ -24,7 +24,12 @@ pub(super) struct Group {
 
 impl Group {
     pub(super) fn whole(placement: &Placement) -> Self {
-        Self { label: "all".to_owned(), prefix: String::new(), nodes: (0..placement.node_count()).collect(), parts: None }
+        Self {
+            label: "all".to_owned(),
+            prefix: String::new(),
+            nodes: (0..placement.node_count()).collect(),
+            parts: None,
+        }
     }
 
     /// In the order in which they first appear in the graph.
@@ -47,7 +52,9 @@ fn split(placement: &Placement, nodes: &[NodeId], prefix: &str) -> Vec<Group> {
     let mut scopes = Scopes::default();
     let mut buffer = String::new();
     let scope_of_node: Vec<u32> = (nodes.iter())
-        .map(|&node| scopes.number(write_path(placement, node, &mut buffer)[prefix.len()..].split('/').next().unwrap_or("")))
+        .map(|&node| {
+            scopes.number(write_path(placement, node, &mut buffer)[prefix.len()..].split('/').next().unwrap_or(""))
+        })
         .collect();
     let count = scopes.ends.len();
     let run = if count <= MOST_PARTS { 1 } else { count.div_ceil(MOST_RUNS.min(count.div_ceil(PARTS_IN_A_RUN))) };
@@ -100,7 +107,9 @@ impl Scopes {
     /// The empty name is new each time: two nodes can have one path, and must still come apart.
     fn number(&mut self, name: &str) -> u32 {
         let hash = FxBuildHasher.hash_one(name);
-        if let Some(&(number, _)) = self.numbers.find(hash, |known| known.1 == hash && self.name(known.0 as usize) == name) {
+        if let Some(&(number, _)) =
+            self.numbers.find(hash, |known| known.1 == hash && self.name(known.0 as usize) == name)
+        {
             return number;
         }
         let number = self.ends.len() as u32;

@@ -113,7 +113,9 @@ fn level(placement: &Placement, mut group: &mut Group, scope: Option<&str>) -> (
             (None, Some(_)) => Some(&*part.label) == label,
             (None, None) => part.nodes.len() as u64 * 100 >= total * DOMINANT_PERCENT,
         };
-        let Some(next) = group.parts(placement).iter().position(|part| part.nodes.len() > 1 && is_next(part)) else { break };
+        let Some(next) = group.parts(placement).iter().position(|part| part.nodes.len() > 1 && is_next(part)) else {
+            break;
+        };
         group = &mut group.parts(placement)[next];
         trail.push(part(placement, group, trail.last()));
     }
@@ -164,7 +166,9 @@ fn add_links(placement: &Placement, owners: &[u16], level: &mut Level) {
         let crosses = matches!(ends.map(|node| placement.device(node)), [Some(a), Some(b)] if a != b);
         *crossings[from * width + to].get_or_insert(0) += u32::from(crosses);
     }
-    let link = |(at, crossing): (usize, Option<u32>)| Some(Link { from: (at / width) as u16, to: (at % width) as u16, crossing: crossing? });
+    let link = |(at, crossing): (usize, Option<u32>)| {
+        Some(Link { from: (at / width) as u16, to: (at % width) as u16, crossing: crossing? })
+    };
     level.links = crossings.into_iter().enumerate().filter_map(link).collect();
 }
 

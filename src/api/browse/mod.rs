@@ -94,6 +94,7 @@ fn device_of(placement: &Placement, node: NodeId) -> Option<DeviceName> {
 
 /// A request without the parts that every local device has.
 fn short_request(request: &str) -> String {
-    let request = request.strip_prefix("/job:localhost/replica:0/task:0").filter(|rest| !rest.is_empty()).unwrap_or(request);
+    let request =
+        request.strip_prefix("/job:localhost/replica:0/task:0").filter(|rest| !rest.is_empty()).unwrap_or(request);
     request.strip_prefix("/device:").unwrap_or(request).to_owned()
 }

@@ -24,9 +24,15 @@ pub(crate) struct Rows {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Table {
-    Ops { search: String, order: Option<OpOrder> },
+    Ops {
+        search: String,
+        order: Option<OpOrder>,
+    },
     /// `toggled` names the calls that the user opened or folded.
-    Calls { search: String, toggled: Vec<String> },
+    Calls {
+        search: String,
+        toggled: Vec<String>,
+    },
     CallNodes(String),
     Copies,
     Moved(Change),
@@ -72,15 +78,26 @@ pub(crate) enum Field {
     /// A size, if known, and whether it is exact or a lower bound.
     Bytes(Option<u64>, bool),
     /// A call's name within its parent. `open` is `None` for a leaf.
-    Branch { label: String, depth: u16, open: Option<bool> },
+    Branch {
+        label: String,
+        depth: u16,
+        open: Option<bool>,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Item {
     Node(NodeId),
-    Call { call: CallId, depth: u16, open: Option<bool> },
+    Call {
+        call: CallId,
+        depth: u16,
+        open: Option<bool>,
+    },
     Route(u32),
-    Copy { route: u32, index: u32 },
+    Copy {
+        route: u32,
+        index: u32,
+    },
     /// An index into a list of a comparison.
     Changed(u32),
 }
@@ -116,12 +133,17 @@ impl Shown {
         match table {
             Table::Ops { search, order } => {
                 let nodes = search::matching_nodes(placement, search);
-                order.map_or_else(|| nodes.iter().copied().map(Item::Node).collect(), |order| sorted(placement, &nodes, order))
+                order.map_or_else(
+                    || nodes.iter().copied().map(Item::Node).collect(),
+                    |order| sorted(placement, &nodes, order),
+                )
             }
             Table::Calls { search, toggled } => call_tree::order(placement, search, toggled),
             Table::CallNodes(call) => {
-                let nodes: Vec<_> = placement.find_call(call).into_iter().flat_map(|call| placement.call_nodes(call)).collect();
-                let in_role = |role| nodes.iter().filter(move |&&node| placement.role(node) == role).copied().map(Item::Node);
+                let nodes: Vec<_> =
+                    placement.find_call(call).into_iter().flat_map(|call| placement.call_nodes(call)).collect();
+                let in_role =
+                    |role| nodes.iter().filter(move |&&node| placement.role(node) == role).copied().map(Item::Node);
                 [Role::Input, Role::Body, Role::Output, Role::Control].into_iter().flat_map(in_role).collect()
             }
             Table::Copies => {
@@ -132,7 +154,9 @@ impl Shown {
                 }
                 order
             }
-            Table::Moved(change) => changed(change, |change| change.comparison.moved.len() + change.comparison.added.len()),
+            Table::Moved(change) => {
+                changed(change, |change| change.comparison.moved.len() + change.comparison.added.len())
+            }
             Table::NewCopies(change) => changed(change, |change| change.comparison.new_copies.len()),
         }
     }
@@ -147,8 +171,12 @@ impl Shown {
                 call_line(placement, call, &members[call as usize], depth, open)
             }
             (Item::Route(route), _) => route_line(placement, &placement.transfers()[route as usize]),
-            (Item::Copy { route, index }, _) => copy_line(placement, placement.transfers()[route as usize].copies[index as usize]),
-            (Item::Changed(index), Table::Moved(change)) => moved_line(self.changes[*change as usize].as_ref()?, index as usize),
+            (Item::Copy { route, index }, _) => {
+                copy_line(placement, placement.transfers()[route as usize].copies[index as usize])
+            }
+            (Item::Changed(index), Table::Moved(change)) => {
+                moved_line(self.changes[*change as usize].as_ref()?, index as usize)
+            }
             (Item::Changed(index), Table::NewCopies(change)) => {
                 let change = self.changes[*change as usize].as_ref()?;
                 copy_line(&change.after, change.comparison.new_copies[index as usize])
@@ -235,7 +263,10 @@ fn route_line(placement: &Placement, route: &Route) -> Line {
         0 if !is_exact => "of unknown size".to_owned(),
         size => format!("{}{}", if is_exact { "" } else { "at least " }, bytes(size)),
     };
-    Line { key: None, fields: vec![Field::Text(format!("{from} → {to}: {}, {size}", counted(route.copies.len(), "copy")))] }
+    Line {
+        key: None,
+        fields: vec![Field::Text(format!("{from} → {to}: {}, {size}", counted(route.copies.len(), "copy")))],
+    }
 }
 
 fn copy_line(placement: &Placement, copy: Transfer) -> Line {

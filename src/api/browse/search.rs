@@ -64,7 +64,8 @@ fn node_test<'a>(placement: &'a Placement, term: &'a Term) -> Box<dyn FnMut(Node
             Box::new(move |node| wanted[slot(placement, node)])
         }
         "reason" => {
-            let wanted = Reason::ALL.map(|reason| term.holds(&|value| reason.word().starts_with(&value.replace('-', "_"))));
+            let wanted =
+                Reason::ALL.map(|reason| term.holds(&|value| reason.word().starts_with(&value.replace('-', "_"))));
             Box::new(move |node| wanted[placement.reason(node) as usize])
         }
         "" => {

@@ -77,7 +77,8 @@ impl Query for Show {
             return Ok(Showing::Needs { registry: !session.browsing.has_registry });
         };
         let Self { ticket, snapshot, options, scenario, .. } = self;
-        let base_key = postcard::to_allocvec(&(self.model, snapshot.runtime_devices().names(), &options)).unwrap_or_default();
+        let base_key =
+            postcard::to_allocvec(&(self.model, snapshot.runtime_devices().names(), &options)).unwrap_or_default();
         let base = match session.browsing.shown.as_mut().filter(|shown| shown.base_key == base_key) {
             Some(shown) if shown.scenario == scenario => {
                 shown.overview.ticket = ticket;
@@ -86,14 +87,16 @@ impl Query for Show {
             Some(shown) => shown.base.clone(),
             None => session.ask(Place { snapshot, options }).and_then(|_| session.placements.current())?,
         };
-        let mut played = Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], refusals: Vec::new() };
+        let mut played =
+            Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], refusals: Vec::new() };
         played.play(&scenario, &*session.progress);
         let Played { placement, inside, changes, refusals } = played;
         let differences = changes.each_ref().map(|change| change.as_ref().map(difference));
         let overview = Overview { ticket, model, summary: placement.summary(), inside, differences, refusals };
         let answer = Showing::Ready(Box::new(overview.clone()));
         let (orders, members, folding) = Default::default();
-        session.browsing.shown = Some(Shown { overview, base, base_key, scenario, placement, changes, orders, members, folding });
+        session.browsing.shown =
+            Some(Shown { overview, base, base_key, scenario, placement, changes, orders, members, folding });
         Ok(answer)
     }
 }
@@ -134,7 +137,8 @@ impl Played {
         }
         if let Some(name) = &scenario.compare {
             let machine = presets::open(name, None);
-            let after = machine.and_then(|machine| self.placement.on_devices(machine.runtime_devices().names(), report));
+            let after =
+                machine.and_then(|machine| self.placement.on_devices(machine.runtime_devices().names(), report));
             self.compare(Change::Machine, after);
         }
     }

@@ -24,7 +24,9 @@ fn files(model: &[u8]) -> Vec<Attachment> {
 
 fn showing(model: &[u8], scenario: Scenario) -> (Session, Overview) {
     let mut session = Session::default();
-    let Showing::Ready(overview) = session.ask_with(wish(TICKET, 0, scenario), files(model)).unwrap() else { panic!("not ready") };
+    let Showing::Ready(overview) = session.ask_with(wish(TICKET, 0, scenario), files(model)).unwrap() else {
+        panic!("not ready")
+    };
     (session, *overview)
 }
 
@@ -37,7 +39,9 @@ fn found(session: &mut Session, search: &str) -> Vec<String> {
 }
 
 fn level(session: &mut Session, scope: Option<&str>) -> Level {
-    session.ask(DrawLevel { ticket: TICKET, scope: scope.map(str::to_owned), search: "op:Tanh".into(), selected: None }).unwrap()
+    session
+        .ask(DrawLevel { ticket: TICKET, scope: scope.map(str::to_owned), search: "op:Tanh".into(), selected: None })
+        .unwrap()
 }
 
 fn device(kind: &str, id: i32) -> Field {
@@ -89,7 +93,8 @@ fn calls_come_after_their_parents_and_fold() {
     let (mut session, _) = showing(EXAMPLE, Scenario::default());
     let mut depths = |toggled: &[&str]| -> Vec<u16> {
         let table = Table::Calls { search: String::new(), toggled: toggled.iter().map(|&name| name.into()).collect() };
-        let depth = |line: Line| if let Field::Branch { depth, .. } = line.fields[0] { depth } else { panic!("no branch") };
+        let depth =
+            |line: Line| if let Field::Branch { depth, .. } = line.fields[0] { depth } else { panic!("no branch") };
         rows(&mut session, table).into_iter().map(depth).collect()
     };
     assert_eq!(depths(&[]), [0, 1, 1, 2, 1, 2, 2, 2, 2]);
@@ -101,10 +106,14 @@ fn a_what_if_is_shown_with_what_it_moves() {
     let call = format!("{CLASSIFY}/squash");
     let what_if = Some(WhatIf { call: call.clone(), policy: Some(Policy::MultiDevice), device: None });
     let (mut session, _) = showing(EXAMPLE, Scenario { what_if, ..Scenario::default() });
-    let tanh = |lines: Vec<Line>| lines.into_iter().find(|line| line.key == Some(format!("{call}/Tanh"))).unwrap().fields;
+    let tanh =
+        |lines: Vec<Line>| lines.into_iter().find(|line| line.key == Some(format!("{call}/Tanh"))).unwrap().fields;
     assert_eq!(tanh(rows(&mut session, Table::Moved(Change::WhatIf)))[2..4], [device("GPU", 1), device("CPU", 0)]);
     let request = || Field::Request("CPU:0".into());
-    assert_eq!(tanh(rows(&mut session, Table::CallNodes(call.clone())))[3..6], [request(), request(), device("CPU", 0)]);
+    assert_eq!(
+        tanh(rows(&mut session, Table::CallNodes(call.clone())))[3..6],
+        [request(), request(), device("CPU", 0)]
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! Every field is listed, so that a misspelt one is an error. Those that placement never reads (weights, the object
 //! graph, debug information) are `Skipped`, and what is inside them is not described.
 
-use Type::{Bool, Dtype, Float, TypeId, Int, Nested, Skipped, Text};
+use Type::{Bool, Dtype, Float, Int, Nested, Skipped, Text, TypeId};
 
 pub(super) struct Message {
     pub name: &'static str,

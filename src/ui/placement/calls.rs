@@ -25,12 +25,16 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
     let inspection = use_shown(|ticket| Inspect { ticket, name });
     let Some((counts, inspection)) = counts.zip(inspection) else { return Html::default() };
     let (summary, call) = (&overview.summary, inspection.call.as_ref());
-    let table = Table::Calls { search: explorer.param(CALL_SEARCH).unwrap_or_default().to_owned(), toggled: (*toggled).clone() };
+    let table = Table::Calls {
+        search: explorer.param(CALL_SEARCH).unwrap_or_default().to_owned(),
+        toggled: (*toggled).clone(),
+    };
     let on_toggle = move |name: String| {
         let others = toggled.iter().filter(|other| **other != name);
         toggled.set(others.chain(Some(&name).filter(|name| !toggled.contains(name))).cloned().collect());
     };
-    let actions = html! { <SearchBox param={CALL_SEARCH} label="Search calls" example="policy:single_device inlined:no" /> };
+    let actions =
+        html! { <SearchBox param={CALL_SEARCH} label="Search calls" example="policy:single_device inlined:no" /> };
     let selected = call.map(|call| call.name.clone());
     let main = html! {
         <>
@@ -90,13 +94,19 @@ fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -
         let on_choose = Callback::from(move |value: String| {
             // One call is changed at a time.
             let earlier: &[_] = if is_changed { &[] } else { &[POLICY, CALLER_DEVICE] };
-            params::start_over(&explorer, earlier, &[(CALL, Some(&name)), (key, Some(&*value).filter(|value| !value.is_empty()))]);
+            params::start_over(
+                &explorer,
+                earlier,
+                &[(CALL, Some(&name)), (key, Some(&*value).filter(|value| !value.is_empty()))],
+            );
         });
         select(label, value, &options, on_choose)
     };
     // A label such as `worker/1/GPU:0` is no device name, so only a local device goes by its label.
     let devices = overview.summary.devices.iter().take(MOST_OFFERED).map(|device| (device.label(), device));
-    let devices: Vec<_> = devices.map(|(label, device)| (if label.contains('/') { device.to_string() } else { label.clone() }, label)).collect();
+    let devices: Vec<_> = devices
+        .map(|(label, device)| (if label.contains('/') { device.to_string() } else { label.clone() }, label))
+        .collect();
     let mut devices = devices.iter().map(|(value, label)| (&**value, &**label)).chain([(NO_DEVICE, "no device")]);
     html! {
         <>

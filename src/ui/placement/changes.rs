@@ -15,7 +15,8 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
     let (class, title, end, keys): (_, _, _, &[_]) = match change {
         Change::WhatIf => {
             let changes = [(POLICY, "were inlined as"), (CALLER_DEVICE, "were called on")];
-            let changes = changes.into_iter().filter_map(|(key, words)| Some(format!("{words} {}", explorer.param(key)?)));
+            let changes =
+                changes.into_iter().filter_map(|(key, words)| Some(format!("{words} {}", explorer.param(key)?)));
             let title = format!("If `{}` {}", param(CALL), crate::wording::list(changes, "and"));
             ("what-if", title, "Undo", &[CALL, POLICY, CALLER_DEVICE])
         }

@@ -50,10 +50,14 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
 
 /// Each option's value is the parameter that it sets, as `key=value`.
 fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
-    let option = |key: &str, value: &str, text: String| html! { <option value={format!("{key}={value}")}>{text}</option> };
-    let group = |label: &'static str, options: Vec<Html>| (!options.is_empty()).then(|| html! { <optgroup {label}>{for options}</optgroup> });
+    let option =
+        |key: &str, value: &str, text: String| html! { <option value={format!("{key}={value}")}>{text}</option> };
+    let group = |label: &'static str, options: Vec<Html>| {
+        (!options.is_empty()).then(|| html! { <optgroup {label}>{for options}</optgroup> })
+    };
     let signatures = model.signatures.iter().map(|signature| option(SIGNATURE, &signature.key, signature.key.clone()));
-    let functions = model.functions.iter().map(|f| option(FUNCTION, &f.name, format!("{} ({})", f.name, counted(f.nodes, "op"))));
+    let functions =
+        model.functions.iter().map(|f| option(FUNCTION, &f.name, format!("{} ({})", f.name, counted(f.nodes, "op"))));
     let value = match (entry, model.default_signature.clone()) {
         (Entry::Signature(key), _) | (Entry::Default, Some(key)) => format!("{SIGNATURE}={key}"),
         (Entry::Function(name), _) => format!("{FUNCTION}={name}"),

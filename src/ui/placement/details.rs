@@ -48,7 +48,8 @@ pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &
 /// For a call that stayed.
 pub(super) fn open_body(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Option<Html> {
     let (explorer, calls) = (explorer.clone(), [&overview.inside[..], std::slice::from_ref(&call.name)].concat());
-    (!call.inlined).then(|| button("", "Open its body", move || params::go_inside(&explorer, &calls, Some("placement"))))
+    (!call.inlined)
+        .then(|| button("", "Open its body", move || params::go_inside(&explorer, &calls, Some("placement"))))
 }
 
 /// Steps from node to node. The node that is called `known` has been named already.
@@ -56,7 +57,10 @@ pub(super) fn chain(explorer: &Explorer, steps: &[Step], devices: &[DeviceName],
     let mut last = known;
     let steps = steps.iter().map(|step| {
         let is_new = std::mem::replace(&mut last, &step.name) != step.name && !step.name.is_empty();
-        let device = step.device.clone().map(|label| device_tag(devices.iter().find(|device| device.label() == label), label, explorer.dark));
+        let device = step
+            .device
+            .clone()
+            .map(|label| device_tag(devices.iter().find(|device| device.label() == label), label, explorer.dark));
         let name = if step.node.is_some() { node_link(explorer, &step.name) } else { super::node_name(&step.name) };
         html! { <li>if is_new { <div class="node-line">{name}{device}</div> }{rich_text(&step.text)}</li> }
     });

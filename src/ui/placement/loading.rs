@@ -50,11 +50,19 @@ pub(super) fn use_overview(explorer: &Explorer) -> Loaded {
     let lost = use_state_eq(|| None::<(u32, Diagnostic)>);
     // Holding the machine keeps its address from being reused while that is part of the key.
     let machine = use_memo(Rc::as_ptr(&explorer.snapshot), |_| explorer.snapshot.clone());
-    let wish = (explorer.model.clone(), Rc::as_ptr(&*machine), params::options(explorer), params::scenario(explorer), *attempt);
+    let wish = (
+        explorer.model.clone(),
+        Rc::as_ptr(&*machine),
+        params::options(explorer),
+        params::scenario(explorer),
+        *attempt,
+    );
     let asker = explorer.clone();
     let awaited = use_task(Some(wish), move |(_, _, options, scenario, _)| {
         let ticket = LAST_TICKET.with(|last| last.replace(last.get() + 1));
-        Box::pin(async move { Ok((Rc::new(show(&asker, ticket, options, scenario?).await?), asker.engine.generation())) })
+        Box::pin(
+            async move { Ok((Rc::new(show(&asker, ticket, options, scenario?).await?), asker.engine.generation())) },
+        )
     });
     let mut error = awaited.error;
     let shown = awaited.value.and_then(|value| {
@@ -108,7 +116,8 @@ async fn show(explorer: &Explorer, ticket: u32, options: PlaceOptions, scenario:
     let mut files = Vec::new();
     loop {
         let (name, snapshot) = (input.name.clone(), (**snapshot).clone());
-        let query = Show { ticket, model: model as u32, name, snapshot, options: options.clone(), scenario: scenario.clone() };
+        let query =
+            Show { ticket, model: model as u32, name, snapshot, options: options.clone(), scenario: scenario.clone() };
         let registry = match engine.ask_with(query, files).await? {
             Showing::Ready(overview) => return Ok(*overview),
             Showing::Needs { registry } => registry.then(|| explorer.asset(REGISTRY)),

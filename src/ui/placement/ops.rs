@@ -33,7 +33,8 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
         area.cast().inspect(bring_into_sight);
     });
     let on_sort = Callback::from(move |chosen| set_sort.set(Some(chosen)));
-    let actions = html! { <SearchBox param={SEARCH} label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
+    let actions =
+        html! { <SearchBox param={SEARCH} label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
     let main = html! {
         <>
             {sentence(placement_sentence(summary), &on_search)}
@@ -65,7 +66,8 @@ fn bring_into_sight(table: &Element) {
 
 fn device_counts(explorer: &Explorer, summary: &Summary, on_search: &Callback<String>) -> Html {
     let unplaced = (summary.unplaced > 0).then_some((None, summary.unplaced));
-    let mut counts: Vec<_> = unplaced.into_iter().chain(summary.devices.iter().map(Some).zip(summary.counts.iter().copied())).collect();
+    let mut counts: Vec<_> =
+        unplaced.into_iter().chain(summary.devices.iter().map(Some).zip(summary.counts.iter().copied())).collect();
     let all = counts.len();
     counts.retain(|&(_, count)| count > 0 || all <= MOST_DEVICES);
     let left_out = counts.split_off(counts.len().min(MOST_DEVICES));

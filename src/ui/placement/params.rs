@@ -50,12 +50,18 @@ fn text(explorer: &Explorer, key: &str) -> Option<String> {
 }
 
 fn is_off(explorer: &Explorer, key: &str) -> bool {
-    explorer.param(key).is_some_and(|value| ["off", "false", "no", "0"].iter().any(|off| value.eq_ignore_ascii_case(off)))
+    explorer
+        .param(key)
+        .is_some_and(|value| ["off", "false", "no", "0"].iter().any(|off| value.eq_ignore_ascii_case(off)))
 }
 
 pub(super) fn options(explorer: &Explorer) -> PlaceOptions {
-    let main_graph = (explorer.param(MAIN_GRAPH).is_some() && !is_off(explorer, MAIN_GRAPH)).then_some(Entry::MainGraph);
-    let entry = text(explorer, FUNCTION).map(Entry::Function).or(text(explorer, SIGNATURE).map(Entry::Signature)).or(main_graph);
+    let main_graph =
+        (explorer.param(MAIN_GRAPH).is_some() && !is_off(explorer, MAIN_GRAPH)).then_some(Entry::MainGraph);
+    let entry = text(explorer, FUNCTION)
+        .map(Entry::Function)
+        .or(text(explorer, SIGNATURE).map(Entry::Signature))
+        .or(main_graph);
     PlaceOptions {
         entry: entry.unwrap_or_default(),
         default_device: explorer.chosen_device().map(String::from),

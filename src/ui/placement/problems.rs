@@ -21,9 +21,13 @@ pub(super) fn errors(explorer: &Explorer, errors: &[Problem], devices: &[DeviceN
 
 /// What limits the answer stays in sight. Requests with no effect are folded under their count.
 pub(super) fn warnings(explorer: &Explorer, summary: &Summary) -> Html {
-    let (idle, caveats): (Vec<_>, Vec<_>) = summary.warnings.iter().partition(|warning| warning.kind == "no_effect" && warning.node.is_some());
+    let (idle, caveats): (Vec<_>, Vec<_>) =
+        summary.warnings.iter().partition(|warning| warning.kind == "no_effect" && warning.node.is_some());
     let count: u32 = idle.iter().map(|warning| warning.count).sum();
-    let title = format!("{} no effect", if count == 1 { "1 device request has".to_owned() } else { format!("{} device requests have", number(count)) });
+    let title = format!(
+        "{} no effect",
+        if count == 1 { "1 device request has".to_owned() } else { format!("{} device requests have", number(count)) }
+    );
     html! { <>{cards(explorer, &mut caveats.into_iter(), &summary.devices)}{folded(explorer, title, &idle, &summary.devices)}</> }
 }
 
@@ -69,9 +73,11 @@ fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html 
 fn fix_button(explorer: &Explorer, fix: &Fix) -> Html {
     let explorer = explorer.clone();
     match fix.change.clone() {
-        FixChange::SoftPlacement => button("primary", "Turn soft placement on (checked)", move || params::forget(&explorer, &[SOFT])),
-        FixChange::Machine(source) => {
-            button("primary", format!("Use {source} (checked)"), move || explorer.open_machine(&[("source", Some(&source))]))
+        FixChange::SoftPlacement => {
+            button("primary", "Turn soft placement on (checked)", move || params::forget(&explorer, &[SOFT]))
         }
+        FixChange::Machine(source) => button("primary", format!("Use {source} (checked)"), move || {
+            explorer.open_machine(&[("source", Some(&source))])
+        }),
     }
 }

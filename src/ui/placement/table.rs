@@ -53,7 +53,8 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
         Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, Some((dark, &on_toggle))))
     });
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
-    let (engine, all) = (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.clone(), start: 0, count: total });
+    let (engine, all) =
+        (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.clone(), start: 0, count: total });
     let export = Callback::from(move |()| {
         let (engine, all) = (engine.clone(), all.clone());
         Box::pin(async move {
@@ -76,7 +77,11 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
                 {selected} {on_select} sort={props.sort} on_sort={props.on_sort.clone()} rows_in_sight={props.rows_in_sight} />
         }
     };
-    let title = if matches!(props.table, Table::Ops { .. }) { format!("{} ({})", props.title, number(total)) } else { props.title.to_string() };
+    let title = if matches!(props.table, Table::Ops { .. }) {
+        format!("{} ({})", props.title, number(total))
+    } else {
+        props.title.to_string()
+    };
     section(&title, html! { <>{props.actions.clone()}{exports}</> }, body)
 }
 
@@ -94,7 +99,9 @@ fn why_empty(table: &Table) -> String {
             "No op matches. Search for part of a name, or for `op:MatMul`, `device:GPU:1`, or `reason:` with {}. A `-` before a term excludes it.",
             list(Reason::ALL.map(Reason::word), "or")
         ),
-        Table::Calls { .. } => "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned(),
+        Table::Calls { .. } => {
+            "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned()
+        }
         Table::Copies => "No tensor goes from one device to another.".to_owned(),
         _ => "There are none.".to_owned(),
     }
@@ -103,12 +110,27 @@ fn why_empty(table: &Table) -> String {
 fn columns(table: &Table) -> Rc<[Column]> {
     let titles: &[(&str, u32)] = match table {
         Table::Ops { .. } => &[("Name", 250), ("Op", 130), ("Device", 90), ("Reason", 330)],
-        Table::Calls { .. } => &[("Call", 250), ("Function", 150), ("Policy", 105), ("Inlined", 65), ("Caller asks", 95), ("Its own ops", 160)],
-        Table::CallNodes(_) => {
-            &[("Role", 65), ("Name", 150), ("Op", 105), ("Requested", 90), ("After the policy", 120), ("Final", 85), ("Reason", 230)]
-        }
+        Table::Calls { .. } => &[
+            ("Call", 250),
+            ("Function", 150),
+            ("Policy", 105),
+            ("Inlined", 65),
+            ("Caller asks", 95),
+            ("Its own ops", 160),
+        ],
+        Table::CallNodes(_) => &[
+            ("Role", 65),
+            ("Name", 150),
+            ("Op", 105),
+            ("Requested", 90),
+            ("After the policy", 120),
+            ("Final", 85),
+            ("Reason", 230),
+        ],
         Table::Moved(_) => &[("Name", 230), ("Op", 120), ("Before", 90), ("After", 90), ("Reason", 280)],
-        Table::Copies | Table::NewCopies(_) => &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), ("Bytes", 90)],
+        Table::Copies | Table::NewCopies(_) => {
+            &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), ("Bytes", 90)]
+        }
     };
     titles.iter().map(|&(title, width)| Column { numeric: title == "Bytes", ..Column::text(title, width) }).collect()
 }
@@ -116,7 +138,10 @@ fn columns(table: &Table) -> Rc<[Column]> {
 /// `look` is whether the page is dark and what folds a call. An export has none, and gets plain text.
 fn row(line: &Line, look: Option<(bool, &Callback<String>)>) -> Row {
     let key = line.key.clone().unwrap_or_default();
-    let cell = |field| Cell { html: look.and_then(|(dark, on_toggle)| drawn(field, &key, dark, on_toggle)), ..plain(field, &key) };
+    let cell = |field| Cell {
+        html: look.and_then(|(dark, on_toggle)| drawn(field, &key, dark, on_toggle)),
+        ..plain(field, &key)
+    };
     Row { cells: line.fields.iter().map(cell).collect(), heading: line.key.is_none(), key }
 }
 
@@ -125,7 +150,9 @@ fn plain(field: &Field, key: &str) -> Cell {
         Field::Text(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
         Field::Device(device) => Cell::text(device_label(device.as_ref())),
         Field::Tally(tally) => Cell::text(tally_text(tally).join(", ")),
-        Field::Bytes(Some(size), exact) => Cell::number(*size as f64, format!("{}{}", if *exact { "" } else { "≥ " }, bytes(*size))),
+        Field::Bytes(Some(size), exact) => {
+            Cell::number(*size as f64, format!("{}{}", if *exact { "" } else { "≥ " }, bytes(*size)))
+        }
         Field::Bytes(None, _) => Cell::default(),
         Field::Branch { .. } => Cell::text(key),
     }
@@ -137,9 +164,14 @@ fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> 
         Field::Name(name) => Some(node_name(name)),
         Field::Request(request) if request.is_empty() => Some(html! { <span class="muted">{"nothing"}</span> }),
         Field::Device(device) => Some(device_tag(device.as_ref(), device_label(device.as_ref()), dark)),
-        Field::Tally(tally) => {
-            Some(tally.iter().zip(tally_text(tally)).take(8).map(|((device, _), text)| device_tag(device.as_ref(), text, dark)).collect())
-        }
+        Field::Tally(tally) => Some(
+            tally
+                .iter()
+                .zip(tally_text(tally))
+                .take(8)
+                .map(|((device, _), text)| device_tag(device.as_ref(), text, dark))
+                .collect(),
+        ),
         Field::Bytes(None, _) => Cell::unknown().html,
         Field::Branch { label, depth, open } => {
             let toggle = open.map(|open| {

@@ -27,10 +27,12 @@ struct Slot {
 
 pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
     let ranks = ranks(sizes.len(), edges);
-    let mut slots: Vec<Slot> = sizes.iter().zip(&ranks).map(|(&size, &layer)| Slot { size, layer, ..Slot::default() }).collect();
+    let mut slots: Vec<Slot> =
+        sizes.iter().zip(&ranks).map(|(&size, &layer)| Slot { size, layer, ..Slot::default() }).collect();
     let chains: Vec<Vec<usize>> = edges.iter().map(|&(from, to)| thread(&mut slots, from, to)).collect();
     let mut layers = vec![Vec::new(); ranks.iter().max().map_or(0, |last| last + 1)];
-    let (loose, linked): (Vec<usize>, _) = (0..slots.len()).partition(|&slot| slots[slot].neighbours.iter().all(Vec::is_empty));
+    let (loose, linked): (Vec<usize>, _) =
+        (0..slots.len()).partition(|&slot| slots[slot].neighbours.iter().all(Vec::is_empty));
     linked.into_iter().for_each(|slot| layers[slots[slot].layer].push(slot));
     for sweep in 0..SWEEPS {
         for step in 0..layers.len() {
@@ -52,7 +54,13 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
         let mut points = Vec::new();
         for (step, &slot) in chain.iter().enumerate() {
             let (own, whole) = (slots[slot].size.x, spans[slots[slot].layer].1);
-            let offsets = if step == 0 { [own, whole] } else if step + 1 == chain.len() { [-whole, -own] } else { [-whole, whole] };
+            let offsets = if step == 0 {
+                [own, whole]
+            } else if step + 1 == chain.len() {
+                [-whole, -own]
+            } else {
+                [-whole, whole]
+            };
             points.extend(offsets.map(|offset| centre(slot) + point(offset * ahead, 0.0)));
         }
         points
@@ -77,13 +85,15 @@ fn ranks(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
         let next = rest.clone().find(is_ready).or(rest.clone().find(is_reached)).or(rest.next()).unwrap_or(0);
         ranks[next] = Some(sources(next).filter_map(|source| Some(ranks[source]? + 1)).max().unwrap_or(0));
         // The two ends of an edge that closes a cycle must not share a layer.
-        let after_targets = edges.iter().filter(|edge| edge.0 == next).filter_map(|edge| Some(ranks[edge.1]? + 1)).max();
+        let after_targets =
+            edges.iter().filter(|edge| edge.0 == next).filter_map(|edge| Some(ranks[edge.1]? + 1)).max();
         ranks[next] = ranks[next].max(after_targets);
     }
     let mut ranks: Vec<usize> = ranks.into_iter().flatten().collect();
     // A constant sits next to its consumer rather than at the very start.
     for at in (0..count).filter(|&at| sources(at).next().is_none()) {
-        ranks[at] = edges.iter().filter(|edge| edge.0 == at).map(|edge| ranks[edge.1]).min().map_or(0, |first| first - 1);
+        ranks[at] =
+            edges.iter().filter(|edge| edge.0 == at).map(|edge| ranks[edge.1]).min().map_or(0, |first| first - 1);
     }
     ranks
 }
@@ -113,7 +123,8 @@ fn settle(slots: &mut [Slot], layer: &mut [usize], side: usize) {
     for index in 0..layer.len() {
         let neighbours = &slots[layer[index]].neighbours[side];
         if !neighbours.is_empty() {
-            slots[layer[index]].y = neighbours.iter().map(|&other| slots[other].y).sum::<f32>() / neighbours.len() as f32;
+            slots[layer[index]].y =
+                neighbours.iter().map(|&other| slots[other].y).sum::<f32>() / neighbours.len() as f32;
         }
         let place = layer[..index].partition_point(|&other| slots[other].y <= slots[layer[index]].y);
         layer[place..=index].rotate_right(1);
@@ -165,16 +176,21 @@ mod tests {
     fn boxes_never_overlap_and_edges_join_their_sides() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..100 {
-            let sizes: Vec<_> = (0..random.usize(1..20)).map(|_| point(random.u8(20..).into(), random.u8(20..).into())).collect();
-            let mut edges: Vec<_> = (0..random.usize(..40)).map(|_| (random.usize(..sizes.len()), random.usize(..sizes.len()))).collect();
+            let sizes: Vec<_> =
+                (0..random.usize(1..20)).map(|_| point(random.u8(20..).into(), random.u8(20..).into())).collect();
+            let mut edges: Vec<_> =
+                (0..random.usize(..40)).map(|_| (random.usize(..sizes.len()), random.usize(..sizes.len()))).collect();
             edges.retain(|edge| edge.0 != edge.1);
             let layout = lay_out(&sizes, &edges);
-            let areas: Vec<_> = layout.centres.iter().zip(&sizes).map(|(&at, size)| Rect::around(at, size.x, size.y)).collect();
+            let areas: Vec<_> =
+                layout.centres.iter().zip(&sizes).map(|(&at, size)| Rect::around(at, size.x, size.y)).collect();
             for (index, area) in areas.iter().enumerate() {
                 assert!(areas[..index].iter().all(|other| !other.meets(*area)), "{edges:?}");
             }
             for (&(from, to), route) in edges.iter().zip(&layout.routes) {
-                let touches = |at: Point, part: usize| areas[part].grown(0.1).contains(at) && !areas[part].grown(-0.1).contains(at);
+                let touches = |at: Point, part: usize| {
+                    areas[part].grown(0.1).contains(at) && !areas[part].grown(-0.1).contains(at)
+                };
                 assert!(touches(route[0], from) && touches(route[route.len() - 1], to), "{edges:?}");
             }
         }

@@ -3,7 +3,9 @@
 use super::layers::{Layout, lay_out};
 use crate::api::browse::{Level, Link, Part, PartKind, Tally};
 use crate::device::DeviceName;
-use crate::view::scene::{Mark, Overlay, Paint, Point, Rect, Scene, Segment, Swatch, device_colour, fit_text, point, text_width};
+use crate::view::scene::{
+    Mark, Overlay, Paint, Point, Rect, Scene, Segment, Swatch, device_colour, fit_text, point, text_width,
+};
 use crate::wording::{counted, joined, number};
 
 const TITLE_SIZE: f32 = 12.0;
@@ -34,11 +36,13 @@ fn label_of(device: Option<&DeviceName>) -> String {
 
 pub(crate) fn scene(level: &Level) -> Scene {
     let mut scene = Scene::new("Ops by call and name scope");
-    scene.caption = "Select a stacked box to open it, or an op to see why it is there. Control edges are left out.".to_owned();
+    scene.caption =
+        "Select a stacked box to open it, or an op to see why it is there. Control edges are left out.".to_owned();
     let cards: Vec<Card> = level.parts.iter().map(Card::new).collect();
     let (layout, turn) = best_layout(&cards, &level.links);
     for crossing in [false, true] {
-        for (link, route) in level.links.iter().zip(&layout.routes).filter(|(link, _)| (link.crossing > 0) == crossing) {
+        for (link, route) in level.links.iter().zip(&layout.routes).filter(|(link, _)| (link.crossing > 0) == crossing)
+        {
             draw_link(&mut scene, link, route, turn);
         }
     }
@@ -66,7 +70,8 @@ pub(crate) fn overlay(level: &Level, scene: &Scene) -> Overlay {
 fn best_layout(cards: &[Card], links: &[Link]) -> (Layout, fn(Point) -> Point) {
     let edges: Vec<_> = links.iter().map(|link| (link.from.into(), link.to.into())).collect();
     let turns: [fn(Point) -> Point; 2] = [|at| at, |at| point(at.y, at.x)];
-    let [across, down] = turns.map(|turn| (lay_out(&cards.iter().map(|card| turn(card.size)).collect::<Vec<_>>(), &edges), turn));
+    let [across, down] =
+        turns.map(|turn| (lay_out(&cards.iter().map(|card| turn(card.size)).collect::<Vec<_>>(), &edges), turn));
     let zoom = |size: Point| (STAGE.x / size.x).min(STAGE.y / size.y).min(0.85);
     if zoom(across.0.size) >= zoom(down.1(down.0.size)) { across } else { down }
 }
@@ -114,7 +119,8 @@ impl<'a> Card<'a> {
         lines.iter_mut().for_each(|line| *line = fit_text(line, DETAIL_SIZE, MOST_TEXT_WIDTH));
         let mark = if matches!(part.kind, PartKind::Call(_)) { "ƒ " } else { "" };
         let title = fit_text(&format!("{mark}{}", brief(&part.label)), TITLE_SIZE, MOST_TEXT_WIDTH);
-        let width = lines.iter().map(|line| text_width(line, DETAIL_SIZE)).fold(text_width(&title, TITLE_SIZE), f32::max);
+        let width =
+            lines.iter().map(|line| text_width(line, DETAIL_SIZE)).fold(text_width(&title, TITLE_SIZE), f32::max);
         let bar = if is_folded(part) { 8.0 } else { 0.0 };
         Self { part, title, size: point(width + 2.0 * PADDING, (lines.len() + 1) as f32 * LINE + 8.0 + bar), lines }
     }
@@ -124,7 +130,9 @@ impl<'a> Card<'a> {
         let outline = Mark::rect(area).rounded(4.0);
         if is_folded(self.part) {
             let behind = Mark::rect(Rect { x: area.x + 3.0, y: area.y - 3.0, ..area }).rounded(4.0);
-            [behind, outline].into_iter().for_each(|sheet| scene.add(sheet.fill(Paint::SURFACE).stroke(Paint::NEUTRAL, 1.0)));
+            [behind, outline]
+                .into_iter()
+                .for_each(|sheet| scene.add(sheet.fill(Paint::SURFACE).stroke(Paint::NEUTRAL, 1.0)));
             self.draw_bar(scene, Rect::new(area.x + PADDING, area.end().y - 11.0, area.width - 2.0 * PADDING, 6.0));
         } else if self.part.kind == PartKind::Port {
             scene.add(outline.rounded(area.height / 2.0).fill(Paint::BACKGROUND).stroke(paint, 1.25).dashed());
@@ -174,7 +182,9 @@ fn op_count(tally: &Tally) -> u32 {
 
 /// Without a last part that TensorFlow made up, where a name that the author chose comes before it.
 fn brief(label: &str) -> &str {
-    let is_made_up = |last: &str| last.contains("PartitionedCall") || last.strip_prefix('_').is_some_and(|n| n.parse::<u32>().is_ok());
+    let is_made_up = |last: &str| {
+        last.contains("PartitionedCall") || last.strip_prefix('_').is_some_and(|n| n.parse::<u32>().is_ok())
+    };
     label.rsplit_once('/').filter(|(_, last)| is_made_up(last)).map_or(label, |(scope, _)| scope)
 }
 
@@ -186,9 +196,13 @@ mod tests {
     #[test]
     fn one_cpu_op_in_a_thousand_shows() {
         let tally = vec![(Some(DeviceName::local("CPU", 0)), 1), (Some(DeviceName::local("GPU", 0)), 999)];
-        let part = Part { id: "all|a".into(), label: "a/PartitionedCall".into(), kind: PartKind::Call("f".into()), tally };
+        let part =
+            Part { id: "all|a".into(), label: "a/PartitionedCall".into(), kind: PartKind::Call("f".into()), tally };
         let scene = scene(&Level { parts: vec![part], ..Level::default() });
-        let texts = scene.marks().iter().filter_map(|mark| if let Shape::Text(text) = &mark.shape { Some(&*text.content) } else { None });
+        let texts = scene
+            .marks()
+            .iter()
+            .filter_map(|mark| if let Shape::Text(text) = &mark.shape { Some(&*text.content) } else { None });
         assert_eq!(texts.collect::<Vec<_>>(), ["ƒ a", "1 on CPU:0", "999 on GPU:0"]);
         let share = scene.marks().iter().find(|mark| mark.fill == Some(Paint::NEUTRAL)).unwrap();
         assert!(share.bounds.width >= LEAST_SHARE_WIDTH);

@@ -52,12 +52,24 @@ pub(crate) fn placement_sentence(summary: &Summary) -> Vec<Phrase> {
 pub(crate) fn calls_sentence(summary: &Summary, counts: &CallCounts) -> Vec<Phrase> {
     let (inlined, stay) = (summary.inlined_count, summary.call_count - summary.inlined_count);
     if summary.call_count == 0 {
-        return vec![words(if summary.node_count == 0 && !summary.ok { "This graph fails before any call is inlined." } else { "This graph has no calls." })];
+        return vec![words(if summary.node_count == 0 && !summary.ok {
+            "This graph fails before any call is inlined."
+        } else {
+            "This graph has no calls."
+        })];
     }
     let verb = words(if inlined == 1 { " is inlined" } else { " are inlined" });
-    let mut sentence = vec![filter(number(inlined), "inlined:yes"), words(" of "), filter(counted(summary.call_count, "call"), ""), verb];
+    let mut sentence = vec![
+        filter(number(inlined), "inlined:yes"),
+        words(" of "),
+        filter(counted(summary.call_count, "call"), ""),
+        verb,
+    ];
     for (index, (policy, count)) in counts.iter().enumerate() {
-        let phrase = filter(format!("{} as {}", number(*count), policy.word()), &format!("inlined:yes policy:{}", policy.word()));
+        let phrase = filter(
+            format!("{} as {}", number(*count), policy.word()),
+            &format!("inlined:yes policy:{}", policy.word()),
+        );
         sentence.extend([words(if index == 0 { ": " } else { ", " }), phrase]);
     }
     sentence.push(words("."));
