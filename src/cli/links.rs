@@ -11,7 +11,6 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::interconnect::{Numbering, Wiring, meaning};
 use crate::snapshot::LinkClass;
 use crate::view::gpu::machine_picture;
-use crate::wording::counted;
 
 /// Show how the GPUs of one host are linked, which are best together, and how they are numbered
 #[derive(clap::Args)]
@@ -88,8 +87,7 @@ fn print(report: &Report, host: usize, out: &mut Terminal) {
         out.line(&best.environment());
     }
     if let Some(numbering) = &report.numbering {
-        let visible = (0..wiring.gpus.len()).filter(|&gpu| numbering.tensorflow_name(gpu).is_some()).count();
-        begin(out, &format!("{visible} of {} have a known CUDA ordinal.", counted(wiring.gpus.len(), "GPU")));
+        begin(out, &numbering.sentence());
         out.blank();
         out.table(&Numbering::HEADINGS, (0..wiring.gpus.len()).map(|gpu| numbering.row(wiring, gpu)));
         print_notes(&numbering.warnings, out);

@@ -4,6 +4,7 @@ use crate::device::DeviceName;
 
 /// Longer than any real node name.
 const LONGEST_NAME: usize = 2048;
+const LONGEST_PREFIX: usize = 256;
 
 /// The text that is left. A method that fails leaves it as it was.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +48,15 @@ impl<'a> Cursor<'a> {
         let length = phrase_length(self.0.as_bytes(), phrase);
         self.0 = &self.0[length.unwrap_or(0)..];
         length.is_some()
+    }
+
+    /// Like [`Self::eat`], but a line may end first and the next start with a log's prefix.
+    pub(super) fn resume(&mut self, phrase: &str) -> bool {
+        let gap = self.near(LONGEST_PREFIX).split(phrase).map(|(gap, _)| gap.0).filter(|gap| gap.contains('\n'));
+        self.eat(phrase) || {
+            self.0 = &self.0[gap.map_or(0, str::len)..];
+            self.eat(phrase)
+        }
     }
 
     pub(super) fn starts_with(mut self, phrase: &str) -> bool {
@@ -101,9 +111,11 @@ impl<'a> Cursor<'a> {
         } else if text.eat("'") || text.eat("\"") {
             text.name_until(b"'\":")
         } else {
-            let start = text.0.trim_ascii_start();
-            text.0 = start.strip_prefix("node").filter(|rest| rest.starts_with([' ', '\n'])).unwrap_or(start);
-            text.name_until(b":(=)]").or_else(|| Self(text.0.trim_ascii_start()).name_until(b" \t\n"))
+            if !(text.eat("node") && text.0.starts_with([' ', '\n'])) {
+                text = *self;
+            }
+            text.0 = text.0.trim_ascii_start();
+            text.name_until(b":(=)]").or_else(|| text.name_until(b" \t\n"))
         }?;
         *self = text;
         Some(name)

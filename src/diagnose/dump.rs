@@ -142,7 +142,7 @@ fn read_rows(text: Cursor<'_>) -> (Vec<Row<'_>>, bool) {
     let mut table = text.near(LONGEST_TABLE).before(&TABLE_ENDS);
     let is_whole = table.0.len() < text.0.len();
     let mut rows = Vec::new();
-    let (mut gap_start, mut had_prefix) = (table.0, true);
+    let (mut gap_start, mut usual_gap) = (table.0, None);
     while let Some((before, after)) = table.0.split_once(':') {
         table.0 = after;
         let (gap, op) = split_off_op(&gap_start[..gap_start.len() - after.len() - 1], before.len(), !rows.is_empty());
@@ -151,18 +151,30 @@ fn read_rows(text: Cursor<'_>) -> (Vec<Row<'_>>, bool) {
         }
         let types = read_types(&mut table);
         let is_cut = !is_whole && !table.0.bytes().any(|byte| byte == b'\n' || byte == b':');
-        if is_cut || (types.is_empty() && !is_empty_row(&op, gap, table, had_prefix)) {
+        if is_cut || (types.is_empty() && !is_empty_row(&op, Gap::of(gap), usual_gap, table, is_whole)) {
             continue;
         }
-        had_prefix = has_prefix(gap);
+        usual_gap = Some(Gap::of(gap));
         gap_start = table.0;
         rows.push(Row { op, types });
     }
     (rows, is_whole)
 }
 
-fn has_prefix(gap: &str) -> bool {
-    gap.rsplit_once('\n').is_some_and(|(_, start)| !start.trim_ascii().is_empty())
+/// What stands before a row. It is alike for all the rows of one paste.
+#[derive(Clone, Copy, PartialEq)]
+struct Gap {
+    line_breaks: usize,
+    has_prefix: bool,
+}
+
+impl Gap {
+    fn of(text: &str) -> Self {
+        let end = &text.as_bytes()[text.len().saturating_sub(512)..];
+        let mut line_start = end.iter().rev().take_while(|&&byte| byte != b'\n');
+        let line_breaks = end.iter().filter(|&&byte| byte == b'\n').count();
+        Self { line_breaks, has_prefix: line_start.any(|byte| !byte.is_ascii_whitespace()) }
+    }
 }
 
 /// Splits the text since the last row into a gap and the op's name, which lies in its last `fresh` bytes.
@@ -201,11 +213,12 @@ fn read_types<'a>(text: &mut Cursor<'a>) -> Vec<&'a str> {
     }
 }
 
-/// Whether `Word:` is an op that no device can run, rather than a heading in the prose after the dump.
-fn is_empty_row(op: &str, gap: &str, mut after: Cursor, had_prefix: bool) -> bool {
-    let breaks = gap.bytes().rev().take(256).filter(|&byte| byte == b'\n').count();
-    let is_next_line = gap.len() <= 256 && breaks == 1 && (had_prefix || gap.trim_ascii().is_empty());
-    let ends_line = after.0.trim_start_matches([' ', '\t']).starts_with('\n') || after.is_blank();
-    let is_joined = gap.len() < 4 && breaks == 0 && !after.take(is_op_byte).is_empty() && after.0.starts_with(':');
-    op.starts_with(|c: char| c.is_ascii_uppercase() || c == '_') && (is_next_line && ends_line || is_joined)
+/// Whether `Word:` is an op that no device can run, rather than a log's prefix or a heading in the prose that follows.
+fn is_empty_row(op: &str, gap: Gap, usual_gap: Option<Gap>, mut after: Cursor, is_whole: bool) -> bool {
+    let rest_of_line = after.0.trim_start_matches([' ', '\t']);
+    let ends_line = if after.is_blank() { is_whole } else { rest_of_line.starts_with('\n') };
+    let is_on_own_line = ends_line && usual_gap.is_none_or(|usual| usual == gap || usual.line_breaks == 0);
+    let precedes_row = !after.take(is_op_byte).is_empty() && after.0.starts_with(':');
+    let is_joined = precedes_row && gap.line_breaks.min(usual_gap.unwrap_or(gap).line_breaks) == 0 && !gap.has_prefix;
+    op.starts_with(|c: char| c.is_ascii_uppercase() || c == '_') && (is_on_own_line || is_joined)
 }

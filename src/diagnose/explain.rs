@@ -33,26 +33,39 @@ pub(super) fn explain(facts: &Facts) -> Diagnostic {
     };
     let mut diagnostic = worded.unwrap_or_else(|| cut_short(facts));
     diagnostic.subject = facts.subject().cloned();
+    if let Some(rest) = diagnostic.message.strip_prefix("it ").filter(|_| diagnostic.subject.is_none()) {
+        diagnostic.message = format!("an op {rest}");
+    }
     diagnostic
 }
 
-fn cut_short(facts: &Facts) -> Diagnostic {
-    let problem = match facts.kind {
-        Kind::NoSuchDevice => "it is pinned to a device that does not exist",
-        Kind::NoKernel => "no device that is present has a kernel for it",
+/// The problem in a few words that need no subject.
+pub(super) fn gist(facts: &Facts) -> &'static str {
+    match facts.kind {
+        _ if let Some(absence @ (Absence::NoGpu | Absence::XlaGpuOnly)) = facts.absence => absence.fact(),
+        Kind::NoSuchDevice => "an op is pinned to a device that does not exist",
+        Kind::NoKernel => "no device that is present has a kernel for an op",
+        Kind::NoKernelOnDevice => "an op is pinned to a device that has no kernel for it",
+        Kind::GroupUnsatisfiable | Kind::ColocationTypeConflict => "no device can run all the ops that must share one",
         Kind::ColocationDeviceConflict | Kind::ResourceDeviceConflict => {
             "ops that must share a device are pinned apart"
         }
-        Kind::ResourceOnOtherDevice => "an op cannot reach this resource on another device",
+        Kind::ResourceMoved => "a group of ops was moved off the device that it asked for",
+        Kind::ResourceOnOtherDevice => "an op cannot reach a resource on another device",
+        Kind::XlaUnsupportedOp => "XLA cannot compile an op",
         Kind::MeshDeviceCount | Kind::MeshSliceCount => "the shape of the mesh does not fit the hardware",
-        Kind::MeshNeedsSplit => "no whole physical axes multiply to one of the mesh's axes",
-        Kind::MeshNotCuboid => "the devices do not fill the box around them",
-        _ if facts.ids.is_empty() => "TensorFlow could not place it",
-        _ => "JAX was given two different device lists",
-    };
-    let message = format!("{problem}; the text stops before the details");
-    let general = if facts.kind != Kind::Other { facts.kind.word() } else { "" };
-    advice::with_fixes(Diagnostic::error(facts.kind.word(), message).hint(PASTE_THE_REST), advice::fixes(general))
+        Kind::MeshNeedsSplit => "the mesh would have to split a physical axis",
+        Kind::MeshNotCuboid => "the chips do not fill a box",
+        Kind::DeviceOrder => "two meshes have the same devices in different orders",
+        Kind::BufferOnOtherDevice => "a buffer is not where its sharding says",
+        Kind::Other if facts.ids.is_empty() => "TensorFlow could not place an op",
+        Kind::DeviceSet | Kind::Other => "one computation was given arrays on different devices",
+    }
+}
+
+fn cut_short(facts: &Facts) -> Diagnostic {
+    let (kind, message) = (facts.kind.word(), format!("{}; the text stops before the details", gist(facts)));
+    advice::with_fixes(Diagnostic::error(kind, message).hint(PASTE_THE_REST), advice::fixes(kind))
 }
 
 fn with_first_hints(mut diagnostic: Diagnostic, hints: &[&str]) -> Diagnostic {
@@ -118,8 +131,7 @@ fn group(facts: &Facts) -> Diagnostic {
         diagnostic = advice::error(facts.kind.word(), format!("{group} was moved to another device{because}"));
         diagnostic.severity = Severity::Warning;
     } else if let Some(why) = &why {
-        let subject = if facts.node.is_some() { "it must share a device with" } else { "there is" };
-        diagnostic.message = format!("{subject} {group}, but {why}");
+        diagnostic.message = format!("it must share a device with {group}, but {why}");
     }
     match facts.absence {
         Some(absence @ (Absence::NoGpu | Absence::XlaGpuOnly)) => {

@@ -16,6 +16,8 @@ const MAX_OPS: usize = 200;
 pub(crate) struct Finding {
     /// Its subject is the node or resource that the text blames.
     pub diagnostic: Diagnostic,
+    /// The problem in a few words.
+    pub gist: String,
     pub culprit_ops: Vec<String>,
     /// How often the text has it, and the other nodes or resources that it names then.
     pub count: u64,

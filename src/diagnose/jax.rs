@@ -89,7 +89,7 @@ fn empty_places(coords: &[[i64; 3]], low: [i64; 3], extent: [i64; 3]) -> Option<
 /// "Got A with device ids […] on platform P and B with device ids […] on platform Q".
 fn incompatible_devices(body: Cursor) -> Option<Facts> {
     let mut facts = Facts::of(Kind::Other);
-    let mut text = body.near(256).after("Got").and(body.after("Got"))?;
+    let mut text = body.after("Got")?;
     while facts.ids.len() < 2
         && let Some((holder, mut rest)) = text.split("device ids").or_else(|| text.split("device set ids:"))
         && let Some(ids) = rest.numbers()

@@ -32,7 +32,10 @@ impl OpReport {
             .or(details.split("kernels registered for op"))
             .unwrap_or((details, Cursor("")));
         if let Some((before, _)) = attributes.split("Node attrs:") {
-            report.op = before.0.rsplit_once("Op:").and_then(|(_, op)| Cursor(&format!("{op}.")).name_until(b"."));
+            let op = before.0.rsplit_once("Op:").map_or("", |(_, op)| op);
+            // Several words are a name that a line break cut, or a name and the next line's prefix.
+            let whole = Cursor(&format!("{op}.")).name_until(b".").filter(|op| op.bytes().all(is_op_byte));
+            report.op = whole.or_else(|| Some(Cursor(op).take(is_op_byte).to_owned()).filter(|op| !op.is_empty()));
         }
         report.dtypes = read_dtypes(attributes);
         report.read_node_line(node_line, node);

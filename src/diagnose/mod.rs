@@ -24,7 +24,7 @@ use self::pieces::Pieces;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::import::clean::{decode, undecorated};
 use crate::progress::{Progress, Reporter};
-use crate::wording::{counted, list, number};
+use crate::wording::{counted, joined, list, number};
 
 /// How JSON, Python's `repr`, syslog and HTML spell characters of a message that they carry.
 const ESCAPES: [(&str, &str); 15] = [
@@ -112,34 +112,37 @@ fn unrecognised(text: &str) -> Diagnostic {
 impl Diagnosis {
     /// The answer in a sentence.
     pub(crate) fn headline(&self) -> String {
-        let mut sentences = Vec::new();
+        let left_out = format!("{} past the limit went unread.", counted(self.left_out, "more message"));
+        let sentences = [self.findings_sentence(), (self.left_out > 0).then_some(left_out), self.placements_sentence()];
+        joined(sentences.into_iter().flatten(), " ")
+    }
+
+    fn findings_sentence(&self) -> Option<String> {
+        let gravest = self.findings.iter().min_by_key(|finding| finding.diagnostic.severity)?;
         let with = |severity| self.findings.iter().filter(|it| it.diagnostic.severity == severity).count();
         let kinds = [(with(Severity::Error), "error"), (with(Severity::Warning), "warning")];
         let kinds =
             list(kinds.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)), "and");
-        let mut culprits = Vec::new();
-        self.findings.iter().flat_map(|it| &it.culprit_ops).for_each(|op| finding::add_op(&mut culprits, op));
-        sentences.extend(match culprits.len() {
-            _ if self.findings.is_empty() => None,
-            0 => Some(format!("The text shows {kinds}.")),
-            1 => Some(format!("The text shows {kinds}; the op at fault is {}.", culprits[0])),
-            2..=4 => Some(format!("The text shows {kinds}; the ops at fault are {}.", list(&culprits, "and"))),
-            many => Some(format!("The text shows {kinds}; {} are at fault.", counted(many, "op type"))),
-        });
-        if self.left_out > 0 {
-            sentences.push(format!("{} past the limit went unread.", counted(self.left_out, "more message")));
-        }
+        let which = if self.findings.len() > 1 { ", above all that" } else { ":" };
+        let culprits = match gravest.culprit_ops.as_slice() {
+            [] => String::new(),
+            [op] => format!(" The op at fault is {op}."),
+            ops if ops.len() <= 4 => format!(" The ops at fault are {}.", list(ops, "and")),
+            ops => format!(" {} are at fault.", counted(ops.len(), "op type")),
+        };
+        Some(format!("{kinds}{which} {}.{culprits}", gravest.gist))
+    }
+
+    fn placements_sentence(&self) -> Option<String> {
         let total: u64 = self.placements.iter().map(|on| on.count).sum();
         let on_cpu: u64 = self.placements.iter().filter(|on| on.device.has_type("CPU")).map(|on| on.count).sum();
-        sentences.extend(match self.placements.as_slice() {
-            [] => None,
-            [only] => Some(format!("The log puts {} on {}.", counted(total, "op"), only.device.label())),
-            all if on_cpu == 0 || on_cpu == total => {
-                Some(format!("The log puts {} on {}.", counted(total, "op"), counted(all.len(), "device")))
-            }
-            _ => Some(format!("The log puts {} of {} on the CPU.", number(on_cpu), counted(total, "op"))),
-        });
-        sentences.join(" ")
+        let (ops, place) = match self.placements.as_slice() {
+            [] => return None,
+            [only] => (counted(total, "op"), only.device.label()),
+            all if on_cpu == 0 || on_cpu == total => (counted(total, "op"), counted(all.len(), "device")),
+            _ => (format!("{} of {}", number(on_cpu), counted(total, "op")), "the CPU".to_owned()),
+        };
+        Some(format!("The log puts {ops} on {place}."))
     }
 
     /// The devices that the placement log names.

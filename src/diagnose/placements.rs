@@ -1,5 +1,6 @@
 //! Counts what a placement log put on each device.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use rustc_hash::FxBuildHasher;
@@ -11,6 +12,7 @@ use crate::device::DeviceName;
 const MAX_OPS_SHOWN: usize = 12;
 /// How far before a device name the rest of its line is looked for.
 const LONGEST_LINE: usize = 2048;
+const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
 const PLUMBING: [&str; 4] = ["_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"];
 
 /// The nodes placed on one device and the eager ops run there.
@@ -41,6 +43,7 @@ struct Copies {
 
 /// The devices in the order of their names. `text` must still have its log prefixes.
 pub(super) fn count(text: &str) -> Vec<Placed> {
+    let text = &*unwrapped(text);
     let mut devices = Devices::default();
     let mut lines: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
     let mut last_node: Option<Line> = None;
@@ -68,6 +71,25 @@ pub(super) fn count(text: &str) -> Vec<Placed> {
         }
     }
     totals(devices.names, lines)
+}
+
+/// Undoes a terminal's wrapping, which shows as many lines of one length and none longer.
+fn unwrapped(text: &str) -> Cow<'_, str> {
+    let width = text.lines().map(str::len).max().filter(|width| TERMINAL_WIDTHS.contains(width));
+    // Lines that differ only in their digits are equally long too, but each ends in a whole device name.
+    let is_broken = |line: &str| {
+        let before_id =
+            line.strip_suffix(|c: char| c.is_ascii_digit()).map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
+        Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
+    };
+    if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(
+        text.split_inclusive('\n')
+            .map(|line| line.strip_suffix('\n').filter(|it| is_broken(it)).unwrap_or(line))
+            .collect(),
+    )
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::explain::{explain, first_difference, fitting_shapes};
+use super::explain::{explain, first_difference, fitting_shapes, gist};
 use super::finding::{Facts, Finding, Folded, Kind, Target};
 use crate::device::DeviceName;
 use crate::diagnostic::Diagnostic;
@@ -16,6 +16,7 @@ pub(super) fn present(folded: Folded, line: u64) -> Finding {
     let mut json = to_json(facts, &diagnostic);
     (json["count"], json["line"]) = (folded.count.into(), line.into());
     Finding {
+        gist: gist(facts).to_owned(),
         details: details(facts),
         target: target(facts),
         json: json.to_string(),

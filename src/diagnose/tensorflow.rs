@@ -70,7 +70,7 @@ fn reason<'a>(piece: Piece<'a>, node: Option<String>, pieces: &mut Pieces<'a>) -
     match piece.opening {
         Opening::ExplicitlyAssigned => {
             let is_message = facts.requested.is_some() || facts.node.is_some();
-            is_message.then(|| with_available(facts, body.eat("but available devices are").then_some(body)))
+            is_message.then(|| with_available(facts, body.resume("but available devices are").then_some(body)))
         }
         Opening::EagerSpecification => facts.requested.is_some().then(|| eager(facts, body)),
         _ => explicit_specification(facts, body, pieces),
@@ -99,14 +99,11 @@ fn eager(facts: Facts, body: Cursor) -> Facts {
 
 fn explicit_specification<'a>(mut facts: Facts, mut body: Cursor<'a>, pieces: &mut Pieces<'a>) -> Option<Facts> {
     let is_unpinned = body.eat("''");
-    if body.eat("because no devices matching") {
-        return Some(with_available(
-            facts,
-            body.near(SENTENCE).after("available devices:").and(body.after("devices:")),
-        ));
+    if body.resume("because no devices matching") {
+        return Some(with_available(facts, body.after("available devices:")));
     }
-    let lacks_kernel = body.eat("because no supported kernel");
-    if !(lacks_kernel || is_unpinned || body.starts_with("because the node")) {
+    let lacks_kernel = body.resume("because no supported kernel");
+    if !(lacks_kernel || is_unpinned || body.resume("because the node")) {
         return facts.requested.is_some().then_some(Facts { kind: Kind::Other, is_weak: true, ..facts });
     }
     let dump = Dump::following(pieces);
@@ -116,7 +113,8 @@ fn explicit_specification<'a>(mut facts: Facts, mut body: Cursor<'a>, pieces: &m
         facts.kind = Kind::NoKernelOnDevice;
     } else {
         facts.kind = Kind::GroupUnsatisfiable;
-        facts.node = facts.node.or_else(|| body.after("the node").filter(|it| it.starts_with("{{"))?.node());
+        body.eat("because the node");
+        facts.node = facts.node.or_else(|| body.starts_with("{{").then(|| body.node())?);
         let group = body.after("required incompatible device").and_then(|mut rest| rest.device());
         facts.requested = group.or_else(|| dump.as_ref()?.device.clone());
         facts = with_available(facts, body.after("All available devices"));
@@ -254,7 +252,7 @@ fn resource_access(body: Cursor) -> Option<Facts> {
     let (name, mut rest) = body.near(SENTENCE).split("located in device")?;
     let resource = name.before(&["(defined @"]).0.lines().map(str::trim_ascii).collect::<String>();
     let home = rest.device();
-    let requested = rest.eat("from device").then(|| rest.device()).flatten();
+    let requested = rest.resume("from device").then(|| rest.device()).flatten();
     let devices = home.into_iter().chain(requested.clone()).collect();
     let resource = Some(resource).filter(|name| !name.is_empty());
     Some(Facts { resource, requested, devices, ..Facts::of(Kind::ResourceOnOtherDevice) })

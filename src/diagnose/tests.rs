@@ -183,6 +183,20 @@ fn each_kind_of_message_is_read() {
 #[test]
 fn placements_count_each_node_once_and_each_eager_run() {
     assert_eq!(read(expand(LOG).as_bytes()).unwrap()["placements"], json!({CPU: 2, GPU: 2}));
+    assert_eq!(read(wrapped(&expand(LOG), 72).as_bytes()).unwrap()["placements"], json!({CPU: 2, GPU: 2}));
+}
+
+fn wrapped(text: &str, width: usize) -> String {
+    let lines = text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
+    lines.map(|line| String::from_utf8_lossy(line) + "\n").collect()
+}
+
+#[test]
+fn a_prefix_that_no_logger_is_known_for_changes_nothing() {
+    for (text, _) in cases() {
+        let prefixed: String = text.lines().map(|line| format!("Chief: {line}\n")).collect();
+        assert_eq!(findings(&prefixed), findings(&text), "{prefixed}");
+    }
 }
 
 #[test]
@@ -247,12 +261,7 @@ fn mess(text: &str, random: &mut fastrand::Rng, may_rewrap: bool) -> Vec<u8> {
     let mut text = text.replace('\t', if random.bool() { "    " } else { "\t" });
     match random.u8(0..5) {
         0 if may_rewrap => text = text.replace('\n', " ") + "\n",
-        1 if may_rewrap => {
-            let width = random.usize(60..160);
-            let wrapped =
-                text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
-            text = wrapped.map(|line| String::from_utf8_lossy(line) + "\n").collect();
-        }
+        1 if may_rewrap => text = wrapped(&text, random.usize(60..160)),
         2 => text = format!("{}\n", json!({ "message": text })),
         _ => {}
     }

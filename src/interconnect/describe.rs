@@ -59,7 +59,7 @@ impl Wiring<'_> {
         } else if best == worst {
             format!("the paths that are known are {best}")
         } else {
-            format!("the paths are PCIe, from {best} at best to {worst} at worst")
+            format!("the source shows only PCIe paths, from {best} at best to {worst} at worst")
         };
         let gaps = if unknown > 0 { format!("; {} not known", counted(unknown, "pair")) } else { String::new() };
         format!("{gpus}: {links}{gaps}.")
@@ -102,7 +102,7 @@ impl Wiring<'_> {
         let mut facts =
             vec![("link", format!("{class}: {}", meaning(class))), ("path", path), ("nominal bandwidth", bandwidth)];
         facts.extend(link.peer_to_peer.map(|works| ("peer to peer", if works { "yes" } else { "no" }.to_owned())));
-        facts.push(("origin", link.origin.word().to_owned()));
+        facts.extend((link.origin != self.snapshot.origin).then(|| ("origin", link.origin.word().to_owned())));
         Description { title, facts }
     }
 

@@ -6,7 +6,7 @@ use super::wiring::Wiring;
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::snapshot::Device;
-use crate::wording::quoted;
+use crate::wording::{counted, quoted};
 
 const SET_THE_ORDER: &str = "set `CUDA_DEVICE_ORDER=PCI_BUS_ID`, or list GPUs by UUID";
 
@@ -59,7 +59,7 @@ pub(super) fn bus_order(wiring: &Wiring) -> (Vec<u32>, bool) {
 }
 
 impl Numbering {
-    pub(crate) const HEADINGS: [&str; 6] = ["nvidia-smi", "bus id", "UUID", "model", "CUDA", "TensorFlow"];
+    pub(crate) const HEADINGS: [&str; 6] = ["nvidia-smi", "CUDA", "TensorFlow", "bus id", "UUID", "model"];
 
     /// `visible` is the value of `CUDA_VISIBLE_DEVICES`, or `None` if it is not set.
     pub(crate) fn of(wiring: &Wiring, visible: Option<&str>, order: DeviceOrder) -> Self {
@@ -135,6 +135,14 @@ impl Numbering {
         uses_order
     }
 
+    pub(crate) fn sentence(&self) -> String {
+        let gpus = counted(self.ordinals.len(), "GPU");
+        if self.ordinals.contains(&Ordinal::Unknown) {
+            return format!("What CUDA calls the {gpus} cannot be told in full.");
+        }
+        format!("CUDA sees {} of {gpus}.", self.ordinals.iter().filter(|&&ordinal| ordinal != Ordinal::Hidden).count())
+    }
+
     /// TensorFlow counts the GPUs that CUDA shows it, unless `set_visible_devices` narrows them further.
     pub(crate) fn tensorflow_name(&self, gpu: usize) -> Option<DeviceName> {
         let Ordinal::Is(ordinal) = self.ordinals[gpu] else { return None };
@@ -153,7 +161,7 @@ impl Numbering {
         // CUDA takes any start of a UUID that tells it from the others.
         let uuid = device.uuid.as_ref().map(|uuid| uuid.chars().take(12).collect());
         let name = self.tensorflow_name(gpu).map_or_else(|| cuda.clone(), |name| name.to_string());
-        vec![device.ordinal().to_string(), known(&device.bus_id), known(&uuid), known(&device.model), cuda, name]
+        vec![device.ordinal().to_string(), cuda, name, known(&device.bus_id), known(&uuid), known(&device.model)]
     }
 }
 

@@ -125,7 +125,7 @@ fn toolbar(explorer: &Explorer, wiring: &Wiring, host: usize) -> Html {
     html! {
         <div class="toolbar">
             {host_field}
-            if can_choose { {choose("Best", explorer.param("best").unwrap_or_default(), sizes, "best")} }
+            if can_choose { {choose("Best-connected", explorer.param("best").unwrap_or_default(), sizes, "best")} }
             {widgets::text_field("Mesh", explorer.param("mesh").unwrap_or_default(), "data=2,model=-1", explorer.setter("mesh"))}
         </div>
     }

@@ -17,7 +17,7 @@ const ORDER: &str = "cuda-device-order";
 pub(super) fn numbering(explorer: &Explorer, wiring: &Wiring, selected: &[usize], on_pick: &Callback<Pick>) -> Html {
     let order = explorer.param(ORDER).and_then(|order| order.parse().ok()).unwrap_or_default();
     let numbering = Numbering::of(wiring, explorer.param(VISIBLE), order);
-    let widths = [90, 120, 120, 220, 80, 130];
+    let widths = [100, 80, 130, 120, 120, 220];
     let columns: Rc<[Column]> =
         Numbering::HEADINGS.into_iter().zip(widths).map(|(title, width)| Column::text(title, width)).collect();
     let cell = |text: String| match text.parse::<u32>() {
@@ -33,7 +33,7 @@ pub(super) fn numbering(explorer: &Explorer, wiring: &Wiring, selected: &[usize]
     let rows: Rc<[Row]> = (0..wiring.gpus.len()).map(row).collect();
     let orders = [("", "FASTEST_FIRST"), ("PCI_BUS_ID", "PCI_BUS_ID")];
     let actions = html! {
-        <div class="toolbar">
+        <div class="toolbar gpu-variables">
             {widgets::text_field("CUDA_VISIBLE_DEVICES", explorer.param(VISIBLE).unwrap_or_default(), "not set", explorer.setter(VISIBLE))}
             {widgets::select("CUDA_DEVICE_ORDER", orders[usize::from(order == DeviceOrder::PciBusId)].0, &orders, explorer.setter(ORDER))}
         </div>

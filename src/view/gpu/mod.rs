@@ -1,5 +1,6 @@
 //! The link matrix and the drawing of a GPU host.
 
+mod layout;
 mod machine;
 mod matrix;
 
