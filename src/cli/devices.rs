@@ -119,11 +119,18 @@ fn provenance(snapshot: &Snapshot) -> String {
 fn print_table(snapshot: &Snapshot, out: &mut Terminal) {
     const HEADINGS: [&str; 9] = ["device", "host", "model", ">memory", ">usable", ">capability", "bus id", ">NUMA", ""];
     let devices = snapshot.hosts.iter().flat_map(|host| host.devices.iter().map(move |device| (host, device)));
-    let rows = Vec::from_iter(devices.take(MAX_ROWS).map(|(host, device)| row(snapshot, host, device)));
-    let shown = Vec::from_iter((0..HEADINGS.len()).filter(|&column| rows.iter().any(|row| row[column].is_some())));
-    let cells =
-        |row: &[Option<String>; 9]| shown.iter().map(|&column| row[column].clone().unwrap_or_default()).collect();
-    out.table(&Vec::from_iter(shown.iter().map(|&column| HEADINGS[column])), rows.iter().map(cells));
+    let devices = Vec::from_iter(devices.take(MAX_ROWS));
+    let rows = Vec::from_iter(devices.iter().map(|(host, device)| (device.device_type(), row(snapshot, host, device))));
+    let shown = Vec::from_iter((0..HEADINGS.len()).filter(|&column| rows.iter().any(|(_, row)| row[column].is_some())));
+    // A gap is worth a word only where other devices of the type have the fact.
+    let gap = |kind, column: usize| match rows.iter().any(|(other, row)| *other == kind && row[column].is_some()) {
+        true => "unknown".to_owned(),
+        false => String::new(),
+    };
+    let cells = rows.iter().map(|(kind, row)| {
+        shown.iter().map(|&column| row[column].clone().unwrap_or_else(|| gap(*kind, column))).collect()
+    });
+    out.table(&Vec::from_iter(shown.iter().map(|&column| HEADINGS[column])), cells);
     if let more @ 1.. = snapshot.devices().count() - rows.len() {
         out.styled(DIM, &format!("… and {} more; `--format csv` lists them all", number(more)));
     }

@@ -73,20 +73,25 @@ fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
 
 /// Each note once, with the hosts that it is about.
 fn shared_notes(parts: &[Snapshot]) -> Vec<Diagnostic> {
-    let mut notes: Vec<(Diagnostic, usize)> = Vec::new();
+    let mut notes: Vec<(&Diagnostic, Option<&String>, usize)> = Vec::new();
     let mut places = FxHashMap::default();
     for part in parts {
         for note in &part.notes {
             let place = *places.entry(note.message.as_str()).or_insert(notes.len());
             if place == notes.len() {
-                let host =
-                    part.hosts.first().and_then(|host| host.name.clone()).filter(|_| note.kind != "host_missing");
-                notes.push((Diagnostic { subject: host, ..note.clone() }, 0));
+                // A note on a missing host only travels with this one.
+                let host = part.hosts.first().filter(|_| note.kind != "host_missing");
+                notes.push((note, host.and_then(|host| host.name.as_ref()), 0));
             }
-            notes[place].1 += 1;
+            notes[place].2 += 1;
         }
     }
-    notes.into_iter().map(|(note, hosts)| if hosts > 1 { note.about(counted(hosts, "host")) } else { note }).collect()
+    let about_hosts = |(note, first, count): (&Diagnostic, Option<&String>, usize)| {
+        let hosts = if count > 1 { Some(counted(count, "host")) } else { first.cloned() };
+        let subject = joined(hosts.iter().chain(&note.subject), ": ");
+        Diagnostic { subject: (!subject.is_empty()).then_some(subject), ..note.clone() }
+    };
+    notes.into_iter().map(about_hosts).collect()
 }
 
 /// Sorts `node9` before `node10`.

@@ -43,12 +43,12 @@ pub(super) fn check_is_text(bytes: &[u8]) -> Result<()> {
         return Ok(());
     }
     Err(match head {
+        [0x1f, 0x8b, ..] | [b'P', b'K', ..] => refusal("it is a zip or gzip archive, not text", "unpack it first"),
         _ if model_file::looks_like_model(head) => refusal(
             "it is a model, not a listing of devices",
             "`device-explorer place MODEL --devices gpu=2` reads one",
         ),
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, ..] => refusal("it is an image, not text", "paste the text itself"),
-        [0x1f, 0x8b, ..] | [b'P', b'K', ..] => refusal("it is a zip or gzip archive, not text", "unpack it first"),
         _ => refusal("it is binary, not a listing of devices", TRY_A_LISTING),
     })
 }

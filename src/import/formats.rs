@@ -1,8 +1,10 @@
 //! The table of formats, and the wording of a reader's fault.
 
+use std::borrow::Cow;
+
 use super::fault::{CUT, Fault, Reading};
 use super::tensorflow::{cluster, lists, log};
-use super::{hwloc, jax, mlir, names, nccl, smi};
+use super::{clean, hwloc, jax, mlir, names, nccl, smi};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::snapshot::{Origin, Snapshot};
 use crate::topology::proto;
@@ -97,7 +99,12 @@ pub(super) fn read(text: &str, formats: &'static [Format]) -> Result<Vec<Listing
     let mut joined = None;
     let (mut listings, mut cut) = (Vec::new(), Vec::new());
     for format in formats {
-        let input: &str = if format.joins_lines { joined.get_or_insert_with(|| join_lines(text)) } else { text };
+        let (text, input) = if format.joins_lines {
+            let (text, joined) = &*joined.get_or_insert_with(|| join_lines(text));
+            (&**text, joined.as_str())
+        } else {
+            (text, text)
+        };
         match (format.read)(input) {
             Ok(snapshot) => listings.extend(snapshot.map(|snapshot| format.listing(snapshot))),
             Err(fault) if fault.problem.kind == CUT => cut.push(format.explain(fault, text, input)),
@@ -115,10 +122,12 @@ pub(super) fn read(text: &str, formats: &'static [Format]) -> Result<Vec<Listing
     Ok(listings)
 }
 
-fn join_lines(text: &str) -> String {
+/// The lines, less any prefix that would end up inside a word, and the same joined.
+fn join_lines(text: &str) -> (Cow<'_, str>, String) {
+    let text = clean::without_shared_prefix(text);
     let mut joined = String::with_capacity(text.len());
     joined.extend(text.split('\n').map(str::trim_ascii_start));
-    joined
+    (text, joined)
 }
 
 impl Format {
@@ -144,6 +153,7 @@ impl Format {
         let problem =
             Diagnostic { message: format!("{}{place}: {}", self.name, fault.problem.message), ..fault.problem };
         match self.command {
+            "" if problem.hints.is_empty() => problem.hint("write one name a line, like /job:worker/replica:0/task:1/device:GPU:0"),
             "" => problem,
             command => problem.hint(format!("`{command}` gives a listing that can be read; paste all of it")),
         }

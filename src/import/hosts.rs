@@ -108,7 +108,7 @@ pub(super) fn read_labelled(text: &str) -> Result<Option<Listing<'static>>> {
         let listings = super::read_text(Cow::Borrowed(lines));
         let is_machine = |listings: &Vec<Listing>| listings.iter().any(|listing| listing.format.role <= Role::Tree);
         match listings.and_then(|it| is_machine(&it).then(|| combine::combine(it)).transpose()) {
-            Ok(Some(mut snapshot)) if snapshot.hosts[0].gpus().any(|gpu| gpu.ordinal() == 0) => {
+            Ok(Some(mut snapshot)) if is_whole_host(&snapshot) => {
                 name_after(label, &mut snapshot);
                 snapshots.push(snapshot);
             }
@@ -127,4 +127,9 @@ pub(super) fn read_labelled(text: &str) -> Result<Option<Listing<'static>>> {
     let mut snapshot = cluster::join(snapshots)?;
     snapshot.notes.extend(notes);
     Ok(Some(HOSTS.listing(snapshot)))
+}
+
+/// One line of a longer listing lacks GPU 0, or the header.
+fn is_whole_host(snapshot: &Snapshot) -> bool {
+    snapshot.hosts[0].gpus().any(|gpu| gpu.ordinal() == 0) && snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
 }

@@ -50,6 +50,7 @@ pub(super) fn read(text: &str) -> Reading {
         scan::check_closed(before.trim_end_matches(|c: char| c.is_alphabetic() || "(=".contains(c)), after)?;
     } else {
         read_strings(text, &mut found)?;
+        read_pathways(text, &mut found)?;
     }
     let mut snapshot = match found.values().any(|(_, has_coords)| *has_coords) {
         _ if found.is_empty() => return Ok(None),
@@ -103,6 +104,18 @@ fn read_strings(text: &str, found: &mut Found) -> Result<()> {
         let device =
             TpuDevice { id: scan::ordinal(id)?, coords: [x, y, z], core_on_chip, process_index, slice_index: 0 };
         insert(found, "TPU", (device, true), rest)?;
+    }
+    Ok(())
+}
+
+/// `device(144,TPU_DEVICE,coords=[0,0,0,0],vtask=0,slice=0,…)`
+fn read_pathways(text: &str, found: &mut Found) -> Result<()> {
+    for (before, rest) in scan::around(text, ",TPU_DEVICE,coords=") {
+        let id = scan::ordinal(scan::tail(before, 20).rsplit('(').next().unwrap_or_default())?;
+        let (arguments, _) = scan::arguments(rest)?;
+        let [x, y, z, core_on_chip] = numbers(arguments)?;
+        let [process_index, slice_index] = [field(arguments, "task=")?, field(arguments, "slice=")?].map(Option::unwrap_or_default);
+        insert(found, "TPU", (TpuDevice { id, coords: [x, y, z], core_on_chip, process_index, slice_index }, true), rest)?;
     }
     Ok(())
 }

@@ -27,13 +27,11 @@ use std::borrow::Cow;
 pub(crate) use clean::clean;
 pub(crate) use mlir::write_mlir;
 
+use self::clean::MAX_PREFIX_WORDS;
 use self::formats::{FALLBACKS, FORMATS, Format, Listing};
 use crate::diagnostic::Result;
 use crate::snapshot::{Origin, Snapshot};
 use crate::topology::proto;
-
-/// The most words of a prefix that no rule knows.
-const MAX_PREFIX_WORDS: usize = 8;
 
 /// Reads listings that are all about one machine, or saved snapshots of the hosts of one cluster. Each comes with what
 /// to call it in messages. An error of kind `unknown_format` means that a file holds no listing at all.
@@ -71,30 +69,36 @@ fn read_file(bytes: &[u8]) -> Result<Vec<Listing<'static>>> {
 fn read_text(text: Cow<'_, str>) -> Result<Vec<Listing<'static>>> {
     let mut text = clean::undecorated(text);
     for _ in 0..MAX_PREFIX_WORDS {
-        let Some(rest) = clean::without_shared_prefix(&text, clean::is_label) else { break };
-        text = clean::undecorated(Cow::Owned(rest));
+        let Some(label) = clean::shared_word(&text).filter(|word| clean::is_label(word)) else { break };
+        text = clean::without_word(&text, label);
     }
-    for formats in [&FORMATS[..], &FALLBACKS] {
-        let listings = read_behind_prefix(&text, formats)?;
-        if !listings.is_empty() {
-            return Ok(listings);
-        }
+    let mut listings = read_any_format(&text)?;
+    if listings.is_empty() && scan::find(&text, "\\n").is_some() {
+        // The listing may be a string in a log of JSON, or in a Python repr.
+        listings = read_any_format(&text.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""))?;
     }
-    Err(foreign::explain(&text))
+    listings.first_mut().ok_or_else(|| foreign::explain(&text))?.snapshot.notes.extend(smi::lost_gpu(&text));
+    Ok(listings)
+}
+
+fn read_any_format(text: &str) -> Result<Vec<Listing<'static>>> {
+    let listings = read_behind_prefix(text, &FORMATS, |_| true)?;
+    if listings.is_empty() { read_behind_prefix(text, &FALLBACKS, clean::can_end_prefix) } else { Ok(listings) }
 }
 
 /// Reads the text as it stands or, failing that, without the words that start all its lines.
-fn read_behind_prefix(text: &str, formats: &'static [Format]) -> Result<Vec<Listing<'static>>> {
-    let mut text = Cow::Borrowed(text);
+fn read_behind_prefix(text: &str, formats: &'static [Format], ends_prefix: fn(&str) -> bool) -> Result<Vec<Listing<'static>>> {
+    let (mut text, mut is_due) = (Cow::Borrowed(text), true);
     let mut outcome = Ok(Vec::new());
     for _ in 0..=MAX_PREFIX_WORDS {
-        match formats::read(&text, formats) {
-            Ok(listings) if !listings.is_empty() => return Ok(listings),
-            Err(problem) if problem.kind == "too_large" => return Err(problem),
-            attempt => outcome = outcome.and(attempt),
+        match is_due.then(|| formats::read(&text, formats)) {
+            Some(Ok(listings)) if !listings.is_empty() => return Ok(listings),
+            Some(Err(problem)) if problem.kind == "too_large" => return Err(problem),
+            Some(attempt) => outcome = outcome.and(attempt),
+            None => {}
         }
-        let Some(rest) = clean::without_shared_prefix(&text, |_| true) else { break };
-        text = clean::undecorated(Cow::Owned(rest));
+        let Some(word) = clean::shared_word(&text) else { break };
+        (is_due, text) = (ends_prefix(word), clean::without_word(&text, word));
     }
     outcome
 }

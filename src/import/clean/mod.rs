@@ -4,11 +4,12 @@
 
 mod characters;
 mod prefix;
+mod shared;
 
 use std::borrow::Cow;
 
 pub(crate) use characters::decode;
-pub(super) use prefix::{first_word, is_label, without_shared_prefix};
+pub(super) use shared::{MAX_PREFIX_WORDS, can_end_prefix, first_word, is_label, shared_word, without_shared_prefix, without_word};
 
 /// The text in UTF-8 with plain line ends, spaces and quotation marks, and without colours, Markdown fences, prompt
 /// signs (the command stays), quote marks and the prefixes of common loggers.
@@ -18,20 +19,21 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The part of [`clean`] that follows [`decode`].
 pub(crate) fn undecorated(text: Cow<'_, str>) -> Cow<'_, str> {
-    if text.split('\n').all(|line| bare(line).len() == line.len()) {
+    let has_ranks = prefix::has_ranks(&text);
+    if text.split('\n').all(|line| bare(line, has_ranks).len() == line.len()) {
         return text;
     }
     let mut result = String::with_capacity(text.len());
     for line in text.split('\n') {
-        result.push_str(bare(line));
+        result.push_str(bare(line, has_ranks));
         result.push('\n');
     }
     result.pop();
     Cow::Owned(result)
 }
 
-fn bare(line: &str) -> &str {
-    let line = prefix::without_known_prefixes(line);
+fn bare(line: &str, has_rank: bool) -> &str {
+    let line = prefix::without_known_prefixes(line, has_rank);
     let start = line.trim_ascii_start();
     let line = if start.starts_with("```") || start.starts_with("~~~") {
         let rest = start.trim_start_matches(['`', '~']);

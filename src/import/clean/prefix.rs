@@ -4,12 +4,23 @@
 const LONGEST: usize = 160;
 const LEVELS: [&str; 7] = ["INFO", "WARNING", "WARN", "ERROR", "DEBUG", "CRITICAL", "FATAL"];
 
+/// Whether most lines start with srun's `3:`. One line alone does not tell that from a key of a dictionary.
+pub(super) fn has_ranks(text: &str) -> bool {
+    let lines = || text.lines().filter(|line| !line.trim_ascii().is_empty()).take(200);
+    lines().filter(|line| after_rank(without_known_prefixes(line, false)).is_some()).count() * 2 >= lines().count()
+}
+
+fn after_rank(text: &str) -> Option<&str> {
+    after_digits(text.trim_ascii_start())?.strip_prefix(':').filter(|rest| ends_word(rest))
+}
+
 /// The line without its stack of prefixes. Indentation after the last one stays.
-pub(super) fn without_known_prefixes(mut line: &str) -> &str {
+pub(super) fn without_known_prefixes(mut line: &str, mut has_rank: bool) -> &str {
     for depth in 0..12 {
         let text = line.trim_ascii_start();
         let head = &text[..text.floor_char_boundary(LONGEST)];
-        let Some(rest) = after_prefix(head, depth > 0) else { break };
+        let rank = || after_rank(head).filter(|_| std::mem::take(&mut has_rank));
+        let Some(rest) = after_prefix(head, depth > 0).or_else(rank) else { break };
         line = &text[head.len() - rest.len()..];
         line = line.strip_prefix(' ').unwrap_or(line);
     }
@@ -22,7 +33,7 @@ fn after_prefix(text: &str, follows_another: bool) -> Option<&str> {
         b'>' => Some(text.trim_start_matches('>')),
         b'$' | b'%' => text.get(1..).filter(|rest| ends_word(rest)),
         b'-' | b'|' if follows_another => text.get(1..).filter(|rest| rest.starts_with(' ') && !text.contains("  ")),
-        b'0'..=b'9' => after_time(text).or_else(|| after_digits(text)?.strip_prefix(':').filter(|r| ends_word(r))),
+        b'0'..=b'9' => after_time(text),
         b'[' => after_tag(text),
         b'(' => text.split_once(')').filter(|(tag, _)| tag.contains("pid=")).map(|(_, rest)| rest),
         b'A'..=b'Z' => after_level(text).or_else(|| after_syslog(text)).or_else(|| after_cell_number(text)),
@@ -106,40 +117,4 @@ fn after_prompt_or_service(text: &str) -> Option<&str> {
         head.contains('@') && !head.ends_with(' ') && head.split(' ').count() <= 3
     };
     (is_prefix && ends_word(rest)).then_some(rest)
-}
-
-/// Whether a word that starts every line can only be a prefix, as `node7:` or `[web]` can.
-pub(in crate::import) fn is_label(word: &str) -> bool {
-    word.ends_with([':', ']']) && !word.contains(['(', '<', '\'', '"'])
-}
-
-/// Whether a word is surely no prefix: a device, or a cell of CSV.
-fn is_content(word: &str) -> bool {
-    word.len() > LONGEST || word.starts_with('/') || word.ends_with(',') || word.contains("PU")
-}
-
-/// The text without the first word of each line, if nearly all lines start with the same one, digits aside.
-pub(in crate::import) fn without_shared_prefix(text: &str, is_prefix: fn(&str) -> bool) -> Option<String> {
-    /// A prompt above and below, or a heading, may lack it.
-    const EXCEPTIONS: usize = 3;
-    let shape = |word| str::bytes(word).filter(|b| !b.is_ascii_digit());
-    let words = || text.lines().map(|line| first_word(line).0).filter(|word| !word.is_empty());
-    let count = words().take(2 * EXCEPTIONS + 1).count();
-    let shared = words().nth(count / 2).filter(|word| !is_content(word) && is_prefix(word))?;
-    let exceptions = words().filter(|word| shape(word).ne(shape(shared))).take(EXCEPTIONS + 1).count();
-    if exceptions > EXCEPTIONS || exceptions * 2 > count || (count == 1 && text.len() > 1 << 16) {
-        return None;
-    }
-    let mut result = String::with_capacity(text.len());
-    for line in text.lines() {
-        let (word, rest) = first_word(line);
-        result.push_str(if shape(word).eq(shape(shared)) { rest.strip_prefix(' ').unwrap_or(rest) } else { line });
-        result.push('\n');
-    }
-    (!result.trim_ascii().is_empty()).then_some(result)
-}
-
-pub(in crate::import) fn first_word(line: &str) -> (&str, &str) {
-    let line = line.trim_ascii_start();
-    line.split_at(memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len()))
 }

@@ -1,5 +1,7 @@
 //! `nvidia-smi --query-gpu=… --format=csv`: any columns in any order, with or without a header and units.
 
+use std::cmp::Ordering;
+
 use super::pcie_link;
 use crate::diagnostic::Diagnostic;
 use crate::import::fault::{Fault, Reading, Result};
@@ -107,6 +109,18 @@ fn canonical(column: &str) -> String {
     .to_owned()
 }
 
+/// Whether a cell can be one of this column, if the column has a form.
+fn fits(column: &str, cell: &str) -> Option<bool> {
+    let is_number = cell.starts_with(|c: char| c.is_ascii_digit());
+    match column {
+        _ if scan::known(cell).is_none() => None,
+        "index" => Some(scan::digits(cell).1.is_empty()),
+        "uuid" => Some(cell.starts_with("GPU")),
+        "timestamp" | "driver_version" | "pci.bus_id" | "compute_cap" | "temperature.gpu" => Some(is_number),
+        _ => ["memory.", "utilization.", "pcie.link."].iter().any(|start| column.starts_with(start)).then_some(is_number),
+    }
+}
+
 #[derive(Default)]
 struct Table {
     roster: Roster,
@@ -118,24 +132,28 @@ struct Table {
 }
 
 impl Table {
-    /// Returns whether the line was a row.
+    /// Returns whether the line belongs to the table.
     fn add(&mut self, columns: &[String], line: &str) -> Result<bool> {
         let row = Vec::from_iter(cells(line).take(columns.len() + 1));
-        let cell = |name| columns.iter().zip(&row).find(|(column, _)| *column == name).map_or("", |(_, cell)| *cell);
-        let starts_as_row = line.starts_with(|c: char| c.is_ascii_digit()) || scan::is_gpu_model(row[0]);
         if row.iter().all(|cell| cell.is_empty()) {
             return Ok(true);
-        } else if row.len() == 1 && (!starts_as_row || columns.len() > 1 && line.contains(':')) {
-            return Ok(columns.len() == 1 && line.starts_with("GPU-") && self.add_row(line, &cell)?);
-        } else if row.len() < columns.len() && starts_as_row {
-            return Err(Fault::cut(line, format!("a row has {} of {}", row.len(), counted(columns.len(), "cell"))));
-        } else if row.len() > columns.len() && starts_as_row {
-            return Err(Fault::malformed(line, format!("a row has more than {}", counted(columns.len(), "cell"))));
         }
-        Ok(row.len() == columns.len() && self.add_row(line, &cell)?)
+        let verdicts = Vec::from_iter(columns.iter().zip(&row).filter_map(|(column, cell)| fits(column, cell)));
+        let has_model = row.iter().any(|cell| scan::is_gpu_model(cell));
+        let is_lone_word = row.len() == 1 && columns.len() > 1 && line != self.rows.to_string();
+        if verdicts.contains(&false) || !has_model && (verdicts.is_empty() || is_lone_word) {
+            return Ok(false);
+        }
+        let width = counted(columns.len(), "cell");
+        match row.len().cmp(&columns.len()) {
+            Ordering::Less => Err(Fault::cut(line, format!("a row has {} of {width}", row.len()))),
+            Ordering::Greater => Err(Fault::malformed(line, format!("a row has more than {width}"))),
+            Ordering::Equal => self.add_row(columns, &row, line).map(|()| true),
+        }
     }
 
-    fn add_row<'a>(&mut self, line: &str, cell: &dyn Fn(&'static str) -> &'a str) -> Result<bool> {
+    fn add_row(&mut self, columns: &[String], row: &[&str], line: &str) -> Result<()> {
+        let cell = |name| columns.iter().position(|column| column == name).map_or("", |at| row[at]);
         let (uuid, bus_id) = (scan::known(cell("uuid")), scan::bus_id(cell("pci.bus_id")));
         let ordinal = match (cell("index"), uuid.as_ref().or(bus_id.as_ref())) {
             ("", None) => self.rows,
@@ -158,7 +176,7 @@ impl Table {
         };
         self.rows += 1;
         self.host.driver_version = self.host.driver_version.take().or_else(|| scan::known(cell("driver_version")));
-        self.roster.add_gpu(gpu, line).map(|()| true)
+        self.roster.add_gpu(gpu, line)
     }
 
     fn finish(self) -> Reading {

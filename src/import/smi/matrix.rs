@@ -63,8 +63,10 @@ impl Matrix<'_> {
         let is_list = |word: &&str| word.bytes().all(|b| b.is_ascii_digit() || b"-,".contains(&b));
         let mut words = row.rest.split(GAPS).filter(|word| !word.is_empty()).peekable();
         let has = |heading| self.headings.contains(heading);
-        // The CPU column may be blank.
-        let cpus = words.next_if(|word| has("CPU") && word.parse::<u32>().is_err()).filter(is_list);
+        // The CPU column may be blank, and only the number of cells tells that from a list of one CPU.
+        let filled = scan::until(row.rest, &['\n']).split(GAPS).filter(|word| !word.is_empty()).count();
+        let is_full = filled > self.headings.matches("NUMA").count();
+        let cpus = words.next_if(|word| has("CPU") && (is_full || word.parse::<u32>().is_err())).filter(is_list);
         // On Grace the CPU's node comes first and the GPU's own follow. A range means that no one node is nearest.
         let node = words.next().filter(|_| has("NUMA")).and_then(|word| scan::until(word, &[',']).parse().ok());
         Device { cpus: cpus.map(str::to_owned), numa_node: node, ..roster::gpu(ordinal) }

@@ -8,7 +8,16 @@ pub(super) mod report;
 pub(super) mod table;
 
 use super::scan;
+use crate::diagnostic::Diagnostic;
 use crate::snapshot::PcieLink;
+use crate::wording::quoted;
+
+/// nvidia-smi leaves out a GPU that it cannot reach, and says so on a line of its own.
+pub(super) fn lost_gpu(text: &str) -> Option<Diagnostic> {
+    let line = scan::until(scan::after(text, "Unable to determine the device handle for ")?, &['\n']);
+    let message = format!("nvidia-smi could not reach a GPU, which is not listed: {}", quoted(line));
+    Some(Diagnostic::warning("gpu_lost", message).hint("`dmesg | grep Xid` tells why"))
+}
 
 /// From the current generation and width, then the most of each.
 fn pcie_link(cells: [&str; 4]) -> Option<PcieLink> {
