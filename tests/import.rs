@@ -79,7 +79,8 @@ fn a_model_name_stays_text_in_every_format() {
 #[test]
 fn a_thousand_hosts_open_and_the_odd_one_is_flagged() {
     let line = run(&["snapshot", "dgx-h100"]).stdout;
-    let host = |index| format!("node{index}: {}", if index == 617 { line.replace("NV18", "NV17") } else { line.clone() });
+    let host =
+        |index| format!("node{index}: {}", if index == 617 { line.replace("NV18", "NV17") } else { line.clone() });
     let answer = run_with_input(&["devices", "-", "--json"], String::from_iter((0..1000).map(host)).as_bytes()).json();
     assert_eq!(answer["devices"][8999]["name"], "/job:worker/replica:0/task:999/device:GPU:7");
     let difference = "NV17 as the slowest link, where 999 of 1,000 hosts have NV18 as the slowest link";

@@ -153,7 +153,9 @@ impl Format {
         let problem =
             Diagnostic { message: format!("{}{place}: {}", self.name, fault.problem.message), ..fault.problem };
         match self.command {
-            "" if problem.hints.is_empty() => problem.hint("write one name a line, like /job:worker/replica:0/task:1/device:GPU:0"),
+            "" if problem.hints.is_empty() => {
+                problem.hint("write one name a line, like /job:worker/replica:0/task:1/device:GPU:0")
+            }
             "" => problem,
             command => problem.hint(format!("`{command}` gives a listing that can be read; paste all of it")),
         }

@@ -131,5 +131,6 @@ pub(super) fn read_labelled(text: &str) -> Result<Option<Listing<'static>>> {
 
 /// One line of a longer listing lacks GPU 0, or the header.
 fn is_whole_host(snapshot: &Snapshot) -> bool {
-    snapshot.hosts[0].gpus().any(|gpu| gpu.ordinal() == 0) && snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
+    snapshot.hosts[0].gpus().any(|gpu| gpu.ordinal() == 0)
+        && snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
 }

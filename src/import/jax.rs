@@ -114,8 +114,14 @@ fn read_pathways(text: &str, found: &mut Found) -> Result<()> {
         let id = scan::ordinal(scan::tail(before, 20).rsplit('(').next().unwrap_or_default())?;
         let (arguments, _) = scan::arguments(rest)?;
         let [x, y, z, core_on_chip] = numbers(arguments)?;
-        let [process_index, slice_index] = [field(arguments, "task=")?, field(arguments, "slice=")?].map(Option::unwrap_or_default);
-        insert(found, "TPU", (TpuDevice { id, coords: [x, y, z], core_on_chip, process_index, slice_index }, true), rest)?;
+        let [process_index, slice_index] =
+            [field(arguments, "task=")?, field(arguments, "slice=")?].map(Option::unwrap_or_default);
+        insert(
+            found,
+            "TPU",
+            (TpuDevice { id, coords: [x, y, z], core_on_chip, process_index, slice_index }, true),
+            rest,
+        )?;
     }
     Ok(())
 }

@@ -87,7 +87,11 @@ fn read_any_format(text: &str) -> Result<Vec<Listing<'static>>> {
 }
 
 /// Reads the text as it stands or, failing that, without the words that start all its lines.
-fn read_behind_prefix(text: &str, formats: &'static [Format], ends_prefix: fn(&str) -> bool) -> Result<Vec<Listing<'static>>> {
+fn read_behind_prefix(
+    text: &str,
+    formats: &'static [Format],
+    ends_prefix: fn(&str) -> bool,
+) -> Result<Vec<Listing<'static>>> {
     let (mut text, mut is_due) = (Cow::Borrowed(text), true);
     let mut outcome = Ok(Vec::new());
     for _ in 0..=MAX_PREFIX_WORDS {

@@ -46,7 +46,7 @@ pub(super) fn read_printed(text: &str) -> Reading {
     let mut untyped = None;
     for (at, _) in text.match_indices(['[', '(']) {
         let rest = &text[at + 1..];
-        if !words(scan::head(rest, 200)).next().is_some_and(is_name) {
+        if !is_name(rest.trim_start_matches('u').trim_start_matches(SEPARATORS)) {
             continue;
         }
         let (list, after) = rest.split_at(rest.find([']', ')', '[', '(']).unwrap_or(rest.len()));

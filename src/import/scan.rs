@@ -100,8 +100,8 @@ pub(super) fn bus_id(text: &str) -> Option<String> {
 /// A value, unless it is empty or one of nvidia-smi's ways to say that there is none.
 pub(super) fn known(text: &str) -> Option<String> {
     let text = text.trim();
-    let is_gap = text.is_empty() || text.starts_with(['[', '<']) && text.ends_with([']', '>']) && text.len() < 64;
-    (!is_gap && !["N/A", "ERR!", "Unknown Error"].contains(&text)).then(|| head(text, 200).to_owned())
+    let is_gap = ["", "N/A", "ERR!", "Unknown Error", "<undefined>"].contains(&text);
+    (!is_gap && !(text.starts_with('[') && text.ends_with(']'))).then(|| head(text, 200).to_owned())
 }
 
 /// Whether this is how a GPU's model starts, for text that has no other sign of being a listing.
@@ -130,12 +130,12 @@ pub(super) fn cpu_list(mask: &str) -> Option<String> {
 
 /// A name as a framework prints it, completed to one of the local task.
 pub(super) fn device_name(text: &str) -> Result<DeviceName> {
-    let name: DeviceName =
-        text.replace("/physical_device:", "/device:").parse().map_err(|problem| Fault::at(text, problem))?;
     // TensorFlow would keep the low 32 bits of these.
-    for part in text.split([':', '/']).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())) {
+    for part in text.split([':', '/']).filter(|part| !part.is_empty() && digits(part).1.is_empty()) {
         ordinal(part)?;
     }
+    let name: DeviceName =
+        text.replace("/physical_device:", "/device:").parse().map_err(|problem| Fault::at(text, problem))?;
     if name.device_type.is_none() || name.id.is_none() {
         return Err(Fault::malformed(text, format!("{} has no type and id, so it is not one device", quoted(text))));
     }

@@ -9,7 +9,9 @@ mod shared;
 use std::borrow::Cow;
 
 pub(crate) use characters::decode;
-pub(super) use shared::{MAX_PREFIX_WORDS, can_end_prefix, first_word, is_label, shared_word, without_shared_prefix, without_word};
+pub(super) use shared::{
+    MAX_PREFIX_WORDS, can_end_prefix, first_word, is_label, shared_word, without_shared_prefix, without_word,
+};
 
 /// The text in UTF-8 with plain line ends, spaces and quotation marks, and without colours, Markdown fences, prompt
 /// signs (the command stays), quote marks and the prefixes of common loggers.

@@ -54,9 +54,11 @@ pub(in crate::import) fn is_label(word: &str) -> bool {
     word.ends_with([':', ']']) && !word.contains(['(', '<', '\'', '"'])
 }
 
-/// A device, or a cell of CSV.
+/// A device or the word for one, or a cell of CSV.
 fn is_content(word: &str) -> bool {
-    word.len() > 160 || word.starts_with('/') && word.contains(':') || word.ends_with(',') || word.contains("PU") || word.contains("(id=")
+    word.len() > 160
+        || word.ends_with(',')
+        || ["PU", "/job:", "/cpu:", "/gpu:", "(id=", "evice"].iter().any(|mark| word.contains(mark))
 }
 
 fn is_alike(a: &str, b: &str) -> bool {

@@ -117,7 +117,9 @@ fn fits(column: &str, cell: &str) -> Option<bool> {
         "index" => Some(scan::digits(cell).1.is_empty()),
         "uuid" => Some(cell.starts_with("GPU")),
         "timestamp" | "driver_version" | "pci.bus_id" | "compute_cap" | "temperature.gpu" => Some(is_number),
-        _ => ["memory.", "utilization.", "pcie.link."].iter().any(|start| column.starts_with(start)).then_some(is_number),
+        _ => {
+            ["memory.", "utilization.", "pcie.link."].iter().any(|start| column.starts_with(start)).then_some(is_number)
+        }
     }
 }
 

@@ -70,7 +70,10 @@ fn a_contradiction_names_both_sides() {
 #[test]
 fn an_observed_link_wins_over_a_derived_one_with_a_warning() {
     let snapshot = both(sample("hwloc-2.xml"), &sample("smi-matrix.txt").replace("NV4", "NV2")).unwrap();
-    assert_eq!((snapshot.hosts[0].links[0].class.to_string(), note_kinds(&snapshot)), ("NV2".into(), vec!["contradiction"]));
+    assert_eq!(
+        (snapshot.hosts[0].links[0].class.to_string(), note_kinds(&snapshot)),
+        ("NV2".into(), vec!["contradiction"])
+    );
 }
 
 #[test]

@@ -144,6 +144,8 @@ fn a_saved_snapshot_is_checked_before_anything_relies_on_it() {
 fn a_newer_format_is_named_and_an_unknown_field_is_skipped() {
     let line = server("né “0”", |_| {});
     assert!(line.is_ascii() && !line.contains("null"));
-    assert!(refusal(&line.replace("\"format\":1", "\"format\":2")).contains("format 2, and this version reads format 1"));
+    assert!(
+        refusal(&line.replace("\"format\":1", "\"format\":2")).contains("format 2, and this version reads format 1")
+    );
     assert_eq!(open(&line.replace("\"hosts\"", "\"later\":[1],\"hosts\"")).hosts[0].label(), "né “0”");
 }

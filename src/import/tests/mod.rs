@@ -83,7 +83,8 @@ fn digest(snapshot: &Snapshot) -> String {
         joined(facts.iter().flatten().chain(&device.mig), " ")
     };
     let host = &snapshot.hosts[0];
-    let mut parts = vec![joined(snapshot.devices().map(device), "; "), joined(host.links.iter().map(|it| it.class), " ")];
+    let mut parts =
+        vec![joined(snapshot.devices().map(device), "; "), joined(host.links.iter().map(|it| it.class), " ")];
     parts.extend(host.nics.iter().map(|nic| format!("{} {}", nic.name, joined(nic.paths.iter().map(|it| it.1), " "))));
     parts.extend(snapshot.tpu.iter().map(|tpu| joined(tpu.bounds, "x")));
     joined(parts.iter().filter(|part| !part.is_empty()), " | ")
@@ -101,6 +102,15 @@ fn every_sample_survives_being_saved() {
     for (name, text, _) in SAMPLES {
         let snapshot = open(text);
         assert_eq!(open(&snapshot.to_line()), snapshot, "{name}");
+    }
+}
+
+#[test]
+fn a_line_that_is_repeated_is_not_taken_for_a_prefix() {
+    for name in ["tf-log.txt", "jax-gpu.txt"] {
+        for line in sample(name).split_inclusive('\n').filter(|line| line.contains("evice")) {
+            assert_eq!(open(&line.repeat(4)), open(line), "{line}");
+        }
     }
 }
 
@@ -146,7 +156,10 @@ fn a_matrix_tells_a_blank_cpu_column_from_one_cpu() {
 fn a_peer_to_peer_matrix_adds_to_the_links() {
     let p2p = " \tGPU0\tGPU1\tGPU2\n GPU0\tX\tOK\tCNS\n GPU1\tOK\tX\tU\n GPU2\tCNS\tU\tX\n";
     let snapshot = open(&[p2p, sample("smi-matrix.txt")].concat());
-    assert_eq!(Vec::from_iter(snapshot.hosts[0].links.iter().map(|it| it.peer_to_peer)), [Some(true), Some(false), None]);
+    assert_eq!(
+        Vec::from_iter(snapshot.hosts[0].links.iter().map(|it| it.peer_to_peer)),
+        [Some(true), Some(false), None]
+    );
 }
 
 #[test]
@@ -169,7 +182,8 @@ fn lists_without_uuids_and_printed_tpu_names_are_read() {
     let one = "CPU:0; GPU:0 Tesla T4";
     assert_eq!(digest(&open("GPU models and configuration: GPU 0: Tesla T4\nNvidia driver version: 1\n")), one);
     assert_eq!(digest(&open("GPU 0: Tesla T4\n")), one);
-    let strings = open("TPU_0(process=0,(0,0,0,0))\nTPU_1(process=0,(0,0,0,1))\ndevice info: TPU v3-8, 8 local devices");
+    let strings =
+        open("TPU_0(process=0,(0,0,0,0))\nTPU_1(process=0,(0,0,0,1))\ndevice info: TPU v3-8, 8 local devices");
     assert_eq!(strings.tpu.unwrap().name(), "v3:1x1");
 }
 
