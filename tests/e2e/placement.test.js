@@ -69,15 +69,24 @@ test("a call that stays says why, and opens to its body", async (t) => {
   assert.match(await answer(page), /of 91 ops/);
 });
 
-test("a number in the answer filters, and a row gives its chain of reasons", async (t) => {
+test("a chain of reasons leads from op to op, to the one that decides", async (t) => {
+  const page = await visit(t, `view=placement&node=Func/${CLASSIFY}/cond/then/_28/input/_37`);
+  const steps = await page.locator(".side .reason-chain li").allInnerTexts();
+  assert.equal(steps.length, 3);
+  assert.match(steps[2], /CheckNumerics[^]*asks for \/device:CPU:0/);
+  await press(page, page.locator(".side .reason-chain button").last());
+  assert.equal(await page.locator(".side h2").innerText(), "CheckNumerics on CPU:0");
+});
+
+test("a number in the answer filters, and a row gives its reason", async (t) => {
   const page = await visit(t, "view=placement");
   await press(page, page.locator(".answer").getByRole("button", { name: /no GPU kernel/ }));
   assert.equal(await page.getByRole("searchbox").inputValue(), "device:cpu reason:no_kernel");
-  await press(page, row(page, ".op-table", "AsString"));
-  assert.match(await page.locator(".side .reason-chain").innerText(), /GPU:1[^]*kernel|kernel[^]*GPU:1/);
+  await press(page, row(page, ".op-table", "StringLower"));
+  assert.match(await page.locator(".side .reason-chain").innerText(), /StringLower has no GPU kernel/);
   await assertAccessible(page);
   const csv = await download(page, page.locator(".op-table").getByRole("button", { name: "CSV" }));
-  assert.match(csv.toString(), /^Name,Op,Device,Reason\n[^]*classify\/AsString,AsString,CPU:0,/);
+  assert.match(csv.toString(), /^Name,Device,Op,Reason\n[^]*\/StringLower,CPU:0,StringLower,/);
   await page.goBack();
   await settled(page);
   assert.equal(await page.getByRole("searchbox").inputValue(), "");
@@ -107,7 +116,7 @@ test("a comparison lists what moves on another machine", async (t) => {
   await page.getByLabel("Compare with").fill("cpu=1,gpu=1");
   await page.keyboard.press("Enter");
   await settled(page);
-  assert.deepEqual((await cells(page, ".comparison", "ArgMax")).slice(2, 4), ["GPU:1", "GPU:0"]);
+  assert.deepEqual((await cells(page, ".comparison", "ArgMax")).slice(1, 3), ["GPU:1", "GPU:0"]);
   await assertAccessible(page);
 });
 
@@ -117,17 +126,17 @@ test("a what-if changes a call's policy, and survives a reload", async (t) => {
   await settled(page);
   await page.reload();
   await settled(page);
-  assert.deepEqual((await cells(page, ".what-if", "Tanh")).slice(2, 4), ["GPU:1", "CPU:0"]);
+  assert.deepEqual((await cells(page, ".what-if", "Tanh")).slice(1, 3), ["GPU:1", "CPU:0"]);
   await press(page, page.getByRole("button", { name: "Undo" }));
   assert.equal((await cells(page, ".call", "Tanh"))[5], "GPU:1");
 });
 
 test("the chosen device is the default, and a function can be chosen", async (t) => {
   const page = await visit(t, "view=placement&device=/job:localhost/replica:0/task:0/device:GPU:1");
-  assert.equal((await cells(page, ".op-table", "sharpen"))[2], "GPU:1");
+  assert.equal((await cells(page, ".op-table", "sharpen"))[1], "GPU:1");
   await page.locator(".model-entry select").selectOption("function=squash");
   await settled(page);
-  assert.equal((await cells(page, ".op-table", "Tanh"))[2], "CPU:0");
+  assert.equal((await cells(page, ".op-table", "Tanh"))[1], "CPU:0");
 });
 
 test("a zip gives its graph, and a wrong format leaves the view", async (t) => {
@@ -146,7 +155,7 @@ test("a zip gives its graph, and a wrong format leaves the view", async (t) => {
   assert((await page.evaluate(() => globalThis.bytesRead)) < weights.length / 2);
   assert.equal(await drop(page, { "model.tflite": "\x1c\0\0\0TFL3" }), "error");
   assert.match(await page.locator(".diagnostic.error").innerText(), /TFLite/);
-  await press(page, row(page, ".op-table", "sharpen"));
+  await press(page, row(page, ".op-table", "sharpen").first());
   assert.match(await page.locator(".side h2").innerText(), /^_Arg on/);
 });
 

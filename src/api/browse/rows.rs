@@ -41,7 +41,7 @@ pub(crate) enum Table {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OpOrder {
-    /// Name, op, device or reason.
+    /// Name, device, op or reason.
     pub column: u8,
     pub descending: bool,
 }
@@ -71,6 +71,8 @@ pub(crate) enum Field {
     Text(String),
     /// A node's name, of which the end matters most.
     Name(String),
+    /// A reason, which may name other nodes.
+    Why(String),
     /// A requested device, which may be empty.
     Request(String),
     Device(Option<DeviceName>),
@@ -193,11 +195,11 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> 
         let start = text.len();
         match order.column {
             0 => placement.write_name(node, &mut text),
-            1 => text.push_str(placement.op(node)),
-            2 => {}
+            1 => {}
+            2 => text.push_str(placement.op(node)),
             _ => text.push_str(placement.reason(node).word()),
         }
-        keyed.push((if order.column == 2 { slot(placement, node) } else { 0 }, start..text.len(), node));
+        keyed.push((if order.column == 1 { slot(placement, node) } else { 0 }, start..text.len(), node));
     }
     keyed.sort_unstable_by(|a, b| {
         let ordering = a.0.cmp(&b.0).then_with(|| text.as_bytes()[a.1.clone()].cmp(&text.as_bytes()[b.1.clone()]));
@@ -208,9 +210,9 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> 
 
 fn node_line(placement: &Placement, node: NodeId, before: Option<Field>) -> Line {
     let name = placement.name(node);
-    let mut fields = vec![Field::Name(name.clone()), Field::Text(placement.op(node).to_owned())];
+    let mut fields = vec![Field::Name(name.clone())];
     fields.extend(before);
-    fields.extend([Field::Device(device_of(placement, node)), Field::Text(placement.why(node))]);
+    fields.extend([Field::Device(device_of(placement, node)), Field::Text(placement.op(node).to_owned()), Field::Why(placement.why(node))]);
     Line { key: Some(name), fields }
 }
 
@@ -230,7 +232,7 @@ fn call_node_line(placement: &Placement, call: &str, node: NodeId) -> Line {
         Field::Request(short_request(placement.written_request(node))),
         Field::Request(short_request(placement.request(node))),
         Field::Device(device_of(placement, node)),
-        Field::Text(placement.why(node)),
+        Field::Why(placement.why(node)),
     ];
     Line { key: Some(name), fields }
 }

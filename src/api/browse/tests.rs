@@ -108,7 +108,7 @@ fn a_what_if_is_shown_with_what_it_moves() {
     let (mut session, _) = showing(EXAMPLE, Scenario { what_if, ..Scenario::default() });
     let tanh =
         |lines: Vec<Line>| lines.into_iter().find(|line| line.key == Some(format!("{call}/Tanh"))).unwrap().fields;
-    assert_eq!(tanh(rows(&mut session, Table::Moved(Change::WhatIf)))[2..4], [device("GPU", 1), device("CPU", 0)]);
+    assert_eq!(tanh(rows(&mut session, Table::Moved(Change::WhatIf)))[1..3], [device("GPU", 1), device("CPU", 0)]);
     let request = || Field::Request("CPU:0".into());
     assert_eq!(
         tanh(rows(&mut session, Table::CallNodes(call.clone())))[3..6],

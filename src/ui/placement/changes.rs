@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use super::params::{self, CALL, CALLER_DEVICE, COMPARE, POLICY};
+use super::params::{self, CALL, CALLER_DEVICE, COMPARE, POLICY, WHAT_IF_KEYS};
 use super::problems;
 use super::table::RemoteTable;
 use crate::api::browse::{Change, Overview, Table};
@@ -18,7 +18,7 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
             let changes =
                 changes.into_iter().filter_map(|(key, words)| Some(format!("{words} {}", explorer.param(key)?)));
             let title = format!("If `{}` {}", param(CALL), crate::wording::list(changes, "and"));
-            ("what-if", title, "Undo", &[CALL, POLICY, CALLER_DEVICE])
+            ("what-if", title, "Undo", &WHAT_IF_KEYS)
         }
         Change::Machine => ("comparison", format!("On `{}`", param(COMPARE)), "Close", &[COMPARE]),
     };

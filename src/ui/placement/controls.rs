@@ -4,8 +4,8 @@ use gloo::timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::params::{self, COMPARE, FUNCTION, MAIN_GRAPH, MODEL_KEYS, SIGNATURE, SOFT};
-use crate::api::browse::Overview;
+use super::params::{self, COMPARE, FUNCTION, MAIN_GRAPH, MODEL_KEYS, SIGNATURE, SOFT, WHAT_IF_KEYS};
+use crate::api::browse::{Change, Overview};
 use crate::api::place::ModelInfo;
 use crate::placement::Entry;
 use crate::ui::browser;
@@ -34,12 +34,17 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
         let explorer = explorer.clone();
         button("chip", format!("Default device {} ✕", device.label()), move || params::forget(&explorer, &["device"]))
     });
+    let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
+        let explorer = explorer.clone();
+        button("chip hypothetical", "Showing a what-if ✕", move || params::forget(&explorer, &WHAT_IF_KEYS))
+    });
     html! {
         <>
             <div class="toolbar">
                 {entry_chooser(explorer, &overview.model, options.entry)}
                 {check_box("Soft placement", !options.no_soft_placement, on_soft)}
                 {chosen}
+                {what_if}
                 {text_field("Compare with", explorer.param(COMPARE).unwrap_or_default(), "a machine: cpu=1,gpu=1", explorer.setter(COMPARE))}
             </div>
             {for overview.refusals.iter().map(|refusal| diagnostic_card(refusal, Html::default()))}

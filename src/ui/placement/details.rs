@@ -9,6 +9,7 @@ use crate::device::DeviceName;
 use crate::placement::{CallInfo, Step};
 use crate::ui::context::Explorer;
 use crate::ui::widgets::{button, details_panel, facts, rich_text};
+use crate::view::placement::with_short_names;
 use crate::wording::number;
 
 pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> Option<Html> {
@@ -61,8 +62,7 @@ pub(super) fn chain(explorer: &Explorer, steps: &[Step], devices: &[DeviceName],
             .device
             .clone()
             .map(|label| device_tag(devices.iter().find(|device| device.label() == label), label, explorer.dark));
-        let name = if step.node.is_some() { node_link(explorer, &step.name) } else { super::node_name(&step.name) };
-        html! { <li>if is_new { <div class="node-line">{name}{device}</div> }{rich_text(&step.text)}</li> }
+        html! { <li>if is_new { <div class="node-line">{node_link(explorer, &step.name)}{device}</div> }{rich_text(&with_short_names(&step.text))}</li> }
     });
     html! { <ol class="reason-chain">{for steps}</ol> }
 }

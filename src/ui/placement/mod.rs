@@ -66,7 +66,7 @@ fn Placed(props: &PlacedProps) -> Html {
         None => html! { <p class="placeholder">{format!("Placing {}…", explorer.model.name)}</p> },
     };
     let ways_out = loaded.error.as_ref().map(|error| ways_out(&explorer, error, loaded.retry));
-    html! { <div class="main"><Failure error={loaded.error}>{ways_out}</Failure>{view}</div> }
+    html! { <div class="main placed"><Failure error={loaded.error}>{ways_out}</Failure>{view}</div> }
 }
 
 fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Html {

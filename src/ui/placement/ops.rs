@@ -49,7 +49,7 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
                 <div ref={table_area} class="op-table">
                     <RemoteTable title="Ops" table={Table::Ops { search, order }} sort={*sort} {on_sort} {actions} />
                 </div>
-                <div class="copy-table"><RemoteTable title="Copies between devices" table={Table::Copies} rows_in_sight=10 /></div>
+                <div class="copy-table"><RemoteTable title="Copies between devices" table={Table::Copies} /></div>
             }
         </>
     };

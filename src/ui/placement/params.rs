@@ -25,6 +25,7 @@ pub(super) const SEPARATOR: &str = "|";
 /// The caller's device when it is to have none, as an empty parameter is no parameter.
 pub(super) const NO_DEVICE: &str = "none";
 
+pub(super) const WHAT_IF_KEYS: [&str; 3] = [CALL, POLICY, CALLER_DEVICE];
 /// The keys that mean something only for one model. From `inside` on, only for one of its graphs.
 pub(crate) const MODEL_KEYS: [&str; 11] =
     [SIGNATURE, FUNCTION, MAIN_GRAPH, INSIDE, CALL, POLICY, CALLER_DEVICE, SCOPE, SEARCH, CALL_SEARCH, "node"];

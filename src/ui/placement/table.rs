@@ -11,7 +11,7 @@ use crate::api::browse::{Field, Line, Rows, Table};
 use crate::placement::Reason;
 use crate::ui::context::use_explorer;
 use crate::ui::widgets::{Cell, Column, Export, Row, Sort, WindowedTable, export_buttons, rich_text, section};
-use crate::view::placement::tally_text;
+use crate::view::placement::{tally_text, with_short_names};
 use crate::wording::{bytes, list, number};
 
 /// Rows are fetched three pages at a time, so that a little scrolling asks for nothing.
@@ -102,32 +102,32 @@ fn why_empty(table: &Table) -> String {
         Table::Calls { .. } => {
             "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned()
         }
-        Table::Copies => "No tensor goes from one device to another.".to_owned(),
+        Table::Copies => "No tensor is known to go from one device to another.".to_owned(),
         _ => "There are none.".to_owned(),
     }
 }
 
 fn columns(table: &Table) -> Rc<[Column]> {
     let titles: &[(&str, u32)] = match table {
-        Table::Ops { .. } => &[("Name", 250), ("Op", 130), ("Device", 90), ("Reason", 330)],
+        Table::Ops { .. } => &[("Name", 235), ("Device", 85), ("Op", 130), ("Reason", 380)],
         Table::Calls { .. } => &[
-            ("Call", 250),
-            ("Function", 150),
+            ("Call", 215),
+            ("Function", 145),
             ("Policy", 105),
-            ("Inlined", 65),
-            ("Caller asks", 95),
-            ("Its own ops", 160),
+            ("Inlined", 70),
+            ("Caller asks", 100),
+            ("Its own ops", 235),
         ],
         Table::CallNodes(_) => &[
             ("Role", 65),
-            ("Name", 150),
-            ("Op", 105),
-            ("Requested", 90),
-            ("After the policy", 120),
+            ("Name", 135),
+            ("Op", 90),
+            ("Requested", 100),
+            ("After the policy", 130),
             ("Final", 85),
-            ("Reason", 230),
+            ("Reason", 285),
         ],
-        Table::Moved(_) => &[("Name", 230), ("Op", 120), ("Before", 90), ("After", 90), ("Reason", 280)],
+        Table::Moved(_) => &[("Name", 215), ("Before", 80), ("After", 80), ("Op", 110), ("Reason", 340)],
         Table::Copies | Table::NewCopies(_) => {
             &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), ("Bytes", 90)]
         }
@@ -147,7 +147,7 @@ fn row(line: &Line, look: Option<(bool, &Callback<String>)>) -> Row {
 
 fn plain(field: &Field, key: &str) -> Cell {
     match field {
-        Field::Text(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
+        Field::Text(text) | Field::Why(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
         Field::Device(device) => Cell::text(device_label(device.as_ref())),
         Field::Tally(tally) => Cell::text(tally_text(tally).join(", ")),
         Field::Bytes(Some(size), exact) => {
@@ -160,7 +160,7 @@ fn plain(field: &Field, key: &str) -> Cell {
 
 fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> Option<Html> {
     match field {
-        Field::Text(text) if text.contains('`') => Some(rich_text(text)),
+        Field::Why(why) => Some(rich_text(&with_short_names(why))),
         Field::Name(name) => Some(node_name(name)),
         Field::Request(request) if request.is_empty() => Some(html! { <span class="muted">{"nothing"}</span> }),
         Field::Device(device) => Some(device_tag(device.as_ref(), device_label(device.as_ref()), dark)),

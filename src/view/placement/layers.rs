@@ -6,6 +6,8 @@ use crate::view::scene::{Point, point};
 
 const LAYER_GAP: f32 = 34.0;
 const BOX_GAP: f32 = 12.0;
+/// How long a row of boxes without edges may be, where the rest of the picture is shorter.
+const LEAST_SHELF: f32 = 320.0;
 const SWEEPS: usize = 8;
 
 pub(super) struct Layout {
@@ -40,7 +42,6 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
             settle(&mut slots, &mut layers[layer], sweep % 2);
         }
     }
-    shelve(&mut slots, &mut layers, &loose);
 
     let (mut spans, mut x) = (Vec::new(), 0.0);
     for layer in &layers {
@@ -65,12 +66,11 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
         }
         points
     };
-    let (top, bottom) = extent(slots.iter());
-    Layout {
-        centres: (0..sizes.len()).map(centre).collect(),
-        routes: chains.iter().map(route).collect(),
-        size: point(x - LAYER_GAP, bottom - top),
-    }
+    let reach = layers.iter().flatten().map(|&slot| (slots[slot].y - slots[slot].size.y / 2.0, slots[slot].y + slots[slot].size.y / 2.0));
+    let (top, bottom) = reach.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+    let mut centres: Vec<Point> = (0..sizes.len()).map(centre).collect();
+    let end = shelve(sizes, &loose, point(x - LAYER_GAP, bottom), &mut centres);
+    Layout { centres, routes: chains.iter().map(route).collect(), size: end - point(0.0, top) }
 }
 
 /// Each box after its inputs. Where there is a cycle, the box that comes first in the graph goes first.
@@ -141,24 +141,19 @@ fn settle(slots: &mut [Slot], layer: &mut [usize], side: usize) {
     layer.iter().enumerate().for_each(|(index, &slot)| slots[slot].y = (down[index] + up[index]) / 2.0);
 }
 
-/// Puts the boxes that have no edges in rows past the side of the rest.
-fn shelve(slots: &mut [Slot], layers: &mut Vec<Vec<usize>>, loose: &[usize]) {
-    let mut top = extent(layers.iter().flatten().map(|&slot| &slots[slot])).1 + BOX_GAP;
-    layers.resize(layers.len().max(loose.len().isqrt()), Vec::new());
-    for row in loose.chunks(layers.len().max(1)) {
-        let height = row.iter().map(|&slot| slots[slot].size.y).fold(0.0, f32::max);
-        // Such boxes are mostly the control nodes that end a call, so they go towards the end.
-        for (&slot, layer) in row.iter().zip(layers.len() - row.len()..) {
-            (slots[slot].layer, slots[slot].y) = (layer, top + height / 2.0);
-            layers[layer].push(slot);
+/// Puts the boxes that have no edges in rows beside the rest, which ends at `end`. Returns where it all ends then.
+fn shelve(sizes: &[Point], loose: &[usize], mut end: Point, centres: &mut [Point]) -> Point {
+    let length = end.x.max(LEAST_SHELF);
+    let mut pen = point(0.0, end.y + BOX_GAP);
+    for &index in loose {
+        if pen.x > 0.0 && pen.x + sizes[index].x > length {
+            pen = point(0.0, end.y + BOX_GAP);
         }
-        top += height + BOX_GAP;
+        centres[index] = pen + sizes[index] * 0.5;
+        end = point(end.x.max(pen.x + sizes[index].x), end.y.max(pen.y + sizes[index].y));
+        pen.x += sizes[index].x + BOX_GAP;
     }
-}
-
-fn extent<'a>(slots: impl Iterator<Item = &'a Slot>) -> (f32, f32) {
-    let spans = slots.map(|slot| (slot.y - slot.size.y / 2.0, slot.y + slot.size.y / 2.0));
-    spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
+    end
 }
 
 #[cfg(test)]

@@ -5,4 +5,4 @@ mod picture;
 mod sentence;
 
 pub(crate) use picture::{overlay, paint_of, scene, tally_text};
-pub(crate) use sentence::{Phrase, calls_sentence, placement_sentence};
+pub(crate) use sentence::{Phrase, calls_sentence, placement_sentence, with_short_names};

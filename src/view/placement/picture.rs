@@ -18,8 +18,7 @@ const MOST_LINES: usize = 3;
 const MOST_LEGEND_DEVICES: usize = 9;
 /// So that one op in a thousand still shows in a bar.
 const LEAST_SHARE_WIDTH: f32 = 4.0;
-/// The room that a picture usually has. It runs across or down, whichever fits that better.
-const STAGE: Point = point(1100.0, 520.0);
+const STAGE_HEIGHT: f32 = 520.0;
 
 pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
     device.map_or(Paint::DANGER, device_colour)
@@ -27,19 +26,24 @@ pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
 
 /// `5 on GPU:0`, for each device.
 pub(crate) fn tally_text(tally: &Tally) -> Vec<String> {
-    tally.iter().map(|(device, count)| format!("{} on {}", number(*count), label_of(device.as_ref()))).collect()
+    let text = |(device, count): &(Option<DeviceName>, u32)| match device {
+        Some(device) => format!("{} on {}", number(*count), device.label()),
+        None => format!("{} without a device", number(*count)),
+    };
+    tally.iter().map(text).collect()
 }
 
 fn label_of(device: Option<&DeviceName>) -> String {
     device.map_or("no device".to_owned(), DeviceName::label)
 }
 
-pub(crate) fn scene(level: &Level) -> Scene {
+/// The picture runs across or down, whichever fits a stage of this width better.
+pub(crate) fn scene(level: &Level, width: f32) -> Scene {
     let mut scene = Scene::new("Ops by call and name scope");
     scene.caption =
         "Select a stacked box to open it, or an op to see why it is there. Control edges are left out.".to_owned();
     let cards: Vec<Card> = level.parts.iter().map(Card::new).collect();
-    let (layout, turn) = best_layout(&cards, &level.links);
+    let (layout, turn) = best_layout(&cards, &level.links, width);
     for crossing in [false, true] {
         for (link, route) in level.links.iter().zip(&layout.routes).filter(|(link, _)| (link.crossing > 0) == crossing)
         {
@@ -67,12 +71,12 @@ pub(crate) fn overlay(level: &Level, scene: &Scene) -> Overlay {
 }
 
 /// The layout, and the way from its axes to the picture's.
-fn best_layout(cards: &[Card], links: &[Link]) -> (Layout, fn(Point) -> Point) {
+fn best_layout(cards: &[Card], links: &[Link], width: f32) -> (Layout, fn(Point) -> Point) {
     let edges: Vec<_> = links.iter().map(|link| (link.from.into(), link.to.into())).collect();
     let turns: [fn(Point) -> Point; 2] = [|at| at, |at| point(at.y, at.x)];
     let [across, down] =
         turns.map(|turn| (lay_out(&cards.iter().map(|card| turn(card.size)).collect::<Vec<_>>(), &edges), turn));
-    let zoom = |size: Point| (STAGE.x / size.x).min(STAGE.y / size.y).min(0.85);
+    let zoom = |size: Point| (width / size.x).min(STAGE_HEIGHT / size.y).min(0.85);
     if zoom(across.0.size) >= zoom(down.1(down.0.size)) { across } else { down }
 }
 
@@ -198,7 +202,7 @@ mod tests {
         let tally = vec![(Some(DeviceName::local("CPU", 0)), 1), (Some(DeviceName::local("GPU", 0)), 999)];
         let part =
             Part { id: "all|a".into(), label: "a/PartitionedCall".into(), kind: PartKind::Call("f".into()), tally };
-        let scene = scene(&Level { parts: vec![part], ..Level::default() });
+        let scene = scene(&Level { parts: vec![part], ..Level::default() }, 1000.0);
         let texts = scene
             .marks()
             .iter()

@@ -2,7 +2,7 @@
 
 use crate::api::browse::CallCounts;
 use crate::placement::{ReasonGroup, Summary};
-use crate::wording::{counted, number};
+use crate::wording::{counted, joined, number};
 
 #[derive(Clone)]
 pub(crate) struct Phrase {
@@ -78,4 +78,27 @@ pub(crate) fn calls_sentence(summary: &Summary, counts: &CallCounts) -> Vec<Phra
         sentence.extend([words(" "), filter(text, "inlined:no"), words(".")]);
     }
     sentence
+}
+
+/// A reason with the long node names in it cut to their ends, so that the words after them stay in sight.
+pub(crate) fn with_short_names(reason: &str) -> String {
+    const KEPT_BYTES: usize = 18;
+    let short = |word: &str| {
+        let is_node = word.len() > 2 * KEPT_BYTES && !word.contains(':');
+        let slash = word.rmatch_indices('/').map(|(at, _)| at).find(|at| is_node && word.len() - at > KEPT_BYTES);
+        slash.map_or(word.to_owned(), |slash| format!("…{}", &word[slash..]))
+    };
+    joined(reason.split(' ').map(short), " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn node_names_are_cut_and_device_names_are_not() {
+        let device = "/job:localhost/replica:0/task:0/device:GPU:1";
+        let reason = with_short_names(&format!("its caller StatefulPartitionedCall/classify/PartitionedCall asks for {device}"));
+        assert_eq!(reason, format!("its caller …/classify/PartitionedCall asks for {device}"));
+    }
 }
