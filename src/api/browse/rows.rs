@@ -212,7 +212,11 @@ fn node_line(placement: &Placement, node: NodeId, before: Option<Field>) -> Line
     let name = placement.name(node);
     let mut fields = vec![Field::Name(name.clone())];
     fields.extend(before);
-    fields.extend([Field::Device(device_of(placement, node)), Field::Text(placement.op(node).to_owned()), Field::Why(placement.why(node))]);
+    fields.extend([
+        Field::Device(device_of(placement, node)),
+        Field::Text(placement.op(node).to_owned()),
+        Field::Why(placement.why(node)),
+    ]);
     Line { key: Some(name), fields }
 }
 

@@ -128,7 +128,7 @@ impl Encoder<'_> {
             Type::Float => (float(word).map(|value| Value::Fixed32(value.to_bits())), "a number"),
             Type::Bool => (boolean(word).map(Value::Varint), "`true` or `false`"),
             Type::Dtype => (named(schema::data_type(word)), "a type such as `DT_FLOAT`"),
-            Type::TypeId => (named(schema::full_type(word)), "a full type such as `TFT_TENSOR`"),
+            Type::FullId => (named(schema::full_type(word)), "a full type such as `TFT_TENSOR`"),
             _ => (named(None), "an integer"),
         };
         wire::put(&mut self.out, number, value.ok_or_else(|| self.lexer.expected(wanted))?);

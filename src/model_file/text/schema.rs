@@ -3,7 +3,7 @@
 //! Every field is listed, so that a misspelt one is an error. Those that placement never reads (weights, the object
 //! graph, debug information) are `Skipped`, and what is inside them is not described.
 
-use Type::{Bool, Dtype, Float, Int, Nested, Skipped, Text, TypeId};
+use Type::{Bool, Dtype, Float, FullId, Int, Nested, Skipped, Text};
 
 pub(super) struct Message {
     pub name: &'static str,
@@ -17,7 +17,7 @@ pub(super) enum Type {
     Float,
     Bool,
     Dtype,
-    TypeId,
+    FullId,
     Nested(&'static Message),
     Skipped,
 }
@@ -65,7 +65,7 @@ messages! {
         name 1 Text, op 2 Text, input 3 Text, device 4 Text, attr 5 Nested(&ATTR_ENTRY),
         experimental_debug_info 6 Skipped, experimental_type 7 Nested(&FULL_TYPE)
     }
-    FULL_TYPE "FullTypeDef" { type_id 1 TypeId, args 2 Nested(&FULL_TYPE), s 3 Text, i 4 Int }
+    FULL_TYPE "FullTypeDef" { type_id 1 FullId, args 2 Nested(&FULL_TYPE), s 3 Text, i 4 Int }
     ATTR_ENTRY "map entry" { key 1 Text, value 2 Nested(&ATTR) }
     ATTR "AttrValue" {
         list 1 Nested(&LIST), s 2 Text, i 3 Int, f 4 Float, b 5 Bool, type 6 Dtype, shape 7 Nested(&SHAPE),

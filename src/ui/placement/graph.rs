@@ -53,7 +53,8 @@ fn use_narrowness() -> (NodeRef, bool) {
     let setter = is_narrow.setter();
     use_effect_with(frame.clone(), |frame| {
         let frame = frame.clone();
-        let measure = move || _ = frame.cast::<Element>().map(|frame| setter.set((frame.client_width() as f32) < NARROW_PX));
+        let measure =
+            move || _ = frame.cast::<Element>().map(|frame| setter.set((frame.client_width() as f32) < NARROW_PX));
         measure();
         let listener = EventListener::new(&gloo::utils::window(), "resize", move |_| measure());
         || drop(listener)

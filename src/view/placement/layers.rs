@@ -66,7 +66,10 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
         }
         points
     };
-    let reach = layers.iter().flatten().map(|&slot| (slots[slot].y - slots[slot].size.y / 2.0, slots[slot].y + slots[slot].size.y / 2.0));
+    let reach = layers
+        .iter()
+        .flatten()
+        .map(|&slot| (slots[slot].y - slots[slot].size.y / 2.0, slots[slot].y + slots[slot].size.y / 2.0));
     let (top, bottom) = reach.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
     let mut centres: Vec<Point> = (0..sizes.len()).map(centre).collect();
     let end = shelve(sizes, &loose, point(x - LAYER_GAP, bottom), &mut centres);

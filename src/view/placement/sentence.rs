@@ -98,7 +98,8 @@ mod tests {
     #[test]
     fn node_names_are_cut_and_device_names_are_not() {
         let device = "/job:localhost/replica:0/task:0/device:GPU:1";
-        let reason = with_short_names(&format!("its caller StatefulPartitionedCall/classify/PartitionedCall asks for {device}"));
+        let reason =
+            with_short_names(&format!("its caller StatefulPartitionedCall/classify/PartitionedCall asks for {device}"));
         assert_eq!(reason, format!("its caller …/classify/PartitionedCall asks for {device}"));
     }
 }
