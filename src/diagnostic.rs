@@ -29,6 +29,21 @@ pub(crate) enum Severity {
 }
 
 impl Diagnostic {
+    /// A stable word for programs, such as `unknown_source`.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// The cause, as a short lower-case fact.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Next steps, best first.
+    pub fn hints(&self) -> &[String] {
+        &self.hints
+    }
+
     pub(crate) fn error(kind: &str, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, kind, message.into())
     }

@@ -1,4 +1,15 @@
 //! Shows what accelerators you have, how they are wired, and where TensorFlow and JAX will put your work.
+//!
+//! Each function gives the JSON of the command of the same name. None needs the hardware, TensorFlow or JAX.
+//!
+//! ```
+//! use device_explorer::{Machine, MachineOptions};
+//!
+//! let slice = Machine::built_in("v5p-128", &MachineOptions::default())?;
+//! assert_eq!(slice.topology()?["bounds"], serde_json::json!([4, 4, 4]));
+//! # Ok::<(), device_explorer::Diagnostic>(())
+//! ```
+#![warn(missing_docs)]
 
 // Each target leaves some shared code unused. The native build checks the model, analysis and service layers for
 // dead code, and the wasm build checks the page and what it draws.
@@ -43,6 +54,7 @@ mod hardware;
 #[cfg(target_arch = "wasm32")]
 #[warn(dead_code, unused_imports)]
 mod js;
+mod library;
 #[cfg(not(target_arch = "wasm32"))]
 mod page;
 #[cfg(target_arch = "wasm32")]
@@ -53,3 +65,5 @@ mod ui;
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
 pub use cli::main;
+pub use diagnostic::Diagnostic;
+pub use library::{Machine, MachineOptions, MeshOptions, Model, PlaceOptions, diagnose};

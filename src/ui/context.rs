@@ -13,7 +13,7 @@ use crate::link::Params;
 use crate::snapshot::Snapshot;
 
 /// The keys that say which machine is shown, or that mean something only on one machine.
-const MACHINE_KEYS: [&str; 6] = ["source", "listing", "slices", "generation", "device", "selected"];
+const MACHINE_KEYS: [&str; 8] = ["source", "listing", "slices", "generation", "device", "selected", "host", "best"];
 
 #[derive(Clone)]
 pub(crate) struct Explorer {

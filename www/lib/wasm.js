@@ -25,10 +25,24 @@ export function compile() {
   return compiled;
 }
 
+/** @param {string} path @returns {Promise<Uint8Array>} */
+export async function readAsset(path) {
+  return new Uint8Array(await (await fetchAsset(path)).arrayBuffer());
+}
+
+/** @param {string} path @returns {Promise<Response>} */
+async function fetchAsset(path) {
+  const url = new URL(assetUrl(path));
+  // Node's `fetch` reads no files.
+  const files = globalThis.process?.getBuiltinModule?.("node:fs/promises");
+  const response = files && url.protocol === "file:" ? new Response(new Uint8Array(await files.readFile(url))) : await fetch(url);
+  if (!response.ok) throw new Error(`the server answered ${response.status} for ${path}`);
+  return response;
+}
+
 /** @returns {Promise<WebAssembly.Module>} */
 async function fetchModule() {
-  const response = await fetch(assetUrl("device-explorer_bg.wasm"));
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  const response = await fetchAsset("device-explorer_bg.wasm");
   // Streaming needs the right media type, which not every static server knows.
   if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
   return WebAssembly.compile(await response.arrayBuffer());

@@ -9,7 +9,9 @@ use crate::link::{MAX_UNPACKED_BYTES, Params};
 use crate::model_file::{HEAD_BYTES, looks_like_model};
 use crate::snapshot::Snapshot;
 use crate::ui::context::Edit;
-use crate::ui::engine::Engine;
+use crate::ui::engine::{CANCELLED, Engine};
+use crate::ui::placement::MODEL_KEYS;
+use crate::api::diagnose::DiagnoseText;
 use crate::ui::{browser, inputs};
 
 pub(super) enum Received {
@@ -38,11 +40,21 @@ pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -
         return Err(Diagnostic::error("no_model", "that folder holds no saved_model.pb or saved_model.pbtxt")
             .hint("drop the folder that `tf.saved_model.save` wrote, or one file"));
     }
+    // An error often lists devices too, so it is looked for first.
+    if let ([file], [key]) = (&files[..], &keys[..]) {
+        match engine.ask_with(DiagnoseText, vec![file.clone().into()]).await {
+            Ok(_) => return Ok(Taken { edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false), notice: None }),
+            Err(stopped) if stopped.kind == CANCELLED => return Err(stopped),
+            Err(_) => {}
+        }
+    }
     let listing = keys.join(LISTING_SEPARATOR);
-    let machine = Wanted { listing: Some(listing.clone()), ..Wanted::default() }.open(engine).await;
-    match machine {
+    match (Wanted { listing: Some(listing.clone()), ..Wanted::default() }).open(engine).await {
         Ok(snapshot) => Ok(take_listing(&listing, &snapshot, params)),
-        Err(unreadable) => Err(unreadable),
+        Err(problem) if problem.kind == "unknown_format" => {
+            Err(problem.hint("it is no TensorFlow model either, nor a TensorFlow or JAX error about devices"))
+        }
+        Err(problem) => Err(problem),
     }
 }
 
@@ -60,7 +72,8 @@ fn shows_model(params: &Params) -> bool {
 fn take_model(file: &File, params: &Params) -> Taken {
     let key = inputs::hold(&file.name(), file.clone().into());
     let view = if shows_model(params) { params.get("view") } else { Some("placement") };
-    Taken { edit: Edit::new(&[("model", Some(&key)), ("view", view), ("node", None)], false), notice: None }
+    let changes = [&MODEL_KEYS.map(|key| (key, None))[..], &[("model", Some(&key)), ("view", view)]].concat();
+    Taken { edit: Edit::new(&changes, false), notice: None }
 }
 
 async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {

@@ -1,0 +1,97 @@
+// The command line's answers as plain objects, in a browser and in Node. `npm/types.d.ts` documents each function.
+
+import { compile, instantiate, readAsset } from "./lib/wasm.js";
+
+/**
+ * @typedef {typeof import("../npm/types.js")} Types
+ * @typedef {import("../npm/types.js").Content} Content
+ * @typedef {import("../npm/types.js").Source} Source
+ * @typedef {{api: import("./device-explorer.js").Api, hasRegistry: boolean, panic?: string}} Instance
+ */
+
+/** Unusable input: what the command line reports with exit status 2. */
+export class InputError extends Error {
+  name = "InputError";
+
+  /** @param {import("../npm/types.js").Diagnostic} diagnostic */
+  constructor({ kind, subject, message, hints }) {
+    super(subject ? `${subject}: ${message}` : message);
+    this.kind = kind;
+    this.hints = hints;
+  }
+}
+
+/** @type {Types["devices"]} */
+export const devices = (source, options) => run("devices", { ...options, devices: source });
+/** @type {Types["links"]} */
+export const links = (source, options) => run("links", { ...options, devices: source });
+/** @type {Types["topology"]} */
+export const topology = (source, options) => run("topology", { ...options, devices: source });
+/** @type {Types["mesh"]} */
+export const mesh = (/** @type {Source} */ source, /** @type {object | undefined} */ options) => run("mesh", { ...options, devices: source });
+/** @type {Types["assign"]} */
+export const assign = (source, options) => run("assign", { ...options, devices: source });
+/** @type {Types["place"]} */
+export const place = async (/** @type {Content} */ model, /** @type {object} */ options) => run("place", options, await bytesOf(model));
+/** @type {Types["diagnose"]} */
+export const diagnose = async (text) => run("diagnose", {}, await bytesOf(text));
+
+/** @type {Promise<Instance> | undefined} */
+let current;
+let instances = 0;
+
+/** @template T @param {string} command @param {{devices?: Source, compare?: Source}} options @param {Uint8Array} [file] @returns {Promise<T>} */
+async function run(command, options, file) {
+  const plain = { ...options };
+  for (const key of /** @type {const} */ (["devices", "compare"])) {
+    if (plain[key] !== undefined) plain[key] = await plainSource(plain[key]);
+  }
+  const instance = await (current ??= start());
+  if (command === "place" && !instance.hasRegistry) {
+    call(instance, "registry", await readAsset("data/registry.txt.gz"), {});
+    instance.hasRegistry = true;
+  }
+  return call(instance, command, file, plain);
+}
+
+/** @template T @param {Instance} instance @param {string} command @param {Uint8Array | undefined} file @param {object} options @returns {T} */
+function call(instance, command, file, options) {
+  let outcome;
+  try {
+    outcome = instance.api.run(command, file, options);
+  } catch (cause) {
+    // An instance that has trapped is of no more use, so the next call starts another.
+    current = undefined;
+    throw new Error(`device-explorer failed: ${instance.panic ?? cause}`, { cause });
+  }
+  if (outcome.refusal) throw new InputError(outcome.refusal);
+  return outcome.answer;
+}
+
+/** @returns {Promise<Instance>} */
+async function start() {
+  try {
+    const wasm = await instantiate(compile(), (message) => (instance.panic = message), `api-${++instances}`);
+    /** @type {Instance} */
+    const instance = { api: new wasm.Api(), hasRegistry: false };
+    return instance;
+  } catch (error) {
+    current = undefined;
+    throw error;
+  }
+}
+
+/** A built-in name, or listings as bytes. @param {Source} source @returns {Promise<string | Uint8Array[]>} */
+async function plainSource(source) {
+  const isName = typeof source === "string" && /^[\w:=,-]+$/.test(source) && !/^[A-Z_]+:\d+(,|$)/.test(source);
+  return isName ? source : Promise.all((Array.isArray(source) ? source : [source]).map(bytesOf));
+}
+
+/** @param {Content} content @returns {Promise<Uint8Array>} */
+async function bytesOf(content) {
+  if (typeof content === "string") return new TextEncoder().encode(content);
+  if (content instanceof Uint8Array) return content;
+  if (content instanceof ArrayBuffer) return new Uint8Array(content);
+  if (content instanceof Blob) return new Uint8Array(await content.arrayBuffer());
+  throw new TypeError("expected a string, a Uint8Array, an ArrayBuffer or a Blob");
+}
