@@ -10,7 +10,6 @@
 //! # Ok::<(), device_explorer::Diagnostic>(())
 //! ```
 #![warn(missing_docs)]
-
 // Each target leaves some shared code unused. The native build checks the model, analysis and service layers for
 // dead code, and the wasm build checks the page and what it draws.
 #![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports))]

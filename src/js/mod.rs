@@ -69,7 +69,8 @@ fn open(source: JsValue, options: &MachineOptions) -> Result<Machine> {
     if let Some(name) = source.as_string() {
         return Machine::built_in(&name, options);
     }
-    let listings = Vec::from_iter(js_sys::Array::from(&source).iter().map(|listing| Uint8Array::new(&listing).to_vec()));
+    let listings =
+        Vec::from_iter(js_sys::Array::from(&source).iter().map(|listing| Uint8Array::new(&listing).to_vec()));
     Machine::read(&Vec::from_iter(listings.iter().map(Vec::as_slice)), options)
 }
 

@@ -148,7 +148,8 @@ impl Machine {
     ///
     /// Fails if the machine is not a TPU slice, or the shape is not four numbers.
     pub fn assign(&self, computation_shape: &str, replicas: u64) -> Result<Value, Diagnostic> {
-        let query = AssignReplicas { machine: self.0.clone(), computation_shape: computation_shape.to_owned(), replicas };
+        let query =
+            AssignReplicas { machine: self.0.clone(), computation_shape: computation_shape.to_owned(), replicas };
         Ok(Session::default().ask(query)?.json())
     }
 }

@@ -76,7 +76,8 @@ impl Model {
 
 impl From<PlaceOptions> for ReportOptions {
     fn from(options: PlaceOptions) -> Self {
-        let PlaceOptions { signature, function, main_graph, default_device, no_soft_placement, summary, explain } = options;
+        let PlaceOptions { signature, function, main_graph, default_device, no_soft_placement, summary, explain } =
+            options;
         Self { signature, function, main_graph, default_device, no_soft_placement, summary, explain, ..Self::default() }
     }
 }

@@ -29,7 +29,7 @@ export function listenForInput(area, root, receive, signal) {
     if (!data || (!text && data.files.length === 0) || belongsToField(event.composedPath()[0], text)) return;
     event.preventDefault();
     // A restarted server prints a new address. Its port may not be the forwarded one, so only the token is taken.
-    const token = area === document && /^http:\S+#token=(\w+)$/.exec(text)?.[1];
+    const token = area === document && /^http:\S+#token=([\w-]+)$/.exec(text)?.[1];
     if (token) location.hash += `&token=${token}`;
     else receive(await filesOf(data));
   });

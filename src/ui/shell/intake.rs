@@ -4,6 +4,7 @@ use web_sys::File;
 
 use super::Notice;
 use super::machine::{LISTING_SEPARATOR, Wanted};
+use crate::api::diagnose::DiagnoseText;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::link::{MAX_UNPACKED_BYTES, Params};
 use crate::model_file::{HEAD_BYTES, looks_like_model};
@@ -11,7 +12,6 @@ use crate::snapshot::Snapshot;
 use crate::ui::context::Edit;
 use crate::ui::engine::{CANCELLED, Engine};
 use crate::ui::placement::MODEL_KEYS;
-use crate::api::diagnose::DiagnoseText;
 use crate::ui::{browser, inputs};
 
 pub(super) enum Received {
@@ -43,7 +43,12 @@ pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -
     // An error often lists devices too, so it is looked for first.
     if let ([file], [key]) = (&files[..], &keys[..]) {
         match engine.ask_with(DiagnoseText, vec![file.clone().into()]).await {
-            Ok(_) => return Ok(Taken { edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false), notice: None }),
+            Ok(_) => {
+                return Ok(Taken {
+                    edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false),
+                    notice: None,
+                });
+            }
             Err(stopped) if stopped.kind == CANCELLED => return Err(stopped),
             Err(_) => {}
         }
@@ -72,7 +77,7 @@ fn shows_model(params: &Params) -> bool {
 fn take_model(file: &File, params: &Params) -> Taken {
     let key = inputs::hold(&file.name(), file.clone().into());
     let view = if shows_model(params) { params.get("view") } else { Some("placement") };
-    let changes = [&MODEL_KEYS.map(|key| (key, None))[..], &[("model", Some(&key)), ("view", view)]].concat();
+    let changes = [&MODEL_KEYS.map(|key| (key, None))[..], &[("model", Some(&*key)), ("view", view)]].concat();
     Taken { edit: Edit::new(&changes, false), notice: None }
 }
 
