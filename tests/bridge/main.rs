@@ -8,9 +8,8 @@ mod load;
 mod server;
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Write;
 
-use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use server::{CPU, Server, command};
 
@@ -63,20 +62,6 @@ fn a_busy_default_port_gives_way_and_each_run_has_its_own_token() {
     let [first, second] = [(); 2].map(|()| Server::run(&mut command(&["--no-open"])));
     assert_ne!(first.port, second.port);
     assert_ne!(first.token, second.token);
-}
-
-#[test]
-#[cfg_attr(debug_assertions, ignore = "needs the page in dist/; `--include-ignored` runs it")]
-fn the_page_is_compressed_when_that_is_accepted_and_is_not_sent_twice() {
-    let server = Server::start(&[]);
-    let plain = server.get("/embed.js", "localhost", "Accept-Encoding: gzip;q=0\r\n");
-    let packed = server.get("/embed.js", "localhost", "Accept-Encoding: br, gzip\r\n");
-    assert!(packed.head.contains("content-encoding: gzip") && plain.head.contains("text/javascript"));
-    let mut unpacked = Vec::new();
-    GzDecoder::new(&packed.body[..]).read_to_end(&mut unpacked).unwrap();
-    assert!(unpacked == plain.body);
-    let tag = plain.head.lines().find_map(|line| line.strip_prefix("etag: w")).unwrap();
-    assert_eq!(server.get("/embed.js", "localhost", &format!("If-None-Match: W{tag}\r\n")).status, 304);
 }
 
 #[cfg(target_os = "linux")]

@@ -43,6 +43,15 @@ test("this machine arrives through the bridge, and the token stays out of the ad
   await bridgeIs(page, "connected");
 });
 
+test("the page is compressed when that is accepted, and is not sent twice", async (t) => {
+  const server = await started(t);
+  const get = (headers) => fetch(`${server.origin}/embed.js`, { headers });
+  const [plain, packed] = await Promise.all(["gzip;q=0", "br, gzip"].map((codings) => get({ "accept-encoding": codings })));
+  assert.deepEqual([plain, packed].map(({ headers }) => headers.get("content-encoding")), [null, "gzip"]);
+  assert.equal(await packed.text(), await plain.text());
+  assert.equal((await get({ "if-none-match": plain.headers.get("etag") })).status, 304);
+});
+
 test("a probe creates the managers and reports each size, and a reset takes them away", async (t) => {
   const page = await open(t, browser, (await started(t)).url);
   const managers = (state) => page.locator(".managers .badge", { hasText: state }).nth(1).waitFor();

@@ -31,7 +31,7 @@ fn wrong_token(was_connected: bool) -> Diagnostic {
         "the server does not accept this token, which may be from an earlier run"
     };
     Diagnostic::error("token", message)
-        .hint("open the address that it printed when it started")
+        .hint("open the address that it printed when it started, or paste that into this page")
         .hint("to keep pages working across restarts, set DEVICE_EXPLORER_TOKEN before starting it")
 }
 

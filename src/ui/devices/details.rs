@@ -15,10 +15,10 @@ pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, 
     let problem = device.problem.as_ref().map(|problem| card(Diagnostic::error("device", problem)));
     let differences =
         overview.differences(host_index).map(|how| card(Diagnostic::warning("outlier", format!("it {how}"))));
-    let (name, about_host) = (device.name.to_string(), host_facts(host));
+    let about_host = host_facts(host);
     let body = html! {
         <>
-            <p class="full-name"><code>{&name}</code><CopyButton label="Copy" text={name} /></p>
+            <code class="full-name">{device.name.to_string()}</code>
             {problem}
             {facts(device_facts(device, &overview.snapshot))}
             {role(explorer, overview, device)}
@@ -53,7 +53,10 @@ fn role(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
     let choose = explorer.setter("device");
     html! {
         <div class="role">
-            {button("", label, move || choose.emit(choice.clone()))}
+            <div class="actions">
+                {button("", label, move || choose.emit(choice.clone()))}
+                <CopyButton label="Copy name" text={device.name.to_string()} />
+            </div>
             <p class="muted">{effect}{is_default.then_some(" It is this machine's default device.")}</p>
         </div>
     }

@@ -9,7 +9,7 @@ use crate::snapshot::{Device, Snapshot};
 use crate::ui::browser;
 use crate::ui::context::{Explorer, use_explorer};
 use crate::ui::widgets::{Cell, Column, Export, Row, Sort, WindowedTable, button, export_buttons, section, text_field};
-use crate::view::devices::{Field, Line, Value, host_summary, lines, short_name};
+use crate::view::devices::{Field, Line, Value, host_summary, lines, narrow_link, short_name};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
@@ -95,6 +95,7 @@ fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -
         let html = match (field, &device.problem) {
             (Field::Device, _) => Some(name_with_roles(explorer, overview, device)),
             (Field::Model, Some(problem)) => Some(html! { <>{badge("error", "problem")}{" "}{problem}</> }),
+            (Field::Pcie, _) => narrow_link(device).map(|link| html! { <span class="badge warning">{link}</span> }),
             (Field::Origin, _) => Some(badge(device.origin.word(), device.origin.word())),
             _ => None,
         };

@@ -93,6 +93,7 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
     };
     let problem = latest.and_then(|figures| figures.problem.as_ref()).or(device.problem.as_ref());
     let footer = problem.cloned().unwrap_or_else(|| footer(device, latest));
+    let model = device.model.as_deref().map(|model| model.trim_start_matches("NVIDIA "));
     let (context, picked) = (explorer.clone(), name.clone());
     let select = Callback::from(move |()| context.select_devices(std::slice::from_ref(&picked)));
     let (probe, show) = (probes.button(name, select.clone()), move || select.emit(()));
@@ -101,7 +102,7 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
             style={format!("--hue:{}", device_colour(name).css(explorer.dark))}>
             <div class="tile-head">
                 {swatch(name, explorer.dark)}{button("link", short_name(name), show)}
-                <span class="model muted" title={device.model.clone()}>{device.model.clone()}</span>
+                <span class="model muted" title={device.model.clone()}>{model}</span>
                 {probe}
             </div>
             {figure("Busy", busy, latest.and_then(|figures| figures.busy_percent).map(|busy| format!("{busy:.0}%")))}

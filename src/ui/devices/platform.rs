@@ -27,7 +27,6 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
     let known = use_poll(asked, (), |platform, ()| Box::pin(Facts::gather(platform)));
     let slice = use_memo(asked.clone(), |_| snapshot.tpu.as_ref().map(slice_facts));
     let question = use_state(String::new);
-    let Some(known) = &*known else { return Html::default() };
 
     let ask = question.setter();
     let slice = snapshot.tpu.as_ref().zip(slice.as_ref().clone()).map(|(tpu, rows)| {
@@ -35,20 +34,21 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
         let found = (!question.is_empty()).then(|| look_up(tpu, &question));
         section("Topology", Html::default(), html! { <>{facts(rows)}{field}<p role="status">{found}</p></> })
     });
-    let back_ends = html! { <dl class="facts back-ends">{for known.back_ends.iter().map(back_end)}</dl> };
+    let back_ends = known.iter().flat_map(|known| &known.back_ends).map(back_end);
+    let back_ends = html! { <dl class="facts back-ends">{for back_ends}</dl> };
     let notes = snapshot.notes.iter().take(MOST_NOTES).map(|note| diagnostic_card(note, Html::default()));
     let unshown = snapshot.notes.len().saturating_sub(MOST_NOTES);
     html! {
-        <>
+        <div class="platform-panel">
             {for notes}
             if unshown > 0 { <p class="muted">{format!("The saved snapshot has {}.", counted(unshown, "more note"))}</p> }
             <div class="platform">
-                {section("Platform", Html::default(), facts(platform_facts(known)))}
+                {known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known))))}
                 {slice}
-                {section("Back ends", Html::default(), back_ends)}
+                {known.is_some().then(|| section("Back ends", Html::default(), back_ends))}
             </div>
             <ResetForm asked={asked.clone()} {on_reset} />
-        </>
+        </div>
     }
 }
 

@@ -28,13 +28,13 @@ impl PartialEq for Asked {
     }
 }
 
-/// The last good answer. Asks at once when `key` changes, and never makes the element `loading`.
+/// This platform's last good answer. Asks at once when `key` changes, and never makes the element `loading`.
 #[hook]
 pub(super) fn use_poll<K, T>(
     asked: &Asked,
     key: K,
     ask: for<'a> fn(&'a dyn Platform, &'a K) -> LocalBoxFuture<'a, Result<T>>,
-) -> UseStateHandle<Option<T>>
+) -> Option<Rc<T>>
 where
     K: Clone + PartialEq + 'static,
     T: PartialEq + 'static,
@@ -46,7 +46,7 @@ where
         spawn_stoppable(async move {
             loop {
                 if let Ok(answer) = ask(&*asked.platform, &key).await {
-                    keep.set(Some(answer));
+                    keep.set(Some((Rc::as_ptr(&asked.platform).addr(), Rc::new(answer))));
                 }
                 if !asked.changing {
                     return;
@@ -55,5 +55,6 @@ where
             }
         })
     });
-    answer
+    let (platform, answer) = (*answer).clone()?;
+    (platform == Rc::as_ptr(&asked.platform).addr()).then_some(answer)
 }

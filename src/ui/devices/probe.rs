@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use web_sys::Element;
 use yew::prelude::*;
 
 use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::device::DeviceName;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::platform::{Measurement, Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
 use crate::ui::live::spawn_stoppable;
 use crate::ui::widgets::{Cell, Column, DataTable, Row, button, diagnostic_card, section};
@@ -106,23 +107,31 @@ impl PartialEq for ProbePanelProps {
 #[function_component]
 pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelProps) -> Html {
     let stage = probes.state.borrow().run_of(device).map(|run| (run.samples.is_empty(), run.outcome.is_some()));
-    let executor = use_poll(asked, (device.clone(), stage), |platform, (device, _)| platform.executor(device));
+    let executor = use_poll(asked, (device.clone(), stage), |platform, (device, _)| {
+        Box::pin(async { Ok((device.clone(), platform.executor(device).await?)) })
+    });
+    let executor = executor.as_deref().filter(|(asked, _)| asked == device).map(|(_, executor)| executor);
+    let panel = use_node_ref();
+    use_effect_with((panel.clone(), stage == Some((false, false))), |(panel, plotting)| {
+        panel.cast().filter(|_| *plotting).inspect(bring_into_sight);
+    });
     let state = probes.state.borrow();
     let run = state.run_of(device);
     let failure = run.and_then(|run| run.outcome.as_ref()?.as_ref().err());
-    let problem = failure.or_else(|| executor.as_ref()?.unavailable.as_ref());
+    // Until the user asks for a probe, that there can be none is no error.
+    let unavailable = || Some(Diagnostic { severity: Severity::Note, ..executor?.unavailable.clone()? });
+    let problem = failure.cloned().or_else(unavailable);
     let report = run.and_then(|run| run.outcome.as_ref()?.as_ref().ok());
     let managers = executor
-        .as_ref()
         .map(|executor| html! { <>{manager("Infeed", executor.infeed)}{manager("Outfeed", executor.outfeed)}</> });
     let body = html! {
-        <div class="probe">
+        <div class="probe" ref={panel}>
             <p class="muted">
                 {"A probe sends buffers from the host to the device and back, and checks them. "}{ProbeReport::SCOPE}
             </p>
             <div class="toolbar managers">{managers}</div>
             <div role="status">
-                {problem.map(|problem| diagnostic_card(problem, Html::default()))}
+                {problem.map(|problem| diagnostic_card(&problem, Html::default()))}
                 {report.map(verdict)}
                 {run.is_some_and(|run| run.outcome.is_none()).then_some("Probing…")}
             </div>
@@ -131,6 +140,14 @@ pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelP
         </div>
     };
     section(&format!("Transfers to and from {}", device.label()), probes.button(device, Callback::noop()), body)
+}
+
+/// The button that started the probe may be a screen above its plots.
+fn bring_into_sight(panel: &Element) {
+    let height = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64());
+    if height.is_some_and(|height| panel.get_bounding_client_rect().bottom() > height) {
+        panel.scroll_into_view_with_bool(false);
+    }
 }
 
 fn manager(name: &str, queue: Option<QueueState>) -> Html {

@@ -70,7 +70,7 @@ impl Field {
     /// Its word in links, its title, and its least width in pixels.
     pub(crate) fn column(self) -> (&'static str, &'static str, u32) {
         match self {
-            Self::Device => ("device", "Device", 150),
+            Self::Device => ("device", "Device", 146),
             Self::Model => ("model", "Model", 190),
             Self::Memory => ("memory", "Memory", 88),
             Self::Usable => ("usable", "Usable", 84),
@@ -79,9 +79,9 @@ impl Field {
             Self::TpuId => ("tpu", "TPU id", 72),
             Self::Chip => ("chip", "Chip, core", 110),
             Self::Numa => ("numa", "NUMA", 68),
-            Self::Pcie => ("pcie", "PCIe", 76),
+            Self::Pcie => ("pcie", "PCIe", 88),
             Self::BusId => ("bus", "Bus id", 108),
-            Self::Origin => ("origin", "Origin", 96),
+            Self::Origin => ("origin", "Origin", 92),
         }
     }
 
@@ -144,6 +144,12 @@ impl Field {
 pub(super) fn pcie(generation: Option<u32>, width: Option<u32>) -> Option<String> {
     let parts = [generation.map(|generation| format!("{generation}.0")), width.map(|width| format!("x{width}"))];
     Some(joined(parts.iter().flatten(), " ")).filter(|text| !text.is_empty())
+}
+
+/// Such as `x8 of 16`. A lower generation is no fault, because an idle GPU drops to one.
+pub(crate) fn narrow_link(device: &Device) -> Option<String> {
+    let (width, most) = (device.pcie?.width?, device.pcie?.max_width?);
+    (width < most).then(|| format!("x{width} of {most}"))
 }
 
 /// What follows a host's label in its heading.

@@ -8,7 +8,7 @@ mod summary;
 mod tests;
 
 pub(crate) use details::{FactList, device_facts, host_facts, look_up, platform_facts, slice_facts};
-pub(crate) use list::{Field, Line, Value, host_summary, lines};
+pub(crate) use list::{Field, Line, Value, host_summary, lines, narrow_link};
 pub(crate) use plot::{History, Plot, ProbePlots, Trace};
 pub(crate) use summary::{Phrase, sentence};
 
