@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue};
 
+use super::place::model_path;
 use super::{Cli, Terminal, Verdict, files, terminal};
 use crate::api::Session;
 use crate::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
@@ -89,7 +90,7 @@ fn read_model(path: &Path) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    let graph = model_file::open(files::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
+    let graph = model_file::open(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
     let name = path
         .file_name()
         .filter(|&name| name != "-")

@@ -1,9 +1,11 @@
 // The page against a real server: connecting, probing, resetting, and losing it.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { hostname } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 
@@ -75,6 +77,22 @@ test("a probe creates the managers and reports each size, and a reset takes them
   await page.getByRole("button", { name: "Reset", exact: true }).click();
   await page.locator(".back-ends").getByText("working").first().waitFor();
   await figuresArrive(page);
+});
+
+test("stand-in GPUs get figures, and one is probed beside its link's rate", { skip: process.platform !== "linux" }, async (t) => {
+  const folder = mkdtempSync(path.join(tmpdir(), "standins-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  for (const [source, library] of [["nvml.c", "libnvidia-ml.so.1"], ["cuda.c", "libcuda.so"]]) {
+    execFileSync("cc", ["-shared", "-fPIC", "-o", path.join(folder, library), path.join(ROOT, "tools/standins", source)]);
+  }
+  const page = await open(t, browser, (await started(t, [], { LD_LIBRARY_PATH: folder })).url);
+  assert.match(await answer(page), /^4 GPUs/);
+  const tile = page.getByRole("group", { name: "GPU:2", exact: true });
+  await tile.getByText(/free · \d+ °C · \d+ W/).waitFor();
+  await tile.getByRole("button", { name: "Probe" }).click();
+  await page.getByText("Transfers to and from GPU:2").waitFor();
+  await page.getByText(/PCIe .* is rated at/).waitFor();
+  await assertAccessible(page);
 });
 
 test("a server killed during a probe leaves a stale page, which recovers when it is back", async (t) => {

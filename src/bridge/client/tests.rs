@@ -69,6 +69,13 @@ fn step<T>(future: &mut LocalBoxFuture<'_, T>) -> Option<T> {
     future.now_or_never()
 }
 
+/// The server's voice, and the running client.
+fn connect<'a>(client: &'a BridgeClient, script: &'a Script) -> (impl Fn(Message) + use<>, LocalBoxFuture<'a, ()>) {
+    let (say, mut run) = (script.accept(PROTOCOL), client.run(script).boxed_local());
+    step(&mut run);
+    (say, run)
+}
+
 fn problem(client: &BridgeClient) -> String {
     client.status().problem().expect("something is wrong").message.clone()
 }
@@ -76,9 +83,7 @@ fn problem(client: &BridgeClient) -> String {
 #[test]
 fn replies_find_their_calls_in_any_order() {
     let (client, script) = (BridgeClient::new(sleep), Script::default());
-    let say = script.accept(PROTOCOL);
-    let mut run = client.run(&script).boxed_local();
-    step(&mut run);
+    let (say, mut run) = connect(&client, &script);
     assert_eq!((client.status(), client.model_name().as_deref()), (Status::Connected, Some("net.pb")));
     let mut calls = [client.back_ends(), client.back_ends()];
     assert_eq!(calls.each_mut().map(step), [None, None]);
@@ -93,9 +98,7 @@ fn replies_find_their_calls_in_any_order() {
 #[test]
 fn a_call_that_times_out_is_cancelled() {
     let (client, script) = (BridgeClient::new(sleep), Script::default());
-    let _server = script.accept(PROTOCOL);
-    let mut run = client.run(&script).boxed_local();
-    step(&mut run);
+    let (_server, _run) = connect(&client, &script);
     let mut call = client.last_reset();
     step(&mut call);
     ring_longest();
@@ -106,9 +109,7 @@ fn a_call_that_times_out_is_cancelled() {
 #[test]
 fn a_lost_server_fails_calls_keeps_the_snapshot_and_is_tried_ever_more_slowly() {
     let (client, script) = (BridgeClient::new(sleep), Script::default());
-    let server = script.accept(PROTOCOL);
-    let mut run = client.run(&script).boxed_local();
-    step(&mut run);
+    let (server, mut run) = connect(&client, &script);
     let (snapshot, mut call, mut figures) =
         (client.last_snapshot().unwrap(), client.last_reset(), client.utilisation());
     assert_eq!((step(&mut call), step(&mut figures)), (None, None));
@@ -127,9 +128,7 @@ fn a_lost_server_fails_calls_keeps_the_snapshot_and_is_tried_ever_more_slowly() 
 #[test]
 fn silence_counts_as_a_lost_server() {
     let (client, script) = (BridgeClient::new(sleep), Script::default());
-    let _server = script.accept(PROTOCOL);
-    let mut run = client.run(&script).boxed_local();
-    step(&mut run);
+    let (_server, mut run) = connect(&client, &script);
     ring_longest();
     step(&mut run);
     assert_eq!(problem(&client), "the server has stopped answering");
