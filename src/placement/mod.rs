@@ -58,6 +58,7 @@ pub(crate) struct Placement {
     /// For each node that is tied, the tie that leads towards the member which decides.
     leads: OnceCell<Vec<Maybe>>,
     routes: OnceCell<Vec<Route>>,
+    name_hashes: OnceCell<Vec<u64>>,
 }
 
 /// Places a model, and tries the fixes for any errors.
@@ -105,8 +106,8 @@ impl Placement {
             (colocation.groups, choices.devices, causes)
         };
         let compiled_notes = explain::compiled_notes(&mut cx, &graph, function, report)?;
-        let (leads, routes) = Default::default();
-        Ok(Self { cx, entry: target.description, graph, groups, devices, causes, compiled_notes, leads, routes })
+        let (leads, routes, name_hashes) = Default::default();
+        Ok(Self { cx, entry: target.description, graph, groups, devices, causes, compiled_notes, leads, routes, name_hashes })
     }
 
     /// The same model under other conditions.
@@ -158,11 +159,12 @@ impl Placement {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<NodeId> {
-        let prints = self.graph.names.fingerprints(self.cx.model.bytes());
+        let hashes = self.name_hashes.get_or_init(|| {
+            let prints = self.graph.names.fingerprints(self.cx.model.bytes());
+            self.graph.nodes.iter().map(|node| prints[node.name as usize].hash).collect()
+        });
         let wanted = names::Fingerprint::of(name).hash;
-        self.graph
-            .ids()
-            .find(|&node| prints[self.graph.node(node).name as usize].hash == wanted && self.name(node) == name)
+        self.graph.ids().find(|&node| hashes[node as usize] == wanted && self.name(node) == name)
     }
 
     pub(crate) fn op(&self, node: NodeId) -> &str {

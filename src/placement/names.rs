@@ -141,8 +141,9 @@ impl Names {
                 below(scope, &[Piece::Name(source), fixed(suffix), mark, Piece::Number(counter)]);
             }
             Name::Boundary { call, word, counter } => {
-                let start = [Piece::Bytes(b"Func/"), Piece::Name(call), Piece::Bytes(b"/")];
-                start.into_iter().chain([fixed(word), mark, Piece::Number(counter)]).for_each(emit);
+                emit(Piece::Bytes(b"Func/"));
+                emit(Piece::Name(call));
+                [Piece::Bytes(b"/"), fixed(word), mark, Piece::Number(counter)].iter().for_each(|&piece| emit(piece));
             }
             Name::Written(text) => emit(Piece::Bytes(text.read(file))),
             Name::Result(output) => [output.read(file), b"_RetVal"].map(Piece::Bytes).into_iter().for_each(emit),

@@ -40,6 +40,11 @@ impl Problem {
         advice::error(kind, message).into()
     }
 
+    /// TensorFlow reports some problems as of another kind than their cause suggests.
+    pub(super) fn of_kind(self, kind: &str) -> Self {
+        Self { kind: kind.to_owned(), ..self }
+    }
+
     /// In the form that is drawn everywhere. It leaves out the path.
     pub(crate) fn diagnostic(&self) -> Diagnostic {
         let mut message = self.message.clone();

@@ -1,5 +1,7 @@
 //! Which device types can run a node. Mirrors `SupportedDeviceTypesForNode`.
 
+use std::hash::{Hash, Hasher};
+
 use super::kinds::{Class, Kind};
 use crate::device::DeviceName;
 use crate::graph::{Item, Kernel, KernelDevice, Sort};
@@ -15,8 +17,16 @@ pub(super) enum DeviceType {
 }
 
 /// The kernel's priority for each type; negative where there is no kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Support([i8; 3]);
+
+/// As one word, which is much faster than as a list.
+impl Hash for Support {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(u32::from_le_bytes([self.0[0] as u8, self.0[1] as u8, self.0[2] as u8, 0]));
+    }
+}
 
 impl DeviceType {
     pub(super) const COVERED: [Self; 2] = [Self::Gpu, Self::Cpu];
@@ -62,7 +72,10 @@ impl Support {
 
     /// The types of both, or `None` if they share none. Mirrors `Member::MergeSupportedDevices`.
     pub(super) fn intersect(self, other: Self) -> Option<Self> {
-        let shared = |a: Self, b: Self| Self(std::array::from_fn(|i| if b.0[i] < 0 { -1 } else { a.0[i] }));
+        if self == other && self != Self::NONE {
+ return Some(self);
+}
+let shared = |a: Self, b: Self| Self(std::array::from_fn(|i| if b.0[i] < 0 { -1 } else { a.0[i] }));
         let (ours, theirs) = (shared(self, other), shared(other, self));
         let prioritised = |support: Self| support.0.iter().any(|&priority| priority > 0);
         let prefers_cpu = |support: Self| support.priority(DeviceType::Cpu) > support.priority(DeviceType::Gpu);

@@ -14,13 +14,20 @@ impl Printer<'_> {
         if summary.node_count > 0 {
             self.counts(summary);
         }
-        self.reason_groups("On the CPU", &summary.cpu_groups);
+        self.cpu_groups( &summary.cpu_groups);
         self.transfers(placement);
         if *lists {
             self.calls(placement);
             self.nodes("Nodes", placement, summary.node_count as usize, &|node| node as NodeId);
         }
         self.problems(&summary.warnings);
+        let next_step = match summary.node_count {
+            0 if summary.ok => "--list shows the signatures and functions that could be placed instead.",
+            _ if summary.inlined_count < summary.call_count => "--call NAME shows the body of a call that is not inlined.",
+            _ => return,
+        };
+        self.out.blank();
+        self.out.styled(DIM, next_step);
     }
 
     fn counts(&mut self, summary: &Summary) {
@@ -32,9 +39,9 @@ impl Printer<'_> {
         self.table("", &["device", ">ops"], rows.len(), &|index| vec![rows[index].0.clone(), number(rows[index].1)]);
     }
 
-    pub(super) fn reason_groups(&mut self, title: &str, groups: &[ReasonGroup]) {
+    fn cpu_groups(&mut self, groups: &[ReasonGroup]) {
         const MOST_OPS: usize = 6;
-        self.table(title, &["reason", ">ops", "which"], groups.len(), &|index| {
+        self.table("On the CPU", &["reason", ">ops", "which"], groups.len(), &|index| {
             let ReasonGroup { reason, count, ops } = &groups[index];
             let shown = ops
                 .iter()

@@ -7,7 +7,7 @@ use crate::device::DeviceName;
 use crate::placement::explain::{Facts, Step};
 use crate::placement::specs::Spec;
 use crate::placement::support::{self, DeviceType, Lack};
-use crate::placement::{NodeId, Problem};
+use crate::placement::{Context, NodeId, Problem};
 use crate::wording::list;
 
 #[derive(Clone, Copy, Hash)]
@@ -41,14 +41,16 @@ impl Clash {
 impl Colocation<'_> {
     #[cold]
     pub(in crate::placement) fn fail(&mut self, node: NodeId, fault: Fault) {
-        let mut errors = std::mem::take(&mut self.cx.errors);
+        let Context { machine, specs, errors, .. } = self.cx;
+        let is_absent = matches!(fault, Fault::NoCandidate(spec) if machine.first(specs, spec, machine.present).is_none());
+        let mut errors = std::mem::take(errors);
         let facts = Facts { cx: self.cx, graph: self.graph, groups: &self.groups };
         let (kind, request) = (self.graph.node(node).kind, self.graph.node(node).request);
         let likeness = match fault {
-            Fault::Conflict { kind, bond, clash, .. } => (Fault::Conflict { kind, other: 0, bond, clash }, None, None),
+            Fault::Conflict { kind, clash, .. } => (Fault::Conflict { kind, other: 0, bond: Bond::Call, clash }, None, None),
             Fault::Malformed => (fault, None, Some(request)),
             // A device that is not there is one problem, whatever the ops that ask for it.
-            Fault::NoCandidate(spec) if facts.is_absent(spec) => (fault, None, None),
+            _ if is_absent => (fault, None, None),
             _ => (fault, Some(kind), None),
         };
         let index = errors.add(likeness, &|| Some(facts.name(node)), &|| facts.describe(node, fault));
@@ -79,10 +81,7 @@ impl Facts<'_> {
             Fault::Contradiction => {
                 let message =
                     "its group holds both a resource and an argument or result, and they are on different devices";
-                let mut problem = Problem::from(advice::with_fixes(
-                    crate::diagnostic::Diagnostic::error("other", message),
-                    advice::fixes("resource_device_conflict"),
-                ));
+                let mut problem = Problem::error("resource_device_conflict", message).of_kind("other");
                 self.blame(&mut problem, node, &|member| {
                     member != node && self.graph.node(member).assigned().is_some()
                 });
@@ -94,9 +93,7 @@ impl Facts<'_> {
     fn describe_no_kernel(&self, node: NodeId) -> Problem {
         let kind = self.kind(node);
         if let Some(setting) = support::disallowed_setting(kind) {
-            let problem =
-                crate::diagnostic::Diagnostic::error("other", format!("{} does not allow {setting}", kind.op.name));
-            return advice::with_fixes(problem, advice::fixes("invalid_graph")).into();
+            return Problem::error("invalid_graph", format!("{} does not allow {setting}", kind.op.name)).of_kind("other");
         }
         let present: Vec<_> =
             DeviceType::COVERED.into_iter().filter(|&found| self.cx.machine.present.has(found)).collect();
@@ -106,10 +103,7 @@ impl Facts<'_> {
         if !details.is_empty() {
             problem.message += &format!(": {details}");
         }
-        if self.graph.node(node).assigned().is_some() {
-            "no_kernel_on_device".clone_into(&mut problem.kind);
-        }
-        problem.into()
+        Problem::from(problem).of_kind(if self.graph.node(node).assigned().is_some() { "no_kernel_on_device" } else { "no_kernel" })
     }
 
     fn describe_no_kernel_on(&self, node: NodeId, requested: Spec) -> Problem {
@@ -137,7 +131,7 @@ impl Facts<'_> {
         if types.is_empty() {
             let mut problem = Problem::from(advice::no_such_device(name, &machine.devices));
             if !is_own {
-                "group_unsatisfiable".clone_into(&mut problem.kind);
+                problem = problem.of_kind("group_unsatisfiable");
                 problem.message =
                     problem.message.replacen("it is pinned", "it must share a device with a group of ops pinned", 1);
                 let is_missing = |member| self.is_absent(self.own_spec(member));
@@ -153,7 +147,7 @@ impl Facts<'_> {
         let ops = Vec::from_iter(without_kernel.map(|culprit| &self.kind(culprit).op.name));
         let mut problem = Problem::from(advice::group_unsatisfiable(name, &ops));
         if is_own {
-            "no_kernel_on_device".clone_into(&mut problem.kind);
+            problem = problem.of_kind("no_kernel_on_device");
         }
         if let Some(culprit) = culprit {
             // From the member that pins the group to the one that cannot run there.

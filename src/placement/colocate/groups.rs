@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::device::Merge;
 use crate::placement::graph::Maybe;
+use crate::placement::names::NameId;
 use crate::placement::specs::Spec;
 use crate::placement::support::Support;
 use crate::placement::{Context, NodeId};
@@ -38,7 +39,7 @@ pub(in crate::placement) enum Bond {
     Resource,
     Reference,
     Dataset,
-    Label,
+    Label(NameId),
     /// They meet inside a call that was not inlined.
     Call,
 }
@@ -133,7 +134,7 @@ impl Groups {
     pub(super) fn join_along(&mut self, cx: &mut Context, source: NodeId, tie: Tie) -> Result<(), (Clash, bool)> {
         let target = tie.other(source);
         let (theirs, ours) = (self.bounds(source), self.bounds(target));
-        let assigned = [ours, theirs].map(|bounds| cx.machine.spec(bounds.assigned.get()));
+        let assigned = [cx.machine.spec(ours.assigned.get()), cx.machine.spec(theirs.assigned.get())];
         for [ours, theirs] in [assigned, [ours.resource, theirs.resource]] {
             if !cx.specs.compatible(ours, theirs) {
                 return Err((Clash::Devices(ours, theirs), true));
@@ -152,7 +153,7 @@ impl Groups {
         if roots[0] == roots[1] {
             return Ok(());
         }
-        let [a, b] = roots.map(|root| self.members[root as usize]);
+        let (a, b) = (self.members[roots[0] as usize], self.members[roots[1] as usize]);
         let [root, child] = if a.rank < b.rank { [roots[1], roots[0]] } else { roots };
         let (ours, theirs) = if a.rank < b.rank { (b.bounds, a.bounds) } else { (a.bounds, b.bounds) };
         let merged = merge_names(cx, a.bounds, b.bounds)?;
@@ -169,8 +170,8 @@ impl Groups {
         self.members[root as usize].rank += u8::from(a.rank == b.rank);
         self.members[child as usize].parent = root;
         let index = Maybe::from(self.ties.len() as u32);
-        let previous = tie.ends.map(|end| std::mem::replace(&mut self.members[end as usize].last_tie, index));
-        self.ties.push(Tie { previous, ..tie });
+        let mut link = |end: NodeId| std::mem::replace(&mut self.members[end as usize].last_tie, index);
+        self.ties.push(Tie { previous: [link(tie.ends[0]), link(tie.ends[1])], ..tie });
         Ok(())
     }
 

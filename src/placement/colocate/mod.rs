@@ -142,7 +142,7 @@ impl<'a> Colocation<'a> {
                 match owner.get() {
                     None => *owner = id.into(),
                     Some(owner) if owner == id => {}
-                    Some(owner) => self.join(Tie::new([id, owner], Bond::Label), self.cx.setup.soft_placement),
+                    Some(owner) => self.join(Tie::new([id, owner], Bond::Label(*label)), self.cx.setup.soft_placement),
                 }
             }
         }

@@ -2,7 +2,8 @@
 
 use crate::placement::cause::{Cause, asker};
 use crate::placement::colocate::{Bond, Groups, Limit, Tie};
-use crate::placement::graph::{Graph, Origin};
+use crate::placement::graph::{Graph, Node, Origin};
+use crate::placement::names::NameId;
 use crate::placement::kinds::Kind;
 use crate::placement::specs::{Request, Spec};
 use crate::placement::support::{DeviceType, Lack};
@@ -134,8 +135,7 @@ impl Facts<'_> {
     pub(in crate::placement) fn tie_text(&self, node: NodeId, tie: Tie) -> String {
         let other = tie.other(node);
         let (name, is_consumer) = (self.name(other), tie.ends[0] == node);
-        let feeds =
-            |source, target| self.graph.node(target).origin != Origin::File && self.is_labelled_input(source, target);
+        
         match tie.bond {
             Bond::Resource if is_consumer => format!("it takes a resource from {name}"),
             Bond::Resource => format!("it hands a resource to {name}"),
@@ -144,13 +144,19 @@ impl Facts<'_> {
             Bond::Dataset if is_consumer => format!("it reads the dataset {name}"),
             Bond::Dataset => format!("it is read by the dataset {name}"),
             Bond::Call => format!("it is tied to {name} through the body of a call that is not inlined"),
-            Bond::Label if feeds(other, node) => format!("lowering tied it to its input {name}"),
-            Bond::Label if feeds(node, other) => format!("lowering tied it to its consumer {name}"),
-            Bond::Label => format!("it is colocated with {name} by `_class`"),
+            Bond::Label(label) => self.label_text([node, other], label),
         }
     }
 
-    fn is_labelled_input(&self, source: NodeId, target: NodeId) -> bool {
-        self.graph.first_input(target).is_some_and(|input| input.0 == source)
+    fn label_text(&self, ends: [NodeId; 2], label: NameId) -> String {
+        let (name, [node, other]) = (self.name(ends[1]), ends.map(|end| self.graph.node(end)));
+        let is_made = |node: &Node| matches!(node.origin, Origin::CallInput | Origin::CallOutput | Origin::Carried);
+        match (label == other.name, label == node.name) {
+            (true, false) if is_made(node) => format!("inlining tied it to its input {name}"),
+            (true, false) => format!("its `_class` ties it to {name}"),
+            (false, true) if is_made(other) => format!("inlining tied it to its consumer {name}"),
+            (false, true) => format!("the `_class` of {name} ties the two together"),
+            _ => format!("it shares the colocation label {} with {name}", self.graph.names.text(label, self.cx.model.bytes())),
+        }
     }
 }

@@ -57,7 +57,8 @@ impl Placement {
                 left => format!("this error then goes away, leaving {}", counted(left, "other")),
             };
             let text = format!("{advice} (checked: {result})");
-            for error in self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error))
+            let failing = again.failing_nodes();
+            for error in self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error, &failing))
             {
                 error.hints.insert(0, text.clone());
                 error.fixes.splice(..0, change.clone().map(|change| Fix { text: text.clone(), change }));
@@ -65,13 +66,18 @@ impl Placement {
         }
     }
 
+    /// Sorted by name.
+    fn failing_nodes(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.groups.failures.keys().map(|&node| self.name(node)).collect();
+        names.extend(self.errors().iter().flat_map(|error| error.node.iter().chain(&error.others)).cloned());
+        names.sort_unstable();
+        names
+    }
+
     /// Whether one of the error's nodes still fails, or another node fails in the same words.
-    fn still_has(&self, error: &Problem) -> bool {
-        let is_named = |name: &String| error.node.as_ref() == Some(name) || error.others.contains(name);
-        self.errors()
-            .iter()
-            .any(|left| left.message == error.message || left.node.iter().chain(&left.others).any(is_named))
-            || self.groups.failures.keys().any(|&node| is_named(&self.name(node)))
+    fn still_has(&self, error: &Problem, failing: &[String]) -> bool {
+        error.node.iter().chain(&error.others).any(|name| failing.binary_search(name).is_ok())
+            || self.errors().iter().any(|left| left.message == error.message)
     }
 
     fn with_soft_placement(&self) -> Option<Trial> {

@@ -5,16 +5,16 @@ use rustc_hash::FxHashMap;
 
 use super::Body;
 use super::read::Reader;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::graph::proto::{entries, integer, part, parts};
 use crate::graph::{DType, Span};
 use crate::model_file::wire;
-use crate::placement::Context;
+use crate::placement::{Context, limits};
 use crate::placement::kinds::CalleeId;
 use crate::progress::Reporter;
 use crate::wording::quoted;
 
-pub(super) fn import(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Body> {
+pub(in crate::placement) fn function(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Body> {
     let model = cx.model.clone();
     let Some(function) = cx.kinds.callee(callee).function else { return Ok(Body::default()) };
     let (file, definition) = (model.bytes(), model.definition(function));
@@ -27,11 +27,17 @@ pub(super) fn import(cx: &mut Context, callee: CalleeId, report: Reporter) -> Re
     let names = |field| parts(signature, field).map(|argument| part(argument, 1)).collect::<Vec<_>>();
     let (inputs, outputs) = (names(2), names(3));
     let count = parts(definition, 3).count();
+    limits::NODES.check((inputs.len() + count + outputs.len()) as u64)?;
 
-    let mut reader = Reader::new(cx, file, Some((&model.functions[function as usize].name, &scope)), count);
-    if flaw.is_some() || inputs.len() != input_types.len() || outputs.len() != output_types.len() {
-        reader.flaw(None, flaw.unwrap_or_else(|| "arguments that are lists of tensors are not supported".to_owned()));
+    let name = &model.functions[function as usize].name;
+    let mut reader = Reader::new(cx, file, Some((name, &scope)), count);
+    if let Some(flaw) = flaw {
+        reader.flaw(None, flaw);
         return Ok(Body::invalid(reader.flaws));
+    }
+    if (inputs.len(), outputs.len()) != (input_types.len(), output_types.len()) {
+        let message = format!("function {} has a list of tensors as one argument, which is not supported", quoted(name));
+        return Err(Diagnostic::error("unsupported", message).hint("`tf.function` writes no such function; export with it"));
     }
     let ints_on_device = model.function_attr(function, "experimental_ints_on_device").is_some_and(|on| on.is_true());
     let op = |dtype, [on_host, on_device]: [&'static str; 2]| {

@@ -3,16 +3,18 @@
 mod function;
 mod order;
 mod read;
+mod table;
 mod wire_up;
 
 use std::cell::Cell;
 
+pub(super) use self::function::function;
 use self::read::Reader;
 use super::graph::{Edge, Port, Run};
-use super::kinds::{CalleeId, KindId};
+use super::kinds::KindId;
 use super::problem::Problems;
 use super::specs::Request;
-use super::{Context, NodeId, Problem};
+use super::{Context, NodeId, Problem, limits};
 use crate::diagnostic::Result;
 use crate::graph::Span;
 use crate::progress::Reporter;
@@ -62,6 +64,7 @@ pub(super) enum Label {
 
 pub(super) fn main_graph(cx: &mut Context, report: Reporter) -> Result<Body> {
     let model = cx.model.clone();
+    limits::NODES.check(model.node_count as u64)?;
     let mut reader = Reader::new(cx, model.bytes(), None, model.node_count);
     reader.read_nodes(model.nodes(), model.node_count, report)?;
     if let Some(problem) = model.version_problem() {
@@ -70,9 +73,7 @@ pub(super) fn main_graph(cx: &mut Context, report: Reporter) -> Result<Body> {
     Ok(reader.finish(&[], report))
 }
 
-pub(super) fn function(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Body> {
-    function::import(cx, callee, report)
-}
+
 
 impl Body {
     fn invalid(problems: Problems) -> Self {

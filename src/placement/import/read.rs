@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
         function: Option<(&'a str, &'a [Entry<'a>])>,
         size: usize,
     ) -> Self {
-        let size = if limits::NODES.check(size as u64).is_ok() { size } else { 0 };
+        
         Self {
             cx,
             file,
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         count: usize,
         report: Reporter,
     ) -> Result<()> {
-        limits::NODES.check(count as u64)?;
+        
         for (index, node) in nodes.enumerate() {
             if index > 0 || self.function.is_none() {
                 tick(report, "Reading nodes", index, Some(count));

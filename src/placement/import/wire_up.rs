@@ -1,60 +1,21 @@
 //! Finds the node behind each input and label, and checks the edges.
 
-use std::hash::Hasher;
 use std::ops::Range;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::FxHasher;
-
 use super::read::Reader;
-use super::{Body, BodyNode, Label, order};
+use super::table::Table;
+use super::{Body, Label, order};
 use crate::placement::graph::{Edge, Port};
 use crate::placement::kinds::Class;
 use crate::placement::{NodeId, tick};
 use crate::progress::Reporter;
 use crate::wording::{counted, quoted};
 
-/// Nodes by name. It holds no text: the names are in the file.
-struct Table<'a> {
-    ids: HashTable<NodeId>,
-    file: &'a [u8],
-}
-
-fn hash(name: &[u8]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write(name);
-    hasher.finish()
-}
-
-impl Table<'_> {
-    #[inline]
-    fn find(&self, name: &[u8], nodes: &[BodyNode]) -> Option<NodeId> {
-        self.ids.find(hash(name), |&id| nodes[id as usize].name.read(self.file) == name).copied()
-    }
-
-    /// Whether the name was new.
-    fn insert(&mut self, node: NodeId, nodes: &[BodyNode]) -> bool {
-        let name = |id: &NodeId| nodes[*id as usize].name.read(self.file);
-        let entry = self.ids.entry(hash(name(&node)), |id| name(id) == name(&node), |id| hash(name(id)));
-        if let Entry::Vacant(vacant) = entry {
-            _ = vacant.insert(node)
-        } else {
-            return false;
-        }
-        true
-    }
-}
-
 impl Reader<'_> {
     pub(super) fn finish(mut self, control_results: &[&[u8]], report: Reporter) -> Body {
         let count = self.body.nodes.len();
-        let mut table = Table { ids: HashTable::with_capacity(count), file: self.file };
-        for node in 0..count as NodeId {
-            if !self.body.nodes[node as usize].is_result && !table.insert(node, &self.body.nodes) {
-                self.flaw(Some(node), "another node has the same name");
-            }
-        }
+        let (table, repeated) = Table::new(&self.body.nodes, self.file);
+        repeated.into_iter().for_each(|node| self.flaw(Some(node), "another node has the same name"));
         self.body.edges.reserve(self.inputs.len());
         let mut last_controlled = vec![NodeId::MAX; count];
         for node in 0..count as NodeId {
@@ -66,9 +27,11 @@ impl Reader<'_> {
             }
         }
         let Body { nodes, labels, .. } = &mut self.body;
-        for label in labels {
-            if let Label::Text(text) = *label {
-                *label = table.find(text.read(self.file), nodes).map_or(*label, Label::Node);
+        for (id, node) in (0..).zip(nodes.iter()) {
+            for label in &mut labels[node.labels.range()] {
+                if let Label::Text(text) = *label {
+                    *label = table.find_near(id, text.read(self.file), nodes).map_or(*label, Label::Node);
+                }
             }
         }
         self.body.control_results = control_results.iter().filter_map(|name| table.find(name, nodes)).collect();
@@ -92,7 +55,7 @@ impl Reader<'_> {
             let input = self.inputs[index as usize].read(self.file);
             let missing = || format!("its input {} does not exist", quoted(&String::from_utf8_lossy(input)));
             if let Some(name) = input.strip_prefix(b"^") {
-                let source = self.find_near(node, name, table).ok_or_else(missing)?;
+                let source = table.find_near(node, name, &self.body.nodes).ok_or_else(missing)?;
                 if std::mem::replace(&mut last_controlled[source as usize], node) != node {
                     self.add_edge(Edge::control(source, node));
                 }
@@ -118,26 +81,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Most inputs come from the last few nodes, and those are found without a miss in the cache.
-    #[inline]
-    fn find_near(&self, node: NodeId, name: &[u8], table: &Table) -> Option<NodeId> {
-        const NEAR: NodeId = 8;
-        let nodes = &self.body.nodes;
-        let is_it = |&near: &NodeId| {
-            let found = nodes[near as usize].name.read(self.file);
-            found.len() == name.len()
-                && found.first() == name.first()
-                && found == name
-                && !nodes[near as usize].is_result
-        };
-        (node.saturating_sub(NEAR)..node).rev().find(is_it).or_else(|| table.find(name, nodes))
-    }
-
     /// A main graph writes `node` or `node:1`. A function writes `argument`, `node:output` or `node:output:1`.
     #[inline]
     fn find_value(&self, node: NodeId, input: &[u8], table: &Table) -> Option<(NodeId, Range<u32>)> {
         let mut parts = input.splitn(3, |&byte| byte == b':');
-        let source = self.find_near(node, parts.next()?, table)?;
+        let source = table.find_near(node, parts.next()?, &self.body.nodes)?;
         let kind = &self.cx.kinds[self.body.nodes[source as usize].kind];
         let is_argument = (source as usize) < self.body.argument_count;
         let unchecked = kind.class == Class::Unknown || kind.flaw.is_some();
@@ -157,7 +105,7 @@ impl Reader<'_> {
 
     #[inline]
     fn check(&self, edge: Edge) -> Result<(), String> {
-        let [source, target] = [edge.source, edge.target].map(|node| &self.body.nodes[node as usize]);
+        let (source, target) = (&self.body.nodes[edge.source as usize], &self.body.nodes[edge.target as usize]);
         let (given, consumer) = (self.cx.kinds[source.kind].output(edge.output), &self.cx.kinds[target.kind]);
         match consumer.inputs.get(edge.input as usize) {
             Some(wanted) if wanted.accepts(given) => Ok(()),
