@@ -40,7 +40,8 @@ struct Chooser<'a, 'b> {
 
 pub(super) fn choose(colocation: &mut Colocation) -> Choices {
     let (graph, count) = (colocation.graph, colocation.graph.nodes.len());
-    let choices = Choices { devices: vec![Maybe::NONE; count], outcomes: vec![Outcome::Chosen; count] };
+    // A node can follow one that the runtime assigned even before that one has had its turn.
+    let choices = Choices { devices: graph.nodes.iter().map(|node| node.assigned).collect(), outcomes: vec![Outcome::Chosen; count] };
     let mut chooser = Chooser { colocation, choices, fixed: vec![Maybe::NONE; count], stuck: vec![None; count] };
     chooser.set_aside_unknown_ops();
     let mut generators = Vec::new();
@@ -166,6 +167,6 @@ impl Chooser<'_, '_> {
     fn give_up(&mut self, node: NodeId, outcome: Outcome) {
         let for_the_rest = if outcome == Outcome::UnknownNeighbour { Outcome::UnknownGroup } else { outcome };
         self.stuck[self.colocation.groups.root(node) as usize] = Some(for_the_rest);
-        self.choices.outcomes[node as usize] = outcome;
+        (self.choices.devices[node as usize], self.choices.outcomes[node as usize]) = (Maybe::NONE, outcome);
     }
 }

@@ -37,7 +37,8 @@ fn each_rule_gives_its_own_reason() {
     let why = text(&named(&answer, "product")["why"]);
     assert_holds(why, "MatMul has no GPU kernel for T=int64 (it has one for ");
     assert_holds(why, "float32");
-    assert_eq!(answer["cpu_ops"][0]["reason"], "no_kernel");
+    let group = items(&answer["cpu_ops"]).iter().find(|group| group["reason"] == "no_kernel").unwrap();
+    assert_eq!(group["ops"]["MatMul"], 1);
 }
 
 #[test]
@@ -108,7 +109,7 @@ fn copies_are_counted_once_for_each_device_and_ranked_by_size() {
 #[test]
 fn a_function_with_a_type_attribute_is_placed_for_each_type() {
     let generic = function("square", &["m = MatMul x x T=$T"], "m:product:0", "")
-        .replace("type: DT_FLOAT }", "type_attr: 'T' }")
+        .replace("' type: DT_FLOAT }", "' type_attr: 'T' }")
         .replace("name: 'square'", "name: 'square' attr { name: 'T' type: 'type' }");
     let inlined = "_lower_as_multi_device_function=true";
     let calls = [format!("a = square real {inlined}"), format!("b = square whole T=INT64 {inlined}")];

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::device::DeviceName;
 use crate::placement::cause::{Cause, asker};
 use crate::placement::colocate::{Limit, Tie};
 use crate::placement::graph::Maybe;
@@ -169,11 +170,26 @@ impl Placement {
         let policy = self.call_of(id).map(|call| self.graph.calls[call as usize].policy);
         let name = self.cx.specs.name(self.cx.specs.parsed(node.request).unwrap_or(Spec::ANY));
         if asker(node, policy) == Cause::Copied
-            || self.device(id).is_none_or(|device| name.selects(self.cx.machine.name(device)))
+            || self.is_on(id, name)
         {
             return String::new();
         }
-        format!(", which overrides the request for {}", self.request(id))
+        let group = self.cx.specs.name(self.groups.bounds(id).requested);
+        let how = if self.is_on(id, group) { "which overrides" } else { "so soft placement drops" };
+        format!(", {how} its request for {}", self.request(id))
+    }
+
+    /// Whether the name selects the node's device, if it has one.
+    pub(super) fn is_on(&self, node: NodeId, name: &DeviceName) -> bool {
+        self.device(node).is_none_or(|device| name.selects(self.cx.machine.name(device)))
+    }
+
+    /// The member whose own reason speaks for a node's group.
+    pub(super) fn decider(&self, mut node: NodeId) -> NodeId {
+        while let Some(tie) = self.lead(node) {
+            node = tie.other(node);
+        }
+        node
     }
 
     fn why_argument(&self, node: NodeId) -> String {

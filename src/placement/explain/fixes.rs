@@ -64,6 +64,9 @@ impl Placement {
                 error.fixes.splice(..0, change.clone().map(|change| Fix { text: text.clone(), change }));
             }
         }
+        for error in self.cx.errors.list.iter_mut().filter(|error| error.hints.is_empty()) {
+            error.hints.push("ask for a device that this machine has, and that the op has a kernel for".to_owned());
+        }
     }
 
     /// Sorted by name.

@@ -68,13 +68,11 @@ impl Placement {
             }
         } else if self.causes[id as usize] == Cause::Tied
             && node.origin == Origin::File
-            && written
-                .zip(self.device(id))
-                .is_some_and(|(written, device)| !written.selects(self.cx.machine.name(device)))
+            && written.is_some_and(|written| !self.is_on(id, written))
         {
-            let why = || self.why(id).split(", which overrides").next().unwrap_or_default().to_owned();
+            let why = || format!("it must share a device with {} ({})", self.name(self.decider(id)), self.why(self.decider(id)));
             found.add(node.written, &name, &|| {
-                warn(why(), "pin the op that it is tied to instead, or drop the device scope")
+                warn(why(), "change that op or its device, or drop this device scope")
             });
         }
     }
@@ -123,8 +121,7 @@ pub(in crate::placement) fn compiled_notes(
                 .into(),
                 _ => {
                     let message = format!(
-                        "XLA compiles it and runs it whole on one device, so the {} inside can have no effect",
-                        counted(pinned, "device request")
+                        "XLA compiles it and runs it whole on one device, ignoring the {} inside", counted(pinned, "device request")
                     );
                     Diagnostic::warning("no_effect", message)
                         .hint("move those ops out of the compiled function, or set `jit_compile=False`")

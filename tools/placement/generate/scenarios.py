@@ -525,6 +525,13 @@ called(
 )
 
 
+called(
+    "metadata_op_follows_a_later_node_that_is_assigned",
+    lambda g, v, f, i, x: [f.op("Rank", f.loop(*loop_parts(g, v), i, x)[0])],
+    args=(I32, F32),
+)
+
+
 # Errors
 
 simple("error_no_such_device", lambda g, v: math(g, v, dev="/device:GPU:9"), soft=False)
