@@ -41,7 +41,10 @@ struct Chooser<'a, 'b> {
 pub(super) fn choose(colocation: &mut Colocation) -> Choices {
     let (graph, count) = (colocation.graph, colocation.graph.nodes.len());
     // A node can follow one that the runtime assigned even before that one has had its turn.
-    let choices = Choices { devices: graph.nodes.iter().map(|node| node.assigned).collect(), outcomes: vec![Outcome::Chosen; count] };
+    let choices = Choices {
+        devices: graph.nodes.iter().map(|node| node.assigned).collect(),
+        outcomes: vec![Outcome::Chosen; count],
+    };
     let mut chooser = Chooser { colocation, choices, fixed: vec![Maybe::NONE; count], stuck: vec![None; count] };
     chooser.set_aside_unknown_ops();
     let mut generators = Vec::new();

@@ -74,7 +74,8 @@ impl Machine {
         let numbered = text.contains(':');
         let spec = text.to_uppercase() + if numbered { "" } else { ":0" };
         let short = ShortDevice::parse(&spec, ShortDevice::default_among(&present)).map_err(|_| {
-            Diagnostic::error("usage", format!("{} is not a device", quoted(text))).hint("write it like GPU, GPU:1 or /job:worker/task:1/device:GPU:0")
+            Diagnostic::error("usage", format!("{} is not a device", quoted(text)))
+                .hint("write it like GPU, GPU:1 or /job:worker/task:1/device:GPU:0")
         })?;
         let device_type = Some(short.kind.word().to_owned());
         Ok(DeviceName { device_type, id: numbered.then_some(short.ordinal), ..DeviceName::default() })

@@ -95,8 +95,7 @@ impl Placement {
             (cx.admit(&body).then(|| lower::lower(&mut cx, &body, None, report)), None)
         };
         let graph = graph.transpose()?.unwrap_or_default();
-        let runs_whole = cx.setup.caller.as_ref().is_some_and(|caller| caller.runs_whole);
-        let (groups, devices, causes) = if runs_whole {
+        let (groups, devices, causes) = if cx.setup.runs_whole() {
             let count = graph.nodes.len();
             (Groups::default(), vec![cx.machine.default.into(); count], vec![Cause::Whole; count])
         } else {
@@ -107,7 +106,18 @@ impl Placement {
         };
         let compiled_notes = explain::compiled_notes(&mut cx, &graph, function, report)?;
         let (leads, routes, name_hashes) = Default::default();
-        Ok(Self { cx, entry: target.description, graph, groups, devices, causes, compiled_notes, leads, routes, name_hashes })
+        Ok(Self {
+            cx,
+            entry: target.description,
+            graph,
+            groups,
+            devices,
+            causes,
+            compiled_notes,
+            leads,
+            routes,
+            name_hashes,
+        })
     }
 
     /// The same model under other conditions.

@@ -61,6 +61,12 @@ pub(super) struct Target {
     pub description: String,
 }
 
+impl Setup {
+    pub(super) fn runs_whole(&self) -> bool {
+        self.caller.as_ref().is_some_and(|caller| caller.runs_whole)
+    }
+}
+
 impl Entry {
     pub(super) fn target(&self, model: &Model) -> Result<Target> {
         let signature = |key: &str| model.signatures.iter().find(|signature| signature.key == key);

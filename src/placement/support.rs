@@ -73,9 +73,9 @@ impl Support {
     /// The types of both, or `None` if they share none. Mirrors `Member::MergeSupportedDevices`.
     pub(super) fn intersect(self, other: Self) -> Option<Self> {
         if self == other && self != Self::NONE {
- return Some(self);
-}
-let shared = |a: Self, b: Self| Self(std::array::from_fn(|i| if b.0[i] < 0 { -1 } else { a.0[i] }));
+            return Some(self);
+        }
+        let shared = |a: Self, b: Self| Self(std::array::from_fn(|i| if b.0[i] < 0 { -1 } else { a.0[i] }));
         let (ours, theirs) = (shared(self, other), shared(other, self));
         let prioritised = |support: Self| support.0.iter().any(|&priority| priority > 0);
         let prefers_cpu = |support: Self| support.priority(DeviceType::Cpu) > support.priority(DeviceType::Gpu);

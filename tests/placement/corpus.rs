@@ -42,7 +42,9 @@ fn check(case: &Value, model: &Path) {
     let devices = cases_path(&format!("devices/{}.txt", text(&case["devices"])));
     let mut args = vec!["place", model.to_str().unwrap(), "--devices", devices.to_str().unwrap(), "--json"];
     args.extend(items(&case["flags"]).iter().map(text));
-    if case["default_choice"] != true && !args.iter().any(|arg| ["--function", "--signature", "--main-graph"].contains(arg)) {
+    if case["default_choice"] != true
+        && !args.iter().any(|arg| ["--function", "--signature", "--main-graph"].contains(arg))
+    {
         args.push("--main-graph");
     }
     let outcome = run(&args);
@@ -57,7 +59,9 @@ fn check(case: &Value, model: &Path) {
         assert!(wanted["node"].is_null() || found["node"] == wanted["node"], "{name}: {found}");
         assert!(items(&answer["errors"]).iter().all(|error| !items(&error["hints"]).is_empty()), "{name}: no fix");
     } else {
-        for (list, keys) in [("nodes", &["name", "op", "device"][..]), ("calls", &["name", "function", "policy", "inlined"])] {
+        for (list, keys) in
+            [("nodes", &["name", "op", "device"][..]), ("calls", &["name", "function", "policy", "inlined"])]
+        {
             assert_eq!(rows(&answer[list], keys), rows(&expected[list], keys), "{name}");
         }
     }
@@ -65,7 +69,8 @@ fn check(case: &Value, model: &Path) {
 }
 
 fn rows(list: &Value, keys: &[&str]) -> Vec<Vec<String>> {
-    let mut rows: Vec<Vec<_>> = items(list).iter().map(|item| keys.iter().map(|key| item[key].to_string()).collect()).collect();
+    let mut rows: Vec<Vec<_>> =
+        items(list).iter().map(|item| keys.iter().map(|key| item[key].to_string()).collect()).collect();
     rows.sort();
     rows
 }
@@ -75,7 +80,8 @@ fn check_reasons(case: &str, nodes: &[Value]) {
     let default = nodes.iter().find(|node| node["reason"] == "default").map(|node| &node["device"]);
     for node in nodes {
         let (why, asks) = (text(&node["why"]), node["request"].is_string());
-        let names_a_node = || nodes.iter().any(|other| other["name"] != node["name"] && why.contains(text(&other["name"])));
+        let names_a_node =
+            || nodes.iter().any(|other| other["name"] != node["name"] && why.contains(text(&other["name"])));
         let fits = match text(&node["reason"]) {
             "default" => Some(&node["device"]) == default,
             "requested" => node["written_request"].is_string(),

@@ -4,7 +4,14 @@ use crate::graphs::*;
 
 #[test]
 fn all_errors_come_in_one_pass_with_repeats_folded() {
-    let model = graph(&["c = Const", "a = Neg c @/gpu:5", "b = Relu c @/gpu:5", "s = AsString c @/gpu:0", "m = Neg c @gpu0", "ok = Neg c"]);
+    let model = graph(&[
+        "c = Const",
+        "a = Neg c @/gpu:5",
+        "b = Relu c @/gpu:5",
+        "s = AsString c @/gpu:0",
+        "m = Neg c @gpu0",
+        "ok = Neg c",
+    ]);
     let answer = json(&model, "--no-soft-placement");
     assert_eq!(column(&answer["errors"], "kind"), ["malformed_device", "no_such_device", "no_kernel_on_device"]);
     assert!(answer["errors"][1]["count"] == 2 && answer["errors"][1]["others"][0] == "b");
@@ -29,7 +36,11 @@ fn a_conflict_names_its_culprit_and_the_way_there() {
 
 #[test]
 fn a_group_that_cannot_be_satisfied_blames_the_op_without_a_kernel() {
-    let model = graph(&["v = VarHandleOp dtype=INT64 @/gpu:0", "read = ReadVariableOp v dtype=INT64", "count = ResourceCountUpTo v T=INT64"]);
+    let model = graph(&[
+        "v = VarHandleOp dtype=INT64 @/gpu:0",
+        "read = ReadVariableOp v dtype=INT64",
+        "count = ResourceCountUpTo v T=INT64",
+    ]);
     let answer = json(&model, "--no-soft-placement");
     assert_eq!(column(&answer["errors"], "culprit"), ["count"]);
     assert_eq!(column(&answer["errors"][0]["path"], "name"), ["read", "v", "count"]);
@@ -37,7 +48,8 @@ fn a_group_that_cannot_be_satisfied_blames_the_op_without_a_kernel() {
 
 #[test]
 fn a_fix_is_offered_only_if_it_works() {
-    let error_for = |device: &str| json(&graph(&[&format!("c = Const @{device}")]), "--no-soft-placement")["errors"][0].clone();
+    let error_for =
+        |device: &str| json(&graph(&[&format!("c = Const @{device}")]), "--no-soft-placement")["errors"][0].clone();
     let missing_gpu = error_for("/gpu:3");
     assert_eq!(missing_gpu["fixes"][0]["change"], "soft_placement");
     assert_eq!(missing_gpu["fixes"][1]["change"]["machine"], "cpu=1,gpu=4");

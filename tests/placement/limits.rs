@@ -6,7 +6,8 @@ use crate::graphs::*;
 /// `f<levels>` calls the function below it `width` times, and so on down to `f0`.
 fn tower(levels: usize, width: usize) -> String {
     let level = |level: usize| {
-        let calls: Vec<_> = (0..width).map(|index| call(&format!("c{index}"), &format!("f{}", level - 1), "x")).collect();
+        let calls: Vec<_> =
+            (0..width).map(|index| call(&format!("c{index}"), &format!("f{}", level - 1), "x")).collect();
         function(&format!("f{level}"), &Vec::from_iter(calls.iter().map(String::as_str)), "c0:output:0", "")
     };
     function("f0", &[], "x", "") + &(1..=levels).map(level).collect::<String>()
@@ -18,6 +19,18 @@ fn inlining_past_a_limit_is_refused() {
     let deep = tower(2001, 1);
     place(&deep, "--function f2001").assert_refused("limit of 2,000 levels");
     assert_eq!(json(&deep, "--function f2000 --summary")["ok"], true);
+}
+
+#[test]
+fn a_huge_name_that_is_inlined_again_and_again_is_refused() {
+    let leaf = function("f0", &[&format!("{} = NoOp", "n".repeat(100_000))], "x", "");
+    place(&(leaf + &tower(15, 2)), "--function f15").assert_refused("bytes of names");
+}
+
+#[test]
+fn a_function_cannot_take_the_place_of_an_op_that_inlining_makes() {
+    let model = function("Identity", &[], "x", "") + &tower(1, 1);
+    assert_eq!(json(&model, "--function f1")["ok"], true);
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn a_what_if_shows_what_moves() {
     let moves = |change: &str| {
         let answer = json(&model, &format!("--function main --call call {change}"));
         let body = items(&answer["what_if"]["moved"]).iter().filter(|node| node["op"] == "Neg");
-        body.map(|node| format!("{} {}", text(&node["name"]), text(&node["to"]).rsplit("device:").next().unwrap())).collect::<Vec<_>>()
+        body.map(|node| format!("{} {}", text(&node["name"]), text(&node["to"]).rsplit("device:").next().unwrap()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(moves("--policy multi_device"), ["call/pinned CPU:0"]);
     assert_eq!(moves("--policy default"), ["call/free GPU:0", "call/pinned CPU:0"]);
@@ -73,7 +74,11 @@ fn an_expectation_fails_the_job_unless_the_op_is_allowed() {
     assert_eq!(failed.status, 1);
     assert_holds(&failed.stdout, "1 op is off GPU.");
     assert_holds(&failed.stdout, "--allow AsString");
-    assert!(["AsString", "Neg,log/*"].iter().all(|allow| place(&model, &format!("--expect-on gpu --allow {allow}")).status == 0));
+    assert!(
+        ["AsString", "Neg,log/*"]
+            .iter()
+            .all(|allow| place(&model, &format!("--expect-on gpu --allow {allow}")).status == 0)
+    );
     assert_eq!(json(&model, "--expect-on GPU:1 --allow AsString,Relu")["expect_on"]["unused"][0], "Relu");
     assert_eq!(place(&model, "--expect-on GPU:1 --allow AsString").status, 1);
     place(&model, "--expect-on GUP").assert_refused("`GUP`");

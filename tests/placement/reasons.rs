@@ -72,7 +72,8 @@ fn a_request_is_traced_to_the_caller_that_made_it() {
 
 #[test]
 fn an_unknown_op_hides_only_what_depends_on_its_kernel() {
-    let model = graph(&["v = VarHandleOp", "c = Const", "custom = MyOp v c", "shape = Shape custom:2", "after = Neg custom"]);
+    let model =
+        graph(&["v = VarHandleOp", "c = Const", "custom = MyOp v c", "shape = Shape custom:2", "after = Neg custom"]);
     let answer = json(&model, "");
     assert_eq!(column(&answer["errors"], "kind"), ["unknown_op"]);
     for node in ["v", "c", "custom", "shape"] {

@@ -14,7 +14,7 @@ impl Printer<'_> {
         if summary.node_count > 0 {
             self.counts(summary);
         }
-        self.cpu_groups( &summary.cpu_groups);
+        self.cpu_groups(&summary.cpu_groups);
         self.transfers(placement);
         if *lists {
             self.calls(placement);
@@ -23,7 +23,9 @@ impl Printer<'_> {
         self.problems(&summary.warnings);
         let next_step = match summary.node_count {
             0 if summary.ok => "--list shows the signatures and functions that could be placed instead.",
-            _ if summary.inlined_count < summary.call_count => "--call NAME shows the body of a call that is not inlined.",
+            _ if summary.inlined_count < summary.call_count => {
+                "--call NAME shows the body of a call that is not inlined."
+            }
             _ => return,
         };
         self.out.blank();

@@ -42,12 +42,15 @@ impl Colocation<'_> {
     #[cold]
     pub(in crate::placement) fn fail(&mut self, node: NodeId, fault: Fault) {
         let Context { machine, specs, errors, .. } = self.cx;
-        let is_absent = matches!(fault, Fault::NoCandidate(spec) if machine.first(specs, spec, machine.present).is_none());
+        let is_absent =
+            matches!(fault, Fault::NoCandidate(spec) if machine.first(specs, spec, machine.present).is_none());
         let mut errors = std::mem::take(errors);
         let facts = Facts { cx: self.cx, graph: self.graph, groups: &self.groups };
         let (kind, request) = (self.graph.node(node).kind, self.graph.node(node).request);
         let likeness = match fault {
-            Fault::Conflict { kind, clash, .. } => (Fault::Conflict { kind, other: 0, bond: Bond::Call, clash }, None, None),
+            Fault::Conflict { kind, clash, .. } => {
+                (Fault::Conflict { kind, other: 0, bond: Bond::Call, clash }, None, None)
+            }
             Fault::Malformed => (fault, None, Some(request)),
             // A device that is not there is one problem, whatever the ops that ask for it.
             _ if is_absent => (fault, None, None),
@@ -93,7 +96,8 @@ impl Facts<'_> {
     fn describe_no_kernel(&self, node: NodeId) -> Problem {
         let kind = self.kind(node);
         if let Some(setting) = support::disallowed_setting(kind) {
-            return Problem::error("invalid_graph", format!("{} does not allow {setting}", kind.op.name)).of_kind("other");
+            return Problem::error("invalid_graph", format!("{} does not allow {setting}", kind.op.name))
+                .of_kind("other");
         }
         let present: Vec<_> =
             DeviceType::COVERED.into_iter().filter(|&found| self.cx.machine.present.has(found)).collect();
@@ -103,7 +107,11 @@ impl Facts<'_> {
         if !details.is_empty() {
             problem.message += &format!(": {details}");
         }
-        Problem::from(problem).of_kind(if self.graph.node(node).assigned().is_some() { "no_kernel_on_device" } else { "no_kernel" })
+        Problem::from(problem).of_kind(if self.graph.node(node).assigned().is_some() {
+            "no_kernel_on_device"
+        } else {
+            "no_kernel"
+        })
     }
 
     fn describe_no_kernel_on(&self, node: NodeId, requested: Spec) -> Problem {

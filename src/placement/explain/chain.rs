@@ -169,9 +169,7 @@ impl Placement {
         let node = self.graph.node(id);
         let policy = self.call_of(id).map(|call| self.graph.calls[call as usize].policy);
         let name = self.cx.specs.name(self.cx.specs.parsed(node.request).unwrap_or(Spec::ANY));
-        if asker(node, policy) == Cause::Copied
-            || self.is_on(id, name)
-        {
+        if asker(node, policy) == Cause::Copied || self.is_on(id, name) {
             return String::new();
         }
         let group = self.cx.specs.name(self.groups.bounds(id).requested);

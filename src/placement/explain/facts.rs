@@ -3,8 +3,8 @@
 use crate::placement::cause::{Cause, asker};
 use crate::placement::colocate::{Bond, Groups, Limit, Tie};
 use crate::placement::graph::{Graph, Node, Origin};
-use crate::placement::names::NameId;
 use crate::placement::kinds::Kind;
+use crate::placement::names::NameId;
 use crate::placement::specs::{Request, Spec};
 use crate::placement::support::{DeviceType, Lack};
 use crate::placement::{CallId, Context, NodeId, Placement, Policy};
@@ -135,7 +135,7 @@ impl Facts<'_> {
     pub(in crate::placement) fn tie_text(&self, node: NodeId, tie: Tie) -> String {
         let other = tie.other(node);
         let (name, is_consumer) = (self.name(other), tie.ends[0] == node);
-        
+
         match tie.bond {
             Bond::Resource if is_consumer => format!("it takes a resource from {name}"),
             Bond::Resource => format!("it hands a resource to {name}"),
@@ -156,7 +156,10 @@ impl Facts<'_> {
             (true, false) => format!("its `_class` ties it to {name}"),
             (false, true) if is_made(other) => format!("inlining tied it to its consumer {name}"),
             (false, true) => format!("the `_class` of {name} ties the two together"),
-            _ => format!("it shares the colocation label {} with {name}", self.graph.names.text(label, self.cx.model.bytes())),
+            _ => format!(
+                "it shares the colocation label {} with {name}",
+                self.graph.names.text(label, self.cx.model.bytes())
+            ),
         }
     }
 }

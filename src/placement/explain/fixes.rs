@@ -58,7 +58,8 @@ impl Placement {
             };
             let text = format!("{advice} (checked: {result})");
             let failing = again.failing_nodes();
-            for error in self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error, &failing))
+            for error in
+                self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error, &failing))
             {
                 error.hints.insert(0, text.clone());
                 error.fixes.splice(..0, change.clone().map(|change| Fix { text: text.clone(), change }));

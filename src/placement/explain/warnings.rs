@@ -70,10 +70,10 @@ impl Placement {
             && node.origin == Origin::File
             && written.is_some_and(|written| !self.is_on(id, written))
         {
-            let why = || format!("it must share a device with {} ({})", self.name(self.decider(id)), self.why(self.decider(id)));
-            found.add(node.written, &name, &|| {
-                warn(why(), "change that op or its device, or drop this device scope")
-            });
+            let why = || {
+                format!("it must share a device with {} ({})", self.name(self.decider(id)), self.why(self.decider(id)))
+            };
+            found.add(node.written, &name, &|| warn(why(), "change that op or its device, or drop this device scope"));
         }
     }
 }
@@ -121,7 +121,8 @@ pub(in crate::placement) fn compiled_notes(
                 .into(),
                 _ => {
                     let message = format!(
-                        "XLA compiles it and runs it whole on one device, ignoring the {} inside", counted(pinned, "device request")
+                        "XLA compiles it and runs it whole on one device, ignoring the {} inside",
+                        counted(pinned, "device request")
                     );
                     Diagnostic::warning("no_effect", message)
                         .hint("move those ops out of the compiled function, or set `jit_compile=False`")

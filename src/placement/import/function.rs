@@ -9,8 +9,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::graph::proto::{entries, integer, part, parts};
 use crate::graph::{DType, Span};
 use crate::model_file::wire;
-use crate::placement::{Context, limits};
 use crate::placement::kinds::CalleeId;
+use crate::placement::{Context, limits};
 use crate::progress::Reporter;
 use crate::wording::quoted;
 
@@ -36,8 +36,11 @@ pub(in crate::placement) fn function(cx: &mut Context, callee: CalleeId, report:
         return Ok(Body::invalid(reader.flaws));
     }
     if (inputs.len(), outputs.len()) != (input_types.len(), output_types.len()) {
-        let message = format!("function {} has a list of tensors as one argument, which is not supported", quoted(name));
-        return Err(Diagnostic::error("unsupported", message).hint("`tf.function` writes no such function; export with it"));
+        let message =
+            format!("function {} has a list of tensors as one argument, which is not supported", quoted(name));
+        return Err(
+            Diagnostic::error("unsupported", message).hint("`tf.function` writes no such function; export with it")
+        );
     }
     let ints_on_device = model.function_attr(function, "experimental_ints_on_device").is_some_and(|on| on.is_true());
     let op = |dtype, [on_host, on_device]: [&'static str; 2]| {

@@ -73,9 +73,14 @@ pub(super) fn main_graph(cx: &mut Context, report: Reporter) -> Result<Body> {
     Ok(reader.finish(&[], report))
 }
 
-
-
 impl Body {
+    /// How much text each inlined copy stands for.
+    pub(super) fn name_bytes(&self, file: &[u8]) -> u64 {
+        let labels =
+            self.labels.iter().filter_map(|label| if let Label::Text(text) = label { Some(*text) } else { None });
+        self.nodes.iter().map(|node| node.name).chain(labels).map(|text| text.read(file).len() as u64).sum()
+    }
+
     fn invalid(problems: Problems) -> Self {
         Self { problems: Cell::new(problems.list), ..Self::default() }
     }

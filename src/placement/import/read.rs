@@ -35,7 +35,6 @@ impl<'a> Reader<'a> {
         function: Option<(&'a str, &'a [Entry<'a>])>,
         size: usize,
     ) -> Self {
-        
         Self {
             cx,
             file,
@@ -55,7 +54,6 @@ impl<'a> Reader<'a> {
         count: usize,
         report: Reporter,
     ) -> Result<()> {
-        
         for (index, node) in nodes.enumerate() {
             if index > 0 || self.function.is_none() {
                 tick(report, "Reading nodes", index, Some(count));

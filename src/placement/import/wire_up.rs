@@ -75,7 +75,8 @@ impl Reader<'_> {
         }
         let kind = &self.cx.kinds[self.body.nodes[node as usize].kind];
         // A list that an unknown op returns has no known length.
-        if self.function.is_some() && (data_count as usize) < kind.inputs.len() && self.unknown.list.is_empty() {
+        let is_countable = self.unknown.list.is_empty() || self.body.nodes[node as usize].is_result;
+        if self.function.is_some() && (data_count as usize) < kind.inputs.len() && is_countable {
             return Err(format!("it has too few inputs: {} takes {}", kind.op.name, kind.inputs.len()));
         }
         Ok(())

@@ -149,7 +149,8 @@ impl Kinds {
     /// The function `name`, with its attributes taken from `attrs` or else from their defaults.
     pub(super) fn intern_callee(&mut self, name: &[u8], attrs: &[Entry]) -> CalleeId {
         let file = self.model.bytes();
-        let function = self.model.function_id(name);
+        // TensorFlow lets no function take the name of an op.
+        let function = self.model.function_id(name).filter(|_| self.registry.op(name).is_none());
         let signature = function.map_or(&[][..], |function| part(self.model.definition(function), 1));
         let mut key = Vec::new();
         extend_key(&mut key, (name, b""));
@@ -171,11 +172,11 @@ impl Kinds {
         if let Some(&known) = self.op_ids.get(name) {
             return known;
         }
-        let (op, class) = if let Some(function) = self.model.function_id(name) {
-            (self.model.function_op(function), Class::DirectCall)
-        } else if let Some(op) = self.registry.op(name) {
+        let (op, class) = if let Some(op) = self.registry.op(name) {
             let class = Class::of(&op.name);
             (op, class)
+        } else if let Some(function) = self.model.function_id(name) {
+            (self.model.function_op(function), Class::DirectCall)
         } else {
             (OpDef { name: String::from_utf8_lossy(name).into_owned(), ..OpDef::default() }, Class::Unknown)
         };

@@ -13,6 +13,9 @@ use crate::wording::quoted;
 impl Lowering<'_> {
     pub(super) fn pin_boundary(&mut self, body: &Body, function: CalleeId) {
         let Some(default) = self.cx.machine.default else { return };
+        if self.cx.setup.runs_whole() {
+            return;
+        }
         self.pin_arguments(function, default);
         let mut first_inputs = vec![None; body.nodes.len()];
         for edge in body.edges.iter().filter(|edge| edge.input == 0) {

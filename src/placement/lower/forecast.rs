@@ -1,7 +1,5 @@
 //! Looks ahead through the functions that will be inlined, to find recursion and to refuse a huge graph at once.
 
-use std::rc::Rc;
-
 use super::{Lowering, Stay};
 use crate::diagnostic::Result;
 use crate::placement::import::Body;
@@ -27,6 +25,7 @@ struct Outlook {
 struct Size {
     nodes: u64,
     edges: u64,
+    name_bytes: u64,
 }
 
 /// A function that the search is in.
@@ -42,10 +41,11 @@ impl Lowering<'_> {
     pub(super) fn forecast(&mut self, body: &Body) -> Result<(usize, usize)> {
         let calls = self.inlined_by(body);
         calls.iter().try_for_each(|&callee| self.survey(callee))?;
-        let own = Size { nodes: body.nodes.len() as u64, edges: body.edges.len() as u64 };
+        let own = Size { nodes: body.nodes.len() as u64, edges: body.edges.len() as u64, name_bytes: 0 };
         let size = self.total(own, &calls);
         limits::NODES.check(size.nodes)?;
         limits::EDGES.check(size.edges)?;
+        limits::NAME_BYTES.check(size.name_bytes)?;
         // Control flow and the edges around calls come on top.
         Ok(((size.nodes + (size.nodes - own.nodes) / 4) as usize, (2 * size.edges - own.edges) as usize))
     }
@@ -85,7 +85,7 @@ impl Lowering<'_> {
             }
             return Ok(None);
         }
-        let body: Rc<Body> = self.cx.body(callee, self.report)?;
+        let body = self.cx.body(callee, self.report)?;
         let function = self.cx.kinds.callee(callee).function;
         let attr = |name| function.and_then(|function| self.cx.model.function_attr(function, name));
         let stays = match (attr("api_implements"), attr("_noinline")) {
@@ -96,7 +96,11 @@ impl Lowering<'_> {
         self.outlook(callee).stays = stays;
         let calls = if stays.is_some() { Vec::new() } else { self.inlined_by(&body) };
         // An `Identity` replaces each argument and result. The output control node and the stand-in are new.
-        let own = Size { nodes: body.nodes.len() as u64 + 2, edges: body.edges.len() as u64 + 1 };
+        let own = Size {
+            nodes: body.nodes.len() as u64 + 2,
+            edges: body.edges.len() as u64 + 1,
+            name_bytes: body.name_bytes(self.cx.model.bytes()),
+        };
         Ok(Some(Visit { callee, calls, next: 0, own }))
     }
 
@@ -119,7 +123,11 @@ impl Lowering<'_> {
     fn total(&mut self, own: Size, calls: &[CalleeId]) -> Size {
         calls.iter().fold(own, |sum, &callee| {
             let size = self.outlook(callee).size.unwrap_or_default();
-            Size { nodes: sum.nodes.saturating_add(size.nodes), edges: sum.edges.saturating_add(size.edges) }
+            Size {
+                nodes: sum.nodes.saturating_add(size.nodes),
+                edges: sum.edges.saturating_add(size.edges),
+                name_bytes: sum.name_bytes.saturating_add(size.name_bytes),
+            }
         })
     }
 
