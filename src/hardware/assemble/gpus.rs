@@ -2,7 +2,7 @@
 
 use super::{Assembly, Parts, Source};
 use crate::diagnostic::Diagnostic;
-use crate::snapshot::{Device, Link};
+use crate::snapshot::{Device, Host, Link};
 use crate::wording::{counted, list};
 
 impl Assembly {
@@ -11,7 +11,7 @@ impl Assembly {
         nvml.host.gpus().for_each(|gpu| self.add(Some(Source::Nvml), gpu, None));
         self.host.links = nvml.host.links.clone();
         if nvml.failure.is_some() {
-            sysfs.nvidia_cards.iter().for_each(|card| self.add(None, card, None));
+            self.add_cards_without_nvml(&sysfs.nvidia_cards);
         }
         cuda.host.gpus().for_each(|gpu| self.add(Some(Source::Cuda), gpu, self.same_gpu(gpu)));
         self.add_pci_facts(&sysfs.nvidia_cards);
@@ -35,6 +35,23 @@ impl Assembly {
         }
         let alias = self.aliases.iter().find(|alias| alias.source == Source::Sysfs && alias.own == gpu.name)?;
         self.position(|known| known.name == alias.device)
+    }
+
+    /// Their models are left for CUDA to tell, if it can.
+    fn add_cards_without_nvml(&mut self, cards: &[Device]) {
+        cards.iter().for_each(|card| self.add(None, &Device { model: None, ..card.clone() }, None));
+        if cards.len() > 1 {
+            let message = "only NVML tells of NVLinks, so the paths between NVIDIA GPUs are their PCIe paths";
+            self.notes.push(Diagnostic::note("nvlinks_unknown", message));
+        }
+    }
+
+    /// The PCI tree would give a GPU that NVML could not open its PCIe paths, though it may have NVLinks.
+    pub(super) fn forget_paths_of_unread_gpus(&mut self, nvml: &Host) {
+        let unread = nvml.gpus().filter(|gpu| gpu.problem.is_some() && gpu.uuid.is_none() && gpu.bus_id.is_none());
+        for ordinal in unread.map(Device::ordinal) {
+            self.host.links.retain(|link| link.a != ordinal && link.b != ordinal);
+        }
     }
 
     fn same_gpu(&self, gpu: &Device) -> Option<usize> {

@@ -66,10 +66,12 @@ pub(super) fn snapshot(parts: Parts) -> (Snapshot, Vec<Alias>) {
         assembly.notes.extend(slice.notes.clone());
     }
 
-    let Assembly { mut host, aliases, mut notes } = assembly;
-    if !host.pci.is_empty() {
-        notes.extend(interconnect::derive(&mut host, &[], Origin::Measured));
+    if !assembly.host.pci.is_empty() {
+        assembly.notes.extend(interconnect::derive(&mut assembly.host, &[], Origin::Measured));
+        assembly.forget_paths_of_unread_gpus(&nvml.host);
     }
+
+    let Assembly { host, aliases, notes } = assembly;
     let title = host.name.clone().unwrap_or_else(|| "this machine".to_owned());
     (Snapshot { title, origin: Origin::Measured, hosts: vec![host], tpu, notes, ..Snapshot::default() }, aliases)
 }

@@ -72,6 +72,7 @@ fn a_failed_query_never_drops_a_gpu() {
     );
     assert_eq!((gpus[0].uuid.is_some(), gpus[0].memory_bytes, gpus[3].memory_bytes), (true, None, Some(81_559 << 20)));
     assert_eq!([1, 2].map(|gpu| gpus[gpu].bus_id.as_deref()), [Some("0000:1b:00.0"), Some("0000:1c:00.0")]);
+    assert_eq!(links(&snapshot), "0-3:NODE");
 }
 
 #[test]
@@ -95,6 +96,8 @@ fn nvml_that_fails_in_any_way_costs_only_its_own_facts() {
         assert_eq!(snapshot.notes[0].message, nvml.detail);
         let gpus = of_type(&snapshot, "GPU");
         assert_eq!((gpus.len(), gpus[3].cuda_ordinal, gpus[3].memory_bytes), (4, Some(3), Some(81_000 << 20)));
+        assert_eq!(gpus[3].model.as_deref(), Some("NVIDIA H100 80GB HBM3"));
+        assert!(notes(&snapshot).ends_with("nvlinks_unknown"));
         assert!(probe(&platform, "GPU", 3).unwrap().measurements[0].verified);
         assert!(!bench.has_running("nvmlInit_v2"));
     }
@@ -159,7 +162,7 @@ fn a_probe_that_is_dropped_stops() {
     let (platform, device) = (with_faults("").platform(), DeviceName::local("GPU", 0));
     let endless = ProbeRequest { device: device.clone(), sizes: vec![1; 16], milliseconds: 5_000 };
     assert!(platform.probe(endless, &|_| {}).now_or_never().is_none());
-    while block_on(platform.executor(&device)).unwrap().infeed.is_none() {}
+    assert!((0..100_000).any(|_| block_on(platform.executor(&device)).unwrap().infeed.is_some()));
     // Left to run, it would keep the device busy for 80 s.
     let is_free = |_| {
         std::thread::sleep(std::time::Duration::from_millis(20));
