@@ -34,6 +34,7 @@ fn json_has_a_row_for_each_size_whatever_libraries_print() {
     assert_eq!(column(&outcome, "device")[1], "/job:localhost/replica:0/task:0/device:GPU:1");
     assert_eq!([column(&outcome, "bytes"), column(&outcome, "verified")], [json!([100, 65_536]), json!([true, true])]);
     assert_eq!(column(&outcome, "link")[0], "PCIe 5.0 x16");
+    assert_eq!(outcome.json()["runtime_version"], "12.8.0 (CUDA)");
     for key in ["infeed_bytes_per_second", "outfeed_bytes_per_second", "infeed_latency_seconds"] {
         assert!(column(&outcome, key)[1].as_f64() > Some(0.0), "{key}");
     }

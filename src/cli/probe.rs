@@ -41,6 +41,7 @@ pub(super) struct Args {
 #[derive(Default)]
 struct Outcome {
     reports: Vec<ProbeReport>,
+    runtime_version: String,
     /// A warning for each device that cannot be probed, and an error for each whose probe failed.
     problems: Vec<Diagnostic>,
 }
@@ -50,8 +51,9 @@ pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Ver
     if args.json {
         let probes =
             outcome.reports.iter().flat_map(|report| report.measurements.iter().map(|size| to_json(report, size)));
-        out.json(&json!({ "probes": Vec::from_iter(probes), "problems": outcome.problems }));
-        outcome.problems.iter().for_each(complain);
+        let Outcome { runtime_version, problems, .. } = &outcome;
+        out.json(&json!({ "probes": Vec::from_iter(probes), "runtime_version": runtime_version, "problems": problems }));
+        problems.iter().for_each(complain);
     } else {
         print(&outcome, out);
     }
@@ -61,7 +63,7 @@ pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Ver
 
 /// One device after another, so that they do not share the host's memory bandwidth.
 async fn probe_all(args: &Args, platform: &dyn Platform) -> Result<Outcome> {
-    let mut outcome = Outcome::default();
+    let mut outcome = Outcome { runtime_version: platform.runtime_version().await?.to_string(), ..Outcome::default() };
     let mut unavailable = Vec::new();
     for device in choose(args.device.as_deref(), &*platform.snapshot().await?)? {
         let (label, mut request) = (device.label(), ProbeRequest::new(device.clone()));
@@ -147,7 +149,7 @@ fn to_json(report: &ProbeReport, size: &Measurement) -> Value {
     })
 }
 
-fn print(Outcome { reports, problems }: &Outcome, out: &mut Terminal) {
+fn print(Outcome { reports, runtime_version, problems }: &Outcome, out: &mut Terminal) {
     if let Some(answer) = headline(reports) {
         out.headline(&answer);
         out.blank();
@@ -162,6 +164,7 @@ fn print(Outcome { reports, problems }: &Outcome, out: &mut Terminal) {
             let devices = list(alike.iter().map(|report| report.device.label()), "and");
             out.styled(DIM, &format!("{devices}: {}.", alike[0].method));
         }
+        out.styled(DIM, &format!("Runtime version: {runtime_version}."));
         out.styled(DIM, ProbeReport::SCOPE);
     }
     problems.iter().for_each(|problem| out.diagnostic(problem));

@@ -1,17 +1,16 @@
 //! The machine from one search for devices until the next reset.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::Path;
 use std::rc::Rc;
 
 use futures::future::join_all;
 
-use super::assemble::{self, Alias, Parts, Source};
-use super::back_end::{Findings, MISSING, Setup};
+use super::assemble::{self, Alias, Source};
+use super::back_end::MISSING;
 use super::child::Call;
 use super::host::Meter;
 use super::worker::Worker;
-use super::{Options, slice};
+use super::{Options, discovery};
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::interconnect::pcie_bandwidth;
@@ -31,35 +30,14 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// Asks all back ends at once. Fails only over something that the user named.
+    /// Fails only over something that the user named.
     pub(super) async fn discover(options: &Options) -> Result<Self> {
-        let root = options.variable("DEVICE_EXPLORER_SYSFS_ROOT").unwrap_or_else(|| "/".to_owned());
-        let (host, sysfs) =
-            (Worker::new(Setup::Host, options)?, Worker::new(Setup::Sysfs { root: root.into() }, options)?);
-        let (nvml, cuda) = (Worker::new(Setup::Nvml, options)?, Worker::new(Setup::Cuda, options)?);
         let meter = Meter::new();
-
-        let mut parts = Parts { host: host.record(Ok(meter.describe())), ..Parts::default() };
-        let tpu_side = async {
-            parts.sysfs = sysfs.describe().await;
-            parts.slice = slice::find(options, parts.sysfs.tpu_chips)?;
-            let Some(plugin) = &options.pjrt_plugin else { return Ok(None) };
-            let worker = load_plugin(plugin, &parts.slice, options).await?;
-            parts.pjrt = worker.describe().await;
-            Ok((Source::Pjrt, worker).into())
-        };
-        let gpu_side = async { Ok(futures::join!(nvml.describe(), cuda.describe())) };
-        let pjrt;
-        (pjrt, (parts.nvml, parts.cuda)) =
-            futures::try_join!(tpu_side, gpu_side).map_err(|problem: Diagnostic| problem)?;
-
-        let mut workers =
-            vec![(Source::Host, host), (Source::Sysfs, sysfs), (Source::Nvml, nvml), (Source::Cuda, cuda)];
-        workers.extend(pjrt);
-        let (has_nvidia_cards, plugin_version) = (!parts.sysfs.nvidia_cards.is_empty(), parts.pjrt.version.clone());
-        let (mut snapshot, aliases) = assemble::snapshot(parts);
+        let (workers, parts) = discovery::ask_all(options, &meter).await?;
+        let has_nvidia_cards = !parts.sysfs.nvidia_cards.is_empty();
+        let (mut snapshot, aliases) = assemble::snapshot(&parts);
         snapshot.notes.splice(..0, workers.iter().filter_map(|(_, worker)| warning(worker, has_nvidia_cards)));
-        let version = plugin_version.unwrap_or_else(|| RuntimeVersion::of(&snapshot));
+        let version = parts.pjrt.version.unwrap_or_else(|| RuntimeVersion::of(&snapshot));
         let (snapshot, meter) = (Rc::new(snapshot), RefCell::new(meter));
         let machine = Self { snapshot, version, workers, aliases, meter, torn_down: OnceCell::new() };
         machine.stop_idle_workers().await;
@@ -168,20 +146,6 @@ impl Machine {
     fn alias(&self, source: Source, device: &Device) -> Option<&Alias> {
         self.aliases.iter().find(|alias| alias.source == source && alias.device == device.name)
     }
-}
-
-async fn load_plugin(plugin: &Path, slice: &Findings, options: &Options) -> Result<Worker> {
-    let refuse = |why: &str| {
-        Diagnostic::error("pjrt_plugin", format!("cannot load the PJRT plugin: {why}"))
-            .about(plugin.display().to_string())
-            .hint("give the path of a shared library that exports GetPjrtApi, such as libtpu.so or xla_cuda_plugin.so")
-    };
-    // A bare name would be looked up on the library path rather than here.
-    let plugin = std::fs::canonicalize(plugin).map_err(|error| refuse(&error.to_string()))?;
-    plugin.to_str().ok_or_else(|| refuse("its path is not UTF-8"))?;
-    let worker = Worker::new(Setup::Pjrt { plugin, slice: slice.tpu.clone() }, options)?;
-    worker.ask::<()>(Call::Load).await.map_err(|failure| refuse(&failure.message))?;
-    Ok(worker)
 }
 
 /// A missing back end is worth a word only where there is hardware for it.

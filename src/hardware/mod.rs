@@ -7,6 +7,7 @@ mod assemble;
 mod back_end;
 mod child;
 mod cuda;
+mod discovery;
 mod host;
 mod machine;
 mod native;

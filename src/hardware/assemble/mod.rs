@@ -45,10 +45,9 @@ struct Assembly {
     notes: Vec<Diagnostic>,
 }
 
-pub(super) fn snapshot(parts: Parts) -> (Snapshot, Vec<Alias>) {
-    let Parts { host, sysfs, nvml, cuda, pjrt, slice } = &parts;
-    let mut assembly = Assembly::default();
-    assembly.host = Host {
+pub(super) fn snapshot(parts: &Parts) -> (Snapshot, Vec<Alias>) {
+    let Parts { host, sysfs, nvml, cuda, pjrt, slice } = parts;
+    let without_devices = Host {
         name: host.host.name.clone(),
         operating_system: host.host.operating_system.clone(),
         driver_version: nvml.host.driver_version.clone().or(sysfs.host.driver_version.clone()),
@@ -57,10 +56,11 @@ pub(super) fn snapshot(parts: Parts) -> (Snapshot, Vec<Alias>) {
         links: Vec::new(),
         ..sysfs.host.clone()
     };
+    let mut assembly = Assembly { host: without_devices, ..Assembly::default() };
     host.host.devices.iter().for_each(|cpu| assembly.add(Some(Source::Host), cpu, None));
-    assembly.add_gpus(&parts);
-    assembly.add_plugin_devices(&parts);
-    let tpu = assembly.join_slice(&parts);
+    assembly.add_gpus(parts);
+    assembly.add_plugin_devices(parts);
+    let tpu = assembly.join_slice(parts);
     assembly.notes.extend([sysfs, nvml, cuda, pjrt].into_iter().flat_map(|findings| findings.notes.clone()));
     if pjrt.tpu.as_ref().is_none_or(|tpu| tpu.local_process.is_none()) {
         assembly.notes.extend(slice.notes.clone());
