@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the infeed and outfeed queues against a bare loop of the same copies, at 16 MiB.
 
-The two take turns, so that both meet the same noise. The goal is a ratio of at least 0.90 in each direction.
+The two take turns within each run, burst by burst. The goal is a ratio of at least 0.90 in each direction.
 
     benches/probe.py target/release/device-explorer [--device GPU:0] [--pjrt-plugin PATH]
 """
@@ -16,14 +16,12 @@ import sys
 GOAL = 0.90
 
 
-def measure(command: list[str], bare: bool) -> dict[str, float]:
-    """Runs one probe, and gives its bytes a second in each direction."""
-    environment = os.environ | ({"DEVICE_EXPLORER_PROBE_BARE": "1"} if bare else {})
+def measure(command: list[str]) -> list[dict[str, float]]:
+    """Runs one probe, and gives the figures with the queues and then without them."""
+    environment = os.environ | {"DEVICE_EXPLORER_PROBE_BARE": "1"}
     output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
-    (probe,) = json.loads(output)["probes"]
-    if probe["method"].endswith("without the queues") != bare:
-        sys.exit(f"the probe took the wrong route: {probe['method']}")
-    return {direction: probe[f"{direction}_bytes_per_second"] for direction in ("infeed", "outfeed")}
+    queues, bare = json.loads(output)["probes"]
+    return [{way: probe[f"{way}_bytes_per_second"] for way in ("infeed", "outfeed")} for probe in (queues, bare)]
 
 
 def main() -> int:
@@ -36,7 +34,7 @@ def main() -> int:
     command = [args.binary, "probe", args.device, "--sizes", "16MiB", "--json"]
     command += ["--pjrt-plugin", args.pjrt_plugin] if args.pjrt_plugin else []
 
-    pairs = [(measure(command, bare=False), measure(command, bare=True)) for _ in range(args.rounds)]
+    pairs = [measure(command) for _ in range(args.rounds)]
     print(f"{'':8} {'queues':>11} {'bare loop':>11}  ratio (quartiles)")
     ratios = []
     for direction in ("infeed", "outfeed"):

@@ -84,7 +84,8 @@ async fn probe_all(args: &Args, platform: &dyn Platform) -> Result<Outcome> {
         }
     }
     if outcome.reports.is_empty() && outcome.problems.is_empty() && !unavailable.is_empty() {
-        return Err(unavailable.swap_remove(0));
+        let reason = unavailable.swap_remove(0);
+        return Err(Diagnostic { subject: reason.subject.filter(|_| args.device.is_some()), ..reason });
     }
     // With a plugin, only its devices were asked for.
     let skipped = unavailable.into_iter().filter(|_| args.hardware.pjrt_plugin.is_none());

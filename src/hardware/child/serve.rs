@@ -115,8 +115,9 @@ impl Server {
     }
 
     fn probe(&self, id: u64, ordinal: u32, request: &ProbeRequest) -> Result<ProbeReport> {
-        let route = if std::env::var_os("DEVICE_EXPLORER_PROBE_BARE").is_some() { Route::Bare } else { Route::Queues };
-        self.executor(ordinal)?.probe(request, route, &mut |sample| {
+        let is_benchmark = std::env::var_os("DEVICE_EXPLORER_PROBE_BARE").is_some();
+        let routes: &[Route] = if is_benchmark { &[Route::Queues, Route::Bare] } else { &[Route::Queues] };
+        self.executor(ordinal)?.probe(request, routes, &mut |sample| {
             if lock(&self.cancelled).extract_if(.., |cancelled| *cancelled == id).count() > 0 {
                 return ControlFlow::Break(());
             }

@@ -14,6 +14,7 @@ use crate::platform::{Measurement, ProbeReport, ProbeRequest, ProbeSample};
 
 /// The most device memory that a burst of several buffers takes.
 const BURST_BYTES: u64 = 128 << 20;
+const LEAST_BURSTS: usize = 3;
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(20);
 /// A prime, so that a page or chunk copied to the wrong place does not match.
 const TILE_BYTES: usize = 4099;
@@ -30,28 +31,28 @@ pub(crate) enum Route {
 type Listener<'a> = &'a mut dyn FnMut(ProbeSample) -> ControlFlow<()>;
 
 impl Executor {
-    pub(crate) fn probe(&self, request: &ProbeRequest, route: Route, listener: Listener) -> Result<ProbeReport> {
+    /// Gives a measurement for each size and route. Routes take turns burst by burst, so they meet the same noise.
+    pub(crate) fn probe(&self, request: &ProbeRequest, routes: &[Route], listener: Listener) -> Result<ProbeReport> {
         request.check()?;
         // Two at once would take each other's buffers.
         let mut echoing = self.probing.try_lock().map_err(|_| {
             Diagnostic::error("busy", "a probe is already running on this device").hint("try again when it has ended")
         })?;
-        if route == Route::Queues && !*echoing {
+        if !*echoing {
             let (infeed, outfeed) = (self.infeed()?.clone(), self.outfeed()?.clone());
             std::thread::spawn(move || echo(&infeed, &outfeed));
             *echoing = true;
         }
-        let mut run = Run { executor: self, route, listener, began: Instant::now(), patterns: Patterns::default() };
-        let budget = Duration::from_millis(request.milliseconds.into());
-        let measure = |&bytes: &u64| {
-            let measurement = run.measure(bytes, budget);
+        let mut run = Run { executor: self, listener, began: Instant::now(), patterns: Patterns::default() };
+        let mut measurements = Vec::new();
+        for &bytes in &request.sizes {
+            let outcome = run.measure(bytes, routes, Duration::from_millis(request.milliseconds.into()));
             // A burst that failed on its way in leaves items behind.
             self.infeed.get().inspect(|infeed| infeed.queue.discard());
             self.transfers.trim();
-            measurement
-        };
-        let measurements = request.sizes.iter().map(measure).collect::<Result<_>>()?;
-        let detour = if route == Route::Bare { ", without the queues" } else { "" };
+            measurements.extend(outcome?);
+        }
+        let detour = if routes.contains(&Route::Bare) { ", every second row without the queues" } else { "" };
         let method = self.transfers.method() + detour;
         Ok(ProbeReport { device: request.device.clone(), method, nominal: None, measurements })
     }
@@ -59,7 +60,6 @@ impl Executor {
 
 struct Run<'a> {
     executor: &'a Executor,
-    route: Route,
     listener: Listener<'a>,
     began: Instant,
     patterns: Patterns,
@@ -78,35 +78,44 @@ struct Burst {
     verified: bool,
 }
 
+/// The timed bursts of one size on one route.
+#[derive(Default)]
+struct Series {
+    singles: Vec<Burst>,
+    full: Vec<Burst>,
+}
+
 impl Run<'_> {
-    fn measure(&mut self, bytes: u64, budget: Duration) -> Result<Measurement> {
+    fn measure(&mut self, bytes: u64, routes: &[Route], budget: Duration) -> Result<Vec<Measurement>> {
         let count = (BURST_BYTES / bytes).clamp(1, InfeedManager::CAPACITY.into()) as usize;
-        let allocate =
-            || (0..count).map(|_| self.executor.transfers.host_buffer(bytes as usize)).collect::<Result<_>>();
-        let (mut sources, mut destinations): (Vec<_>, Vec<_>) = (allocate()?, allocate()?);
+        let allocate = || (0..count).map(|_| self.executor.transfers.host_buffer(bytes as usize)).collect::<Result<_>>();
+        let (mut sources, mut spare): (Vec<_>, Vec<_>) = (allocate()?, allocate()?);
 
         // The first burst pays for allocation and page faults, so it is checked but not timed.
-        let warm_up = self.burst(&mut sources, &mut destinations)?;
-        let (mut singles, mut bursts) = (Vec::new(), Vec::new());
+        let warm_up = self.burst(Route::Queues, &mut sources, &mut spare)?;
+        let mut all: Vec<_> = routes.iter().map(|_| Series::default()).collect();
         let (started, mut last_sample) = (Instant::now(), None::<Instant>);
-        while bursts.len() < 3 || started.elapsed() < budget {
-            singles.push(self.burst(&mut sources[..1], &mut destinations)?);
-            let burst = self.burst(&mut sources, &mut destinations)?;
-            if last_sample.is_none_or(|last| last.elapsed() >= SAMPLE_INTERVAL) {
-                self.report(bytes, &burst)?;
-                last_sample = Some(Instant::now());
+        while all.iter().any(|series| series.full.len() < LEAST_BURSTS || started.elapsed() < budget) {
+            for (&route, series) in routes.iter().zip(&mut all) {
+                series.singles.push(self.burst(route, &mut sources[..1], &mut spare)?);
+                let burst = self.burst(route, &mut sources, &mut spare)?;
+                if last_sample.is_none_or(|last| last.elapsed() >= SAMPLE_INTERVAL) {
+                    self.report(bytes, &burst)?;
+                    last_sample = Some(Instant::now());
+                }
+                series.full.push(burst);
             }
-            bursts.push(burst);
         }
-        Ok(Measurement {
+        let summarise = |Series { singles, full }: &Series| Measurement {
             bytes,
-            verified: warm_up.verified && singles.iter().chain(&bursts).all(|burst| burst.verified),
-            transfers: (singles.len() + (bursts.len() + 1) * count) as u64,
-            infeed_bytes_per_second: bytes as f64 / median(&bursts, |burst| burst.infeed),
-            outfeed_bytes_per_second: bytes as f64 / median(&bursts, |burst| burst.outfeed),
-            infeed_latency_seconds: median(&singles, |burst| burst.infeed),
-            outfeed_latency_seconds: median(&singles, |burst| burst.outfeed),
-        })
+            verified: warm_up.verified && singles.iter().chain(full).all(|burst| burst.verified),
+            transfers: (singles.len() + (full.len() + 1) * count) as u64,
+            infeed_bytes_per_second: bytes as f64 / median(full, |burst| burst.infeed),
+            outfeed_bytes_per_second: bytes as f64 / median(full, |burst| burst.outfeed),
+            infeed_latency_seconds: median(singles, |burst| burst.infeed),
+            outfeed_latency_seconds: median(singles, |burst| burst.outfeed),
+        };
+        Ok(all.iter().map(summarise).collect())
     }
 
     fn report(&mut self, bytes: u64, burst: &Burst) -> Result<()> {
@@ -122,20 +131,18 @@ impl Run<'_> {
     }
 
     /// Sends each source there and back, into as many of the `spare` buffers.
-    fn burst(&mut self, sources: &mut [HostBuffer], spare: &mut Vec<HostBuffer>) -> Result<Burst> {
+    fn burst(&mut self, route: Route, sources: &mut [HostBuffer], spare: &mut Vec<HostBuffer>) -> Result<Burst> {
         let count = sources.len();
         let tiles: Vec<_> = sources.iter_mut().map(|source| self.patterns.write(source)).collect();
         let mut on_device = Vec::with_capacity(count);
-        let infeed = Leg::time(count, || self.send(sources, &mut on_device))?;
+        let infeed = Leg::time(count, || self.send(route, sources, &mut on_device))?;
 
         // With the sources spoiled, only a device that really holds a copy can return the pattern. The two fillers
-        // differ from each other and from the pattern's first byte.
+        // differ from each other and from the pattern's first byte. The sources go last, to push the rest out of the cache.
         let mut destinations = spare.split_off(spare.len() - count);
-        for ((source, destination), tile) in sources.iter_mut().zip(&mut destinations).zip(&tiles) {
-            source.fill(tile[0] ^ 0x55);
-            destination.fill(!tile[0]);
-        }
-        let outfeed = Leg::time(count, || self.receive(on_device, &mut destinations))?;
+        destinations.iter_mut().zip(&tiles).for_each(|(destination, tile)| destination.fill(!tile[0]));
+        sources.iter_mut().zip(&tiles).for_each(|(source, tile)| source.fill(tile[0] ^ 0x55));
+        let outfeed = Leg::time(count, || self.receive(route, on_device, &mut destinations))?;
 
         let is_intact =
             |(buffer, tile): (&HostBuffer, &Vec<u8>)| buffer.chunks(TILE_BYTES).all(|part| tile.starts_with(part));
@@ -148,10 +155,10 @@ impl Run<'_> {
         Ok(Burst { infeed, outfeed, verified })
     }
 
-    fn send(&self, sources: &[HostBuffer], on_device: &mut Vec<Box<dyn DeviceBuffer>>) -> Result<u32> {
+    fn send(&self, route: Route, sources: &[HostBuffer], on_device: &mut Vec<Box<dyn DeviceBuffer>>) -> Result<u32> {
         let mut deepest = 0;
         for source in sources {
-            match self.route {
+            match route {
                 Route::Queues => deepest = self.executor.infeed()?.send(&[source])?.max(deepest),
                 Route::Bare => on_device.push(self.executor.transfers.copy_to_device(source)?),
             }
@@ -159,8 +166,8 @@ impl Run<'_> {
         Ok(deepest)
     }
 
-    fn receive(&self, on_device: Vec<Box<dyn DeviceBuffer>>, destinations: &mut Vec<HostBuffer>) -> Result<u32> {
-        if self.route == Route::Bare {
+    fn receive(&self, route: Route, on_device: Vec<Box<dyn DeviceBuffer>>, destinations: &mut Vec<HostBuffer>) -> Result<u32> {
+        if route == Route::Bare {
             on_device.into_iter().zip(destinations).try_for_each(|(buffer, to)| buffer.copy_to_host(to))?;
             return Ok(0);
         }

@@ -36,7 +36,7 @@ fn sound() -> Executor {
 
 fn probe(executor: &Executor, answer: ControlFlow<()>) -> Result<ProbeReport> {
     let request = ProbeRequest { device: DeviceName::local("CPU", 0), sizes: vec![20_000], milliseconds: 0 };
-    executor.probe(&request, Route::Queues, &mut |_| answer)
+    executor.probe(&request, &[Route::Queues], &mut |_| answer)
 }
 
 fn depth(executor: &Executor) -> u32 {
@@ -151,4 +151,14 @@ fn a_probe_that_fails_or_is_stopped_leaves_the_executor_usable() {
     assert_eq!(probe(&executor, ControlFlow::Break(())).unwrap_err().kind, "cancelled");
     assert_eq!(depth(&executor), 0);
     assert!(probe(&executor, ControlFlow::Continue(())).unwrap().measurements[0].verified);
+}
+
+#[test]
+fn the_bare_route_makes_the_same_copies_without_the_queues() {
+    let (executor, transfers) = executor(|_, _| true);
+    let request = ProbeRequest { device: DeviceName::local("CPU", 0), sizes: vec![100], milliseconds: 0 };
+    let report = executor.probe(&request, &[Route::Queues, Route::Bare], &mut |_| ControlFlow::Continue(())).unwrap();
+    assert!(report.measurements.len() == 2 && report.measurements[1].verified);
+    // A warm-up of 8, and for each route three rounds of 1 and 8.
+    assert_eq!((executor.state().infeed.unwrap().transfers, transfers.copies.load(SeqCst)), (8 + 27, 8 + 2 * 27));
 }
