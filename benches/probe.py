@@ -29,7 +29,7 @@ def main() -> int:
     parser.add_argument("binary")
     parser.add_argument("--device", default="CPU:0")
     parser.add_argument("--pjrt-plugin")
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     command = [args.binary, "probe", args.device, "--sizes", "16MiB", "--json"]
     command += ["--pjrt-plugin", args.pjrt_plugin] if args.pjrt_plugin else []

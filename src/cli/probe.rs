@@ -52,7 +52,9 @@ pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Ver
         let probes =
             outcome.reports.iter().flat_map(|report| report.measurements.iter().map(|size| to_json(report, size)));
         let Outcome { runtime_version, problems, .. } = &outcome;
-        out.json(&json!({ "probes": Vec::from_iter(probes), "runtime_version": runtime_version, "problems": problems }));
+        out.json(
+            &json!({ "probes": Vec::from_iter(probes), "runtime_version": runtime_version, "problems": problems }),
+        );
         problems.iter().for_each(complain);
     } else {
         print(&outcome, out);

@@ -126,6 +126,10 @@ impl Assembly {
             slice.twisted = named.twisted;
             slice.local_process = slice.local_process.or(named.local_process);
         }
+        // A plugin that gave ids but no usable slice need not number as the named one does.
+        for device in self.host.devices.iter_mut().filter(|_| pjrt.tpu.is_none()) {
+            device.tpu_id = None;
+        }
         let local: Vec<_> = self.of_type("TPU").collect();
         let expected = slice.cores_of_host(slice.local_process.unwrap_or(0));
         if expected.len() != local.len() {

@@ -86,7 +86,7 @@ impl Server {
             Call::Describe => value(self.library()?.describe()?),
             Call::Utilisation => value(self.library()?.utilisation()),
             Call::Executor { ordinal } => value(self.existing(ordinal).map(|found| found.state()).unwrap_or_default()),
-            Call::Probe { ordinal, request } => value(self.probe(id, ordinal, &request)?),
+            Call::Probe { ordinal, request } => value(self.probe(id, ordinal, request)?),
         }
     }
 
@@ -114,10 +114,13 @@ impl Server {
         Ok(executor)
     }
 
-    fn probe(&self, id: u64, ordinal: u32, request: &ProbeRequest) -> Result<ProbeReport> {
-        let is_benchmark = std::env::var_os("DEVICE_EXPLORER_PROBE_BARE").is_some();
-        let routes: &[Route] = if is_benchmark { &[Route::Queues, Route::Bare] } else { &[Route::Queues] };
-        self.executor(ordinal)?.probe(request, routes, &mut |sample| {
+    fn probe(&self, id: u64, ordinal: u32, request: ProbeRequest) -> Result<ProbeReport> {
+        // The benchmark compares two rates, and that takes more bursts than to give one.
+        let (request, routes): (_, &[Route]) = match std::env::var_os("DEVICE_EXPLORER_PROBE_BARE") {
+            Some(_) => (ProbeRequest { milliseconds: 3_000, ..request }, &[Route::Queues, Route::Bare]),
+            None => (request, &[Route::Queues]),
+        };
+        self.executor(ordinal)?.probe(&request, routes, &mut |sample| {
             if lock(&self.cancelled).extract_if(.., |cancelled| *cancelled == id).count() > 0 {
                 return ControlFlow::Break(());
             }

@@ -62,8 +62,9 @@ impl Sysfs {
 
     fn nvidia_cards(&self, tree: &mut Tree) -> Vec<Device> {
         let cards = self.functions().iter().filter(|function| function.vendor == NVIDIA && function.is_display());
-        let card = |(ordinal, function): (usize, &Function)| {
-            Device { model: Some(function.anonymous("NVIDIA")), ..tree.hang(function, measured("GPU", ordinal)) }
+        let card = |(ordinal, function): (usize, &Function)| Device {
+            model: Some(function.anonymous("NVIDIA")),
+            ..tree.hang(function, measured("GPU", ordinal))
         };
         cards.filter(|function| !function.is_virtual()).enumerate().map(card).collect()
     }

@@ -82,12 +82,14 @@ impl Bench {
     }
 
     fn snapshot(&self) -> Snapshot {
-        local_snapshot(&self.options).unwrap()
+        let snapshot = local_snapshot(&self.options).unwrap();
+        snapshot.check().expect("a saved snapshot must open again");
+        snapshot
     }
 
     fn platform(&self) -> NativePlatform {
         let platform = NativePlatform::new(self.options.clone());
-        block_on(platform.initialise()).unwrap();
+        block_on(platform.snapshot()).unwrap().check().unwrap();
         platform
     }
 

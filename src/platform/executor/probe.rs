@@ -88,7 +88,8 @@ struct Series {
 impl Run<'_> {
     fn measure(&mut self, bytes: u64, routes: &[Route], budget: Duration) -> Result<Vec<Measurement>> {
         let count = (BURST_BYTES / bytes).clamp(1, InfeedManager::CAPACITY.into()) as usize;
-        let allocate = || (0..count).map(|_| self.executor.transfers.host_buffer(bytes as usize)).collect::<Result<_>>();
+        let allocate =
+            || (0..count).map(|_| self.executor.transfers.host_buffer(bytes as usize)).collect::<Result<_>>();
         let (mut sources, mut spare): (Vec<_>, Vec<_>) = (allocate()?, allocate()?);
 
         // The first burst pays for allocation and page faults, so it is checked but not timed.
@@ -96,7 +97,12 @@ impl Run<'_> {
         let mut all: Vec<_> = routes.iter().map(|_| Series::default()).collect();
         let (started, mut last_sample) = (Instant::now(), None::<Instant>);
         while all.iter().any(|series| series.full.len() < LEAST_BURSTS || started.elapsed() < budget) {
-            for (&route, series) in routes.iter().zip(&mut all) {
+            // A plugin's allocator is faster after one route than after the other, so each goes first in turn.
+            let mut turns: Vec<_> = routes.iter().zip(&mut all).collect();
+            if turns[0].1.full.len() % 2 == 1 {
+                turns.reverse();
+            }
+            for (&route, series) in turns {
                 series.singles.push(self.burst(route, &mut sources[..1], &mut spare)?);
                 let burst = self.burst(route, &mut sources, &mut spare)?;
                 if last_sample.is_none_or(|last| last.elapsed() >= SAMPLE_INTERVAL) {
@@ -166,7 +172,12 @@ impl Run<'_> {
         Ok(deepest)
     }
 
-    fn receive(&self, route: Route, on_device: Vec<Box<dyn DeviceBuffer>>, destinations: &mut Vec<HostBuffer>) -> Result<u32> {
+    fn receive(
+        &self,
+        route: Route,
+        on_device: Vec<Box<dyn DeviceBuffer>>,
+        destinations: &mut Vec<HostBuffer>,
+    ) -> Result<u32> {
         if route == Route::Bare {
             on_device.into_iter().zip(destinations).try_for_each(|(buffer, to)| buffer.copy_to_host(to))?;
             return Ok(0);
