@@ -45,7 +45,7 @@ test("a mesh is typed, costed and linked to its logical picture, and Back undoes
   const page = await show(t, "source=v5e:4x4");
   await enter(page, "Mesh", "data=4,model=-1");
   await device(page, "m6").click();
-  assert.equal(await fact(page, "Mesh index"), "data=2, model=1");
+  assert.equal(await fact(page, "Mesh index"), "data=1, model=2");
   assert.match(await page.locator(".picture-legend").innerText(), /its ring on data\s+its ring on model/);
   await enter(page, "Estimate times for", "32MiB");
   assert.deepEqual((await axisRows(page))[1].slice(4, 7), ["3", "1", "≈ 559 µs"]);
@@ -85,7 +85,7 @@ test("an array's shards and TensorFlow's replicas colour the slice", async (t) =
   const page = await show(t, "source=v5e:4x4&mesh=data=4,model=4&array=8192,4096&dtype=bfloat16&spec=P('data',None)");
   assert.match(await answer(page), /16 MiB/);
   await device(page, 6).click();
-  assert.equal(await fact(page, "Shard"), "[4096:6144, :], 16 MiB");
+  assert.equal(await fact(page, "Shard"), "[2048:4096, :], 16 MiB");
   await page.getByText("TensorFlow replicas").click();
   await enter(page, "Computation shape", "2,2,1,1");
   await enter(page, "Replicas", "4");
@@ -147,8 +147,10 @@ test("a pasted JAX list asks for its generation", async (t) => {
 
 test("a whole pod goes on a canvas, where its devices can still be found", async (t) => {
   const page = await show(t, "source=v5p:16x20x28");
-  const painted = (canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
-  assert(await page.locator("canvas").evaluate(painted));
+  await page.waitForFunction(() => {
+    const canvas = document.querySelector("device-explorer").shadowRoot.querySelector("canvas.upper");
+    return canvas?.width > 300 && canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
+  });
   await enter(page, "Find", "15,19,27");
   assert.equal(await fact(page, "Id"), "8959");
 });

@@ -1,48 +1,21 @@
-//! Paints a large scene on a canvas: only what is in view, and only the detail that the zoom can show.
+//! Paints marks on a canvas: only what is in view, and only the detail that the zoom can show.
 
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
-use crate::view::scene::{Anchor, Mark, Paint, Point, Rect, Scene, Segment, Shape, Text, Viewport};
+use crate::view::scene::{Anchor, Mark, Paint, Point, Rect, Segment, Shape, Text, Viewport};
 
 /// Text under this many pixels cannot be read.
 const LEAST_TEXT_SIZE: f32 = 5.0;
 /// Corners under this many pixels look square, and square ones paint several times faster.
 const LEAST_RADIUS: f32 = 2.0;
 
-pub(super) fn paint(canvas: &HtmlCanvasElement, scene: &Scene, viewport: Viewport, size: Point, dark: bool) {
-    paint_layers(canvas, &[(scene.marks(), viewport)], size, gloo::utils::window().device_pixel_ratio() as f32, dark);
-}
-
-/// `density` is the canvas's pixels for each unit of `size`.
-pub(super) fn paint_layers(
-    canvas: &HtmlCanvasElement,
-    layers: &[(&[Mark], Viewport)],
-    size: Point,
-    density: f32,
-    dark: bool,
-) {
-    // Setting the size also clears the canvas.
-    canvas.set_width((size.x * density).round() as u32);
-    canvas.set_height((size.y * density).round() as u32);
-    let Ok(Some(context)) = canvas.get_context("2d") else { return };
-    let mut brush = Brush { context: context.unchecked_into(), dark, zoom: 1.0, fill: None, stroke: None, font: None };
-    brush.context.set_line_join("round");
-    for &(marks, viewport) in layers {
-        let (scale, offset) = (f64::from(viewport.zoom * density), viewport.offset * density);
-        _ = brush.context.set_transform(scale, 0.0, 0.0, scale, offset.x.into(), offset.y.into());
-        brush.zoom = viewport.zoom;
-        let visible = viewport.visible(size).grown(8.0);
-        for mark in marks.iter().filter(|mark| mark.least_zoom <= viewport.zoom && mark.bounds.meets(visible)) {
-            brush.mark(mark);
-        }
-    }
-}
-
 /// Remembers the context's settings, because changing one costs more than drawing a mark.
-struct Brush {
+pub(super) struct Brush {
     context: CanvasRenderingContext2d,
     dark: bool,
+    size: Point,
+    density: f32,
     zoom: f32,
     fill: Option<Paint>,
     stroke: Option<(Paint, f32, bool)>,
@@ -50,6 +23,25 @@ struct Brush {
 }
 
 impl Brush {
+    /// `density` is the canvas's pixels for each unit of `size`.
+    pub(super) fn clearing(canvas: &HtmlCanvasElement, size: Point, density: f32, dark: bool) -> Option<Self> {
+        canvas.set_width((size.x * density).round() as u32);
+        canvas.set_height((size.y * density).round() as u32);
+        let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+        context.set_line_join("round");
+        Some(Self { context, dark, size, density, zoom: 1.0, fill: None, stroke: None, font: None })
+    }
+
+    pub(super) fn paint(&mut self, marks: &[Mark], viewport: Viewport) {
+        let (scale, offset) = (f64::from(viewport.zoom * self.density), viewport.offset * self.density);
+        _ = self.context.set_transform(scale, 0.0, 0.0, scale, offset.x.into(), offset.y.into());
+        self.zoom = viewport.zoom;
+        let visible = viewport.visible(self.size).grown(8.0);
+        for mark in marks.iter().filter(|mark| mark.least_zoom <= viewport.zoom && mark.bounds.meets(visible)) {
+            self.mark(mark);
+        }
+    }
+
     fn mark(&mut self, mark: &Mark) {
         if mark.opacity < 1.0 {
             self.context.set_global_alpha(mark.opacity.into());

@@ -3,7 +3,8 @@
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, HtmlCanvasElement};
 
-use super::{PictureProps, canvas};
+use super::PictureProps;
+use super::canvas::Brush;
 use crate::ui::browser::{blob, download};
 use crate::view::scene::{Overlay, Plate};
 
@@ -22,7 +23,10 @@ pub(super) fn png(props: &PictureProps, dark: bool) {
     let size = plate.size;
     let density = (MOST_PIXELS / (size.x * size.y)).sqrt().min(MOST_SIDE / size.x.max(size.y)).min(2.0);
     let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas").unwrap_throw().unchecked_into();
-    canvas::paint_layers(&canvas, &plate.layers(), size, density, dark);
+    let Some(mut brush) = Brush::clearing(&canvas, size, density, dark) else { return };
+    for (marks, place) in plate.layers() {
+        brush.paint(marks, place);
+    }
     let save = Closure::once_into_js(move |png: Option<Blob>| png.iter().for_each(|png| download(&name, png)));
     _ = canvas.to_blob(save.unchecked_ref());
 }

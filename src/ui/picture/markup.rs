@@ -26,7 +26,7 @@ impl Picture {
             <figure class="picture">
                 <div class={classes} ref={&self.stage} tabindex="0" role="application" aria-roledescription="picture"
                     aria-label={scene.title.clone()} aria-description={KEYS}>
-                    if props.is_large() { <canvas ref={&self.canvas} /> }
+                    if props.is_large() { <canvas ref={&self.canvases[0]} /><canvas ref={&self.canvases[1]} /> }
                     <svg viewBox={format!("{x} {y} {width} {height}")}>
                         <g ref={&self.scene_layer} />
                         <g ref={&self.overlay_layer} class="picture-overlay" />

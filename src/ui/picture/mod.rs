@@ -4,14 +4,16 @@ mod canvas;
 mod export;
 mod input;
 mod markup;
+mod painter;
 #[cfg(test)]
 mod tests;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use gloo::events::EventListener;
-use gloo::render::{AnimationFrame, request_animation_frame};
 use input::Input;
+use painter::{Order, Painter};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement, ResizeObserver};
 use yew::prelude::*;
@@ -62,11 +64,11 @@ pub(crate) struct Picture {
     by_key: bool,
     stale: Stale,
     stage: NodeRef,
-    canvas: NodeRef,
+    canvases: [NodeRef; 2],
     scene_layer: NodeRef,
     overlay_layer: NodeRef,
     tooltip: NodeRef,
-    next_frame: Option<AnimationFrame>,
+    painter: Option<Rc<RefCell<Painter>>>,
     listeners: Vec<EventListener>,
     resizes: Option<(ResizeObserver, Closure<dyn Fn()>)>,
     _theme: Option<ContextHandle<Explorer>>,
@@ -122,11 +124,11 @@ impl Component for Picture {
             by_key: false,
             stale: Stale { scene: true, overlay: true, viewport: true },
             stage: NodeRef::default(),
-            canvas: NodeRef::default(),
+            canvases: Default::default(),
             scene_layer: NodeRef::default(),
             overlay_layer: NodeRef::default(),
             tooltip: NodeRef::default(),
-            next_frame: None,
+            painter: None,
             listeners: Vec::new(),
             resizes: None,
             _theme: theme,
@@ -266,10 +268,13 @@ impl Picture {
             }
             fill(&self.overlay_layer, svg);
         }
-        if let Some(canvas) = self.canvas.cast().filter(|_| stale.scene || stale.viewport) {
-            let (scene, viewport, size, dark) = (scene.clone(), self.viewport(props), self.size, self.dark);
-            self.next_frame =
-                Some(request_animation_frame(move |_| canvas::paint(&canvas, &scene, viewport, size, dark)));
+        let (Some(upper), Some(lower)) = (self.canvases[0].cast(), self.canvases[1].cast()) else {
+            return self.painter = None;
+        };
+        if stale.scene || stale.viewport {
+            let order =
+                Order { scene: scene.clone(), viewport: self.viewport(props), size: self.size, dark: self.dark };
+            Painter::show(self.painter.get_or_insert_with(|| Painter::new([upper, lower], order.viewport)), order);
         }
     }
 

@@ -1,5 +1,3 @@
-use std::cell::RefCell;
-
 use gloo::timers::future::TimeoutFuture;
 use gloo::utils::{body, document};
 use wasm_bindgen_test::wasm_bindgen_test;

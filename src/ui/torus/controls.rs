@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::state::{State, key};
 use crate::api::mesh::dtype_names;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::topology::Generation;
 use crate::ui::widgets::{CopyButton, Failure, button, check_box, diagnostic_card, rich_text, select, text_field};
 use crate::wording::joined;
@@ -40,7 +40,7 @@ pub(super) fn toolbar(state: &Rc<State>) -> Html {
         <div class="toolbar">
             <span class="torus-mesh">{field(state, key::MESH, "Mesh", "data=4,model=-1")}</span>
             if state.text(key::MESH).is_empty() {
-                <span class="actions">{for suggestions}</span>
+                if state.ranking.is_some() { <span class="actions"><span class="muted">{"or try"}</span>{for suggestions}</span> }
             } else {
                 if state.topology().slices > 1 { {field(state, key::DCN_SHAPE, "DCN shape", "2,1")} }
                 {switch(state, key::OPTIMIZE, "Find a better layout")}
@@ -48,7 +48,7 @@ pub(super) fn toolbar(state: &Rc<State>) -> Html {
             <span class="toolbar torus-look">
                 if colours.len() > 1 { {select("Colour by", &state.colour_key, &colours, state.explorer.setter(key::COLOUR))} }
                 if state.topology().bounds[2] > 1 || projection == "3d" {
-                    {select("Draw as", if projection == "3d" { "3d" } else { "" }, &[("", "planes"), ("3d", "3D")], state.explorer.setter(key::PROJECTION))}
+                    {select("Draw as", if projection == "3d" { "3d" } else { "" }, &[("", "planes"), ("3d", "3D, drag to turn")], state.explorer.setter(key::PROJECTION))}
                 }
             </span>
         </div>
@@ -83,7 +83,7 @@ pub(super) fn generation_question(state: &State) -> Option<Html> {
 /// Why JAX refuses, with each way out as a button.
 pub(super) fn refusal(state: &State) -> Option<Html> {
     let mesh = state.mesh.value.as_ref()?;
-    let refusal = mesh.refusal.as_ref().filter(|_| mesh.optimized.is_none())?;
+    let refusal = mesh.refusal.as_ref()?;
     let dcn_shape = refusal.dcn_shape.as_deref().or(state.explorer.param(key::DCN_SHAPE));
     let shapes = refusal.nearest.iter().map(|shape| {
         let (explorer, shape, dcn_shape) = (state.explorer.clone(), shape.clone(), dcn_shape.map(str::to_owned));
@@ -100,9 +100,11 @@ pub(super) fn refusal(state: &State) -> Option<Html> {
             if !mesh.axes.is_empty() && !state.flag(key::OPTIMIZE) { {chip(state, "Find a layout anyway", key::OPTIMIZE, "true")} }
         </div>
     };
-    // The hints name command-line flags, for which the buttons stand.
-    let hints = refusal.problem.hints.iter().filter(|hint| !hint.contains("`--")).cloned().collect();
-    Some(diagnostic_card(&Diagnostic { hints, ..refusal.problem.clone() }, ways_out))
+    let severity = if mesh.optimized.is_some() { Severity::Note } else { Severity::Error };
+    // The buttons stand for the hints that name shapes or command-line flags.
+    let covered = |hint: &String| hint.contains("`--") || refusal.nearest.iter().any(|shape| hint.contains(shape));
+    let hints = refusal.problem.hints.iter().filter(|hint| !covered(hint)).cloned().collect();
+    Some(diagnostic_card(&Diagnostic { hints, severity, ..refusal.problem.clone() }, ways_out))
 }
 
 /// What is wrong in the folded forms, for when they are not drawn.

@@ -19,14 +19,14 @@ pub(super) fn axes(state: &State) -> Option<Html> {
     let mesh = state.mesh.value.as_ref().filter(|mesh| mesh.layout().is_some())?;
     let mut columns = vec![
         Column::text("Axis", 70),
-        Column::number("Size", 56),
-        Column::text("Layout", 86),
-        Column::text("Lies as", 200),
-        Column::number("Max hops", 84),
-        Column::number("Max link load", 110),
+        Column::number("Size", 52),
+        Column::text("Layout", 92),
+        Column::text("Lies as", 150),
+        Column::number("Max hops", 90),
+        Column::number("Max link load", 118),
     ];
     if mesh.size_bytes.is_some() {
-        columns.extend(Estimate::COLLECTIVES.map(|name| Column::number(name, 28 + 6 * name.len() as u32)));
+        columns.extend(Estimate::COLLECTIVES.map(|name| Column::number(name, 18 + 8 * name.len() as u32)));
     }
     let (mut rows, mut bases) = (Vec::new(), Vec::new());
     for (index, axis) in mesh.axes.iter().enumerate() {
@@ -34,7 +34,13 @@ pub(super) fn axes(state: &State) -> Option<Html> {
             let Some(report) = layout.as_ref().map(|layout| &layout.axes[index]) else { continue };
             let head = [Cell::text(&axis.name), count(Some(axis.size)), Cell::text(name)];
             rows.push(Row::new(format!("{name} {}", axis.name), head.into_iter().chain(costs(report)).collect()));
-            bases.extend(report.estimate.iter().map(|estimate| format!("{} ({name}): {}", axis.name, estimate.basis)));
+            for basis in report.estimate.iter().map(|estimate| format!("{}: {}", axis.name, estimate.basis)) {
+                match bases.last() {
+                    Some(last) if *last == basis => {}
+                    _ if name != "JAX" && mesh.jax.is_some() => bases.push(format!("optimised {basis}")),
+                    _ => bases.push(basis),
+                }
+            }
         }
     }
     let show_axis = state

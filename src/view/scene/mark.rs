@@ -11,6 +11,8 @@ pub(crate) struct Mark {
     pub stroke_width: f32,
     pub dashed: bool,
     pub opacity: f32,
+    /// Whether it stays bright when an overlay fades the scene, as a heading should.
+    pub always_lit: bool,
     /// Whether a path ends in an arrowhead.
     pub arrow: bool,
     /// A large scene leaves the mark out below this zoom.
@@ -66,6 +68,7 @@ impl Mark {
             stroke_width: 0.0,
             dashed: false,
             opacity: 1.0,
+            always_lit: false,
             arrow: false,
             least_zoom: 0.0,
             bounds,
@@ -153,6 +156,11 @@ impl Mark {
 
     pub(crate) fn arrow(mut self) -> Self {
         self.arrow = true;
+        self
+    }
+
+    pub(crate) fn always_lit(mut self) -> Self {
+        self.always_lit = true;
         self
     }
 

@@ -106,7 +106,8 @@ impl Scene {
 
     /// All that is drawn, with a margin.
     pub(crate) fn frame(&self) -> Rect {
-        self.extent.unwrap_or_default().grown(Self::MARGIN)
+        let extent = self.extent.unwrap_or_default();
+        extent.grown(Self::MARGIN.max(extent.width / 120.0))
     }
 
     pub(crate) fn target(&self, id: &str) -> Option<&Target> {
@@ -145,9 +146,17 @@ impl Overlay {
             veil.extend(corners.map(Segment::Line));
         }
         let veil = (!self.lit.is_empty()).then(|| Mark { opacity: 0.68, ..Mark::path(veil).fill(Paint::BACKGROUND) });
-        let ring = |area: Rect| Mark::rect(area.grown(2.5)).rounded(7.0).stroke(Paint::TEXT, 2.5);
-        let rings = self.selected.iter().filter_map(|id| Some(ring(scene.target(id)?.area)));
-        veil.into_iter().chain(self.marks.iter().cloned()).chain(rings).collect()
+        let headings = scene.marks.iter().filter(|mark| mark.always_lit && !self.lit.is_empty());
+        let mut marks: Vec<Mark> = veil.into_iter().chain(headings.chain(&self.marks).cloned()).collect();
+        let width = scene.frame().width;
+        for target in self.selected.iter().filter_map(|id| scene.target(id)) {
+            marks.push(Mark::rect(target.area.grown(2.5)).rounded(7.0).stroke(Paint::TEXT, 2.5));
+            // Seen whole, a very large picture is too fine for that ring to show.
+            if width > 100.0 * target.area.width {
+                marks.push(Mark::circle(target.area.centre(), width / 110.0).stroke(Paint::TEXT, width / 700.0));
+            }
+        }
+        marks
     }
 
     /// An overlay that only rings the given targets.

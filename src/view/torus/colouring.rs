@@ -99,6 +99,11 @@ impl<'a> Colours<'a> {
         colours
     }
 
+    /// If so, each device is a plain patch of colour, which reads better from afar and paints faster.
+    pub(super) fn is_large(&self) -> bool {
+        self.topology.devices.len() > 1024
+    }
+
     fn chip(&self, slice: u32, coords: [u32; 3]) -> usize {
         let torus = self.topology.torus();
         slice as usize * torus.chip_count() + torus.chip_index(coords)

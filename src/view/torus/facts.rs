@@ -26,14 +26,14 @@ fn wrapped_axes(topology: &TpuTopology) -> Option<String> {
 
 pub(crate) fn of_slice(topology: &TpuTopology) -> Vec<Fact> {
     let mut facts = vec![("Kind", topology.generation.map(|generation| generation.kind().to_owned()))];
-    facts.extend(topology.alias().map(|alias| ("Accelerator type", Some(alias.to_owned()))));
+    facts.extend(topology.alias().map(|alias| ("Cloud type", Some(alias.to_owned()))));
     facts.extend([
-        ("Chips of a slice", Some(joined(topology.bounds, " × "))),
+        ("Chips", Some(joined(topology.bounds, " × "))),
         ("Wrap-around", wrapped_axes(topology)),
         ("Hosts", Some(number(topology.host_count()))),
         ("Chips a host", Some(format!("{} ({})", topology.chips_per_host(), joined(topology.host_bounds(), " × ")))),
         ("Devices a chip", Some(number(topology.devices_per_chip))),
-        ("Memory a device", topology.memory_bytes().map(bytes)),
+        ("HBM a device", topology.memory_bytes().map(bytes)),
     ]);
     facts
 }
@@ -51,7 +51,7 @@ pub(crate) fn of_device(topology: &TpuTopology, device: &TpuDevice) -> Vec<Fact>
     ];
     facts.extend((topology.slices > 1).then(|| ("Slice", Some(device.slice_index.to_string()))));
     facts.push(("Host at", host.as_ref().map(|host| place(host.coords))));
-    facts.push(("Host's devices", host.map(|host| shortened(host.cores.iter().map(|core| core.id.to_string()), ", "))));
+    facts.push(("On its host", host.map(|host| shortened(host.cores.iter().map(|core| core.id.to_string()), ", "))));
     facts
 }
 

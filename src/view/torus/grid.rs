@@ -6,8 +6,6 @@ use crate::view::scene::{Point, Rect, point, text_width};
 pub(super) const ID_SIZE: f32 = 12.0;
 /// Between neighbouring chips of a plane.
 pub(super) const GAP: f32 = 28.0;
-/// Above and to the left of a plane: room for wrap-around links, coordinates and its name.
-pub(super) const LEAD: Point = point(50.0, 64.0);
 /// Slices past this many devices in all are left out.
 const MOST_DEVICES: usize = 20_000;
 const CORE_GAP: f32 = 2.0;
@@ -24,7 +22,7 @@ pub(crate) struct Camera {
 impl Camera {
     /// An angle at which few chips of a 4x4x4 cube hide one another.
     pub(crate) const START: Self = Self { yaw: 0.44, pitch: 0.27 };
-    const MOST_PITCH: f32 = 0.7;
+    const MOST_PITCH: f32 = 0.5;
 
     /// After a drag by `step` pixels.
     pub(crate) fn turned(self, step: Point) -> Self {
@@ -54,6 +52,10 @@ pub(super) struct Grid {
     /// `None` for planes side by side.
     pub space: Option<Space>,
     pub origin: Point,
+    /// Of a plane's name. Large slices are seen from afar, where the usual size could not be read.
+    pub name_size: f32,
+    /// Above and to the left of a plane: room for wrap-around links, coordinates and its name.
+    lead: Point,
     tile: Point,
     plane: Point,
     plane_columns: u32,
@@ -69,21 +71,29 @@ impl Grid {
         let id_width = text_width(&topology.devices.last().map_or(0, |last| last.id).to_string(), ID_SIZE);
         let tile = point((id_width + 10.0).max(least_width).max(if cores > 1 { 32.0 } else { 38.0 }).ceil(), 38.0);
         let [x, y, z] = torus.bounds.map(|size| size as f32);
-        let plane = LEAD + point(x * ((tile.x + CORE_GAP) * cores as f32 - CORE_GAP + GAP), y * (tile.y + GAP));
+        let named = slices > 1 || torus.bounds[2] > 1;
+        let name_size =
+            if named { (1.1 * (x * y * z * slices as f32).sqrt()).clamp(12.0, 12.0 + 10.0 * x) } else { 0.0 };
+        let lead = point(42.0 + name_size, 44.0 + 1.9 * name_size);
+        let plane = lead + point(x * ((tile.x + CORE_GAP) * cores as f32 - CORE_GAP + GAP), y * (tile.y + GAP));
         let plane_columns = columns(torus.bounds[2], plane, if slices > 1 { aspect * 2.0 } else { aspect });
-        let space = camera.map(|camera| Space::new(camera, torus, (id_width + 6.0).max(24.0) * cores as f32));
+        let space = camera.map(|camera| Space::new(camera, torus, (id_width + 6.0).max(29.0) * cores as f32));
         let slice = match &space {
             // As large as it can get, so that it holds still while it turns.
             Some(space) => {
-                let rim = if space.solid { 0.0 } else { 0.2 };
+                let rim = if space.solid { 0.0 } else { -0.3 };
                 let (across, tall) = (point(x + rim, z + rim).length() * space.pitch, (y + rim) * space.pitch);
                 let tilt = (across / tall).atan().min(Camera::MOST_PITCH);
-                point(across + 40.0, tall * tilt.cos() + across * tilt.sin() + 20.0)
+                point(across + 40.0, tall * tilt.cos() + across * tilt.sin())
             }
             None => rows(torus.bounds[2], plane_columns, plane),
         };
         let (origin, slice_columns) = (Point::default(), columns(slices, slice, aspect));
-        Self { torus, slices, cores, space, origin, tile, plane, plane_columns, slice, slice_columns }
+        Self { torus, slices, cores, space, origin, name_size, lead, tile, plane, plane_columns, slice, slice_columns }
+    }
+
+    pub(super) fn is_solid(&self) -> bool {
+        self.space.as_ref().is_some_and(|space| space.solid)
     }
 
     pub(super) fn size(&self) -> Point {
@@ -100,7 +110,7 @@ impl Grid {
         let Some(space) = &self.space else {
             let width = (self.tile.x + CORE_GAP) * self.cores as f32 - CORE_GAP;
             let within = point(x as f32 * (width + GAP), y as f32 * (self.tile.y + GAP));
-            let corner = area.origin() + cell(z, self.plane_columns, self.plane) + LEAD + within;
+            let corner = area.origin() + cell(z, self.plane_columns, self.plane) + self.lead + within;
             return Rect::new(corner.x, corner.y, width, self.tile.y);
         };
         let side = space.side * if space.solid { 1.0 } else { 1.25 };
@@ -147,7 +157,7 @@ impl Space {
         Self {
             axes: [point(cos_yaw, sin_yaw * sin_pitch), point(0.0, cos_pitch), point(sin_yaw, -cos_yaw * sin_pitch)],
             nearness: [sin_yaw * cos_pitch, -sin_pitch, -cos_yaw * cos_pitch],
-            pitch: if solid { side + 3.0 } else { side * 2.0 + 64.0 },
+            pitch: if solid { side + 3.0 } else { side * 2.0 + 58.0 },
             side,
             solid,
         }

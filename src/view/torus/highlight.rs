@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::wires::{Reach, arc};
 use super::{Arrangement, Drawing, SHEET_PREFIXES, logical};
 use crate::topology::TpuDevice;
-use crate::view::scene::{LegendEntry, Mark, Overlay, Paint, Segment, Shape, Swatch};
+use crate::view::scene::{LegendEntry, Mark, Overlay, Paint, Rect, Segment, Shape, Swatch};
 
 /// Past this many, a ring's steps are one path without arrowheads, which a browser takes in at once.
 const MOST_ARROWS: usize = 300;
@@ -30,9 +30,20 @@ impl Drawing {
             if lit.len() > MOST_LIT || lit.is_empty() {
                 continue;
             }
-            match grid.space {
-                // Chips overlap in 3D, so holes in the veil would show the wrong ones.
-                Some(_) => self.redraw_on_top(&mut overlay, grid, &lit),
+            match &grid.space {
+                // Chips overlap in 3D, so holes in the veil would show the wrong ones. They are drawn again instead.
+                Some(space) => {
+                    overlay.lit.push(Rect::default());
+                    for &device in lit.iter().take(MOST_ARROWS) {
+                        overlay.marks.extend(grid.cube(
+                            space,
+                            &devices[device],
+                            self.paints[sheet][device],
+                            1.0,
+                            false,
+                        ));
+                    }
+                }
                 None => overlay.lit.extend(lit.iter().map(|&device| grid.tile(&devices[device]).grown(1.0))),
             }
             if let (Some(table), Some(mesh)) = (&self.table, mesh) {
@@ -102,15 +113,6 @@ impl Drawing {
         let entry = LegendEntry { swatch: Swatch::Line(paint, 3.0), label };
         if !overlay.legend.contains(&entry) {
             overlay.legend.push(entry);
-        }
-    }
-
-    fn redraw_on_top(&self, overlay: &mut Overlay, grid: &Grid, lit: &[usize]) {
-        overlay.lit.push(Default::default());
-        for device in lit.iter().map(|&device| &self.figure.topology.devices[device]).take(MOST_ARROWS) {
-            let area = grid.tile(device).grown(-2.0);
-            overlay.marks.push(Mark::rect(area).rounded(5.0).fill(Paint::BACKGROUND).stroke(Paint::TEXT, 1.25));
-            overlay.marks.push(Mark::text(area.centre(), 10.5, device.id.to_string()).centred().bold());
         }
     }
 }

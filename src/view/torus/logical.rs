@@ -12,8 +12,8 @@ use crate::wording::joined;
 pub(super) const PREFIX: &str = "m";
 const SPACING: f32 = 4.0;
 const LABEL_SIZE: f32 = 10.0;
-/// Above the first row: the last axis's name and indices.
-const HEAD: f32 = 46.0;
+/// Above the first row: the last axis's indices.
+const HEAD: f32 = 26.0;
 /// A row up to this long is never folded.
 const MOST_ACROSS: u32 = 16;
 
@@ -30,9 +30,9 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, aspect: f32) -> Self {
+    pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, origin: Point, aspect: f32) -> Self {
         let id_width = text_width(&topology.devices.last().map_or(0, |last| last.id).to_string(), ID_SIZE);
-        let pitch = point((id_width + 10.0).max(30.0).ceil() + SPACING, 24.0 + SPACING);
+        let pitch = point((id_width + 10.0).max(36.0).ceil() + SPACING, 28.0 + SPACING);
         let (count, last) = (mesh.devices().len() as u32, mesh.axes.len() - 1);
         let length = mesh.size(last) as u32;
         let row_count = count / length;
@@ -45,7 +45,7 @@ impl Table {
         let row = point(label_width + across as f32 * pitch.x, row_height);
         let band_rows = row_count.div_ceil(if row_count > MOST_ACROSS { columns(row_count, row, aspect) } else { 1 });
         let bands = row_count.div_ceil(band_rows);
-        Self { origin: Point::default(), pitch, length, across, row_height, band_rows, bands, label_width }
+        Self { origin, pitch, length, across, row_height, band_rows, bands, label_width }
     }
 
     pub(super) fn size(&self) -> Point {
@@ -64,12 +64,14 @@ impl Table {
         Rect::new(corner.x, corner.y, self.pitch.x - SPACING, self.pitch.y - SPACING)
     }
 
-    pub(super) fn draw(&self, scene: &mut Scene, colours: &Colours, mesh: &Arrangement) {
+    pub(super) fn draw(&self, scene: &mut Scene, colours: &Colours, mesh: &Arrangement, name_size: f32) {
         let last = mesh.axes.len() - 1;
         let name = |axis: usize| fit_text(&mesh.axes[axis].0, 1.0, 12.0);
         let down = if last > 0 { format!("↓ {}\u{2003}", joined((0..last).map(name), ", ")) } else { String::new() };
         scene.add(
-            Mark::text(self.origin + point(8.0, 14.0), 11.0, format!("{down}→ {}", name(last))).fill(Paint::MUTED),
+            Mark::text(self.origin + point(8.0, -0.75 * name_size), name_size, format!("{down}→ {}", name(last)))
+                .fill(Paint::MUTED)
+                .always_lit(),
         );
         let mut texts = Vec::new();
         for (position, &device) in mesh.devices().iter().enumerate() {

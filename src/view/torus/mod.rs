@@ -32,6 +32,9 @@ use crate::wording::{counted, joined};
 /// Start the target ids of the first and the second layout. The rest of an id is the device's.
 const SHEET_PREFIXES: [&str; 2] = ["", "b"];
 
+/// The width to height that a figure aims for.
+const ASPECT: f32 = 1.6;
+
 /// What to draw.
 #[derive(Clone)]
 pub(crate) struct Figure {
@@ -49,6 +52,14 @@ pub(crate) struct Figure {
 pub(crate) struct Drawing {
     pub scene: Rc<Scene>,
     figure: Figure,
+    grids: Vec<Grid>,
+    table: Option<Table>,
+    /// For each grid, the paint of each device.
+    paints: Vec<Vec<Paint>>,
+}
+
+/// A grid for each layout, and the logical mesh.
+struct Parts {
     grids: Vec<Grid>,
     table: Option<Table>,
 }
@@ -88,58 +99,61 @@ impl Figure {
         let most_load = colours.iter().map(|colours| colours.most_load).max().unwrap_or(0);
         colours.iter_mut().for_each(|colours| colours.most_load = most_load);
 
-        let (grids, table) = self.lay_out(&colours[0]);
+        let (beside, under) = (self.lay_out(&colours[0], false), self.lay_out(&colours[0], true));
+        let Parts { grids, table } = if self.stacked || under.cost() < beside.cost() { under } else { beside };
         let (mut scene, mut drawn) = (Scene::new(self.title()), Drawn::default());
-        // Headings grow with the picture, which is scaled down to be seen whole.
-        let heading_size = (grids[0].size().x / 55.0).max(13.0);
-        let heading =
-            |at: Point, text: &str| Mark::text(at + point(8.0, -0.6 * heading_size), heading_size, text).bold();
+        let heading_size = heading_size(&grids[0]);
+        let heading = |at: Point, text: &str| {
+            Mark::text(at + point(8.0, -1.9 * heading_size), heading_size, text).bold().always_lit()
+        };
         for (index, (grid, prefix)) in grids.iter().zip(SHEET_PREFIXES).enumerate() {
             scene.reserve(Rect::new(grid.origin.x, grid.origin.y, grid.size().x, grid.size().y));
             drawn = Sheet::new(grid, &colours[index], prefix, drawn).draw(&mut scene);
             if let Some(layout) = self.layouts.get(index) {
-                scene.add(heading(grid.origin - point(0.0, 1.3 * heading_size), layout.name));
+                scene.add(heading(grid.origin, layout.name));
                 scene.add(
-                    Mark::text(grid.origin + point(8.0, -0.5 * heading_size), 0.9 * heading_size, &layout.score)
-                        .fill(Paint::MUTED),
+                    Mark::text(grid.origin + point(8.0, -0.6 * heading_size), 0.8 * heading_size, &layout.score)
+                        .fill(Paint::MUTED)
+                        .always_lit(),
                 );
             }
         }
         if let (Some(table), Some(mesh)) = (&table, colours[0].arrangement) {
             scene.add(heading(
-                table.origin - point(0.0, 1.3 * heading_size),
+                table.origin,
                 if self.colouring == Colouring::Replica { "Replicas" } else { "Logical mesh" },
             ));
-            table.draw(&mut scene, &colours[0], mesh);
+            table.draw(&mut scene, &colours[0], mesh, 0.8 * heading_size);
         }
         self.explain(&mut scene, &colours[0], &grids[0], drawn);
-        Drawing { scene: Rc::new(scene), figure: self, grids, table }
+        let paints = |colours: &Colours| (0..self.topology.devices.len()).map(|device| colours.paint(device)).collect();
+        let paints = colours.iter().map(paints).collect();
+        Drawing { scene: Rc::new(scene), figure: self, grids, table, paints }
     }
 
-    fn lay_out(&self, colours: &Colours) -> (Vec<Grid>, Option<Table>) {
+    /// With the second part, which is the other layout or the logical mesh, beside the first or under it.
+    fn lay_out(&self, colours: &Colours, under: bool) -> Parts {
         let last = colours.arrangement.and_then(|mesh| mesh.devices().last());
         let note_width = last.map_or(0.0, |&device| text_width(&colours.note(device), sheet::NOTE_SIZE).min(70.0));
-        let aspect = match self.layouts.len() {
-            _ if self.stacked => 0.9,
-            0 => 1.9,
-            _ => 1.2,
+        let (grid_aspect, table_aspect) = match (self.layouts.len(), under) {
+            _ if self.stacked => (0.9, 2.0),
+            (0, _) => (ASPECT, 0.0),
+            (_, true) => (2.0 * ASPECT, 4.0 * ASPECT),
+            (_, false) => (0.7 * ASPECT, 0.4 * ASPECT),
         };
-        let grid = || Grid::new(&self.topology, self.camera, note_width + 4.0, aspect);
+        let grid = || Grid::new(&self.topology, self.camera, note_width + 4.0, grid_aspect);
         let mut grids = vec![grid()];
         let size = grids[0].size();
-        let next = if self.stacked { point(0.0, size.y * 1.06 + 52.0) } else { point(size.x * 1.03 + 16.0, 0.0) };
+        let next =
+            if under { point(0.0, size.y + 3.6 * heading_size(&grids[0])) } else { point(size.x * 1.03 + 16.0, 0.0) };
         if self.layouts.len() > 1 {
             grids.push(grid());
             grids[1].origin = next;
-            return (grids, None);
+            return Parts { grids, table: None };
         }
         // Beside a solid block the table would be most of the marks, and each turn draws them all again.
-        let mesh = colours.arrangement.filter(|_| !grids[0].space.as_ref().is_some_and(|space| space.solid));
-        let mut table = mesh
-            .filter(|_| grids[0].slices == self.topology.slices)
-            .map(|mesh| Table::new(&self.topology, mesh, if self.stacked { 2.0 } else { 0.7 }));
-        table.iter_mut().for_each(|table| table.origin = next);
-        (grids, table)
+        let mesh = colours.arrangement.filter(|_| !grids[0].is_solid() && grids[0].slices == self.topology.slices);
+        Parts { grids, table: mesh.map(|mesh| Table::new(&self.topology, mesh, next, table_aspect)) }
     }
 
     fn title(&self) -> String {
@@ -154,7 +168,7 @@ impl Figure {
     /// Writes the legend and the caption.
     fn explain(&self, scene: &mut Scene, colours: &Colours, grid: &Grid, drawn: Drawn) {
         let (topology, flat) = (&self.topology, grid.space.is_none());
-        let solid = grid.space.as_ref().is_some_and(|space| space.solid);
+        let solid = grid.is_solid();
         let axis_name = |axis: usize| colours.arrangement.map_or("", |mesh| &mesh.axes[axis].0);
         scene.caption = match self.colouring {
             Colouring::Host => "Coloured by host. ".to_owned(),
@@ -169,9 +183,9 @@ impl Figure {
         let wraps = grid.torus.wrap[..if flat { 2 } else { 3 }].contains(&true) && !solid;
         let entries = [
             (flat, Swatch::Outline(Paint::BORDER), "host"),
-            (wraps, Swatch::Dashed(planes::LINK), "link that wraps around to the far side"),
-            (drawn.short_steps, Swatch::Arrow(Paint::category(0), 2.0), "step of one hop"),
-            (drawn.long_steps, Swatch::Arrow(sheet::LONG_STEP, 1.1), "step of several hops"),
+            (wraps, Swatch::Dashed(planes::LINK), "wrap-around link"),
+            (drawn.short_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[0]), "1 hop"),
+            (drawn.long_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[1]), "2 hops, or as numbered"),
         ];
         entries.into_iter().filter(|entry| entry.0).for_each(|(_, swatch, label)| scene.add_legend(swatch, label));
         let under = if matches!(self.colouring, Colouring::Shard(_)) { "shard" } else { "index" };
@@ -192,6 +206,21 @@ impl Figure {
         ];
         scene.caption.extend(sentences.into_iter().filter(|sentence| sentence.0).map(|sentence| sentence.1));
     }
+}
+
+impl Parts {
+    /// Lower where they can be shown larger, and with less empty room.
+    fn cost(&self) -> f32 {
+        let ends = self.grids.iter().map(|grid| grid.origin + grid.size());
+        let ends = ends.chain(self.table.as_ref().map(|table| table.origin + table.size()));
+        let size = ends.fold(Point::default(), |size, end| point(size.x.max(end.x), size.y.max(end.y)));
+        size.x.max(size.y * ASPECT) * (size.x * size.y).sqrt().sqrt()
+    }
+}
+
+/// Headings grow with the picture, which is scaled down to be seen whole.
+fn heading_size(grid: &Grid) -> f32 {
+    (grid.size().x.max(grid.size().y * ASPECT) / 75.0).max(15.0)
 }
 
 impl Drawing {

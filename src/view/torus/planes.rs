@@ -1,7 +1,7 @@
 //! A slice as flat planes side by side, one for each z.
 
 use super::colouring::Colouring;
-use super::grid::{GAP, LEAD};
+use super::grid::GAP;
 use super::sheet::{NOTE_SIZE, Sheet, WIRE_ZOOM, height, tile};
 use super::wires::Reach;
 use crate::topology::Hop;
@@ -36,10 +36,8 @@ impl Sheet<'_> {
         let mut name = Vec::from_iter((self.colours.topology.slices > 1).then(|| format!("slice {slice}")));
         name.extend((bounds[2] > 1).then(|| format!("z = {z}")));
         if !name.is_empty() {
-            // Large planes are seen from afar, where a name of the usual size could not be read.
-            let size = (grid.size().x / 110.0).clamp(12.0, 44.0);
-            let at = point(first.x - HOST_MARGIN, first.y - LEAD.y + 20.0 - 0.4 * size);
-            self.add(height::TOP, Mark::text(at, size, name.join(", ")).bold());
+            let at = first.origin() - point(HOST_MARGIN, 42.0 + 0.5 * grid.name_size);
+            self.add(height::TOP, Mark::text(at, grid.name_size, name.join(", ")).bold().always_lit());
         }
         let faint = if matches!(self.colours.colouring, Colouring::Axis(_) | Colouring::Load(_)) { 0.4 } else { 0.8 };
         for (axis, across) in [(0, 1), (1, 0)] {
@@ -52,7 +50,7 @@ impl Sheet<'_> {
                     0 => Mark::text(start.left() - point(GAP - 2.0, 0.0), 10.0, text).right_aligned(),
                     _ => Mark::text(start.top() - point(0.0, GAP + 2.0), 10.0, text).centred(),
                 };
-                self.add(height::LINK, label.fill(Paint::MUTED));
+                self.add(height::LINK, Mark { always_lit: !self.colours.is_large(), ..label.fill(Paint::MUTED) });
                 coords[axis] = bounds[axis] - 1;
                 let mut links = vec![Mark::line(start.centre(), grid.chip(slice, coords).centre())];
                 if grid.torus.wrap[axis] {

@@ -2,19 +2,17 @@
 
 use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
-use super::wires::Reach;
+use super::wires::{Reach, middle};
 use super::{Arrangement, facts};
 use crate::mesh::LinkLoad;
 use crate::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, point};
 
 pub(super) const NOTE_SIZE: f32 = 9.0;
-/// A step of more than one hop.
-pub(super) const LONG_STEP: Paint = Paint::TEXT;
+/// Of a step of one hop, and of a longer one.
+pub(super) const STEP_WIDTHS: [f32; 2] = [2.0, 1.25];
 /// Below this zoom a large picture shows only the devices.
 pub(super) const WIRE_ZOOM: f32 = 0.4;
-/// With more devices than this, each is a plain patch of colour, which reads better from afar and paints faster.
-const MOST_OUTLINED: usize = 1024;
 /// More arcs between planes or slices than this would hide the picture.
 const MOST_ARCS: usize = 8;
 
@@ -45,7 +43,7 @@ pub(super) mod height {
     pub(crate) const HOST: f32 = -3.0;
     pub(crate) const LINK: f32 = -2.0;
     pub(crate) const TILE: f32 = -1.0;
-    pub(crate) const TOP: f32 = 1e6;
+    pub(crate) const TOP: f32 = 1e5;
 }
 
 impl<'a> Sheet<'a> {
@@ -58,7 +56,7 @@ impl<'a> Sheet<'a> {
             Some(space) => self.draw_space(space),
             None => self.draw_planes(),
         }
-        let hidden = self.grid.space.as_ref().is_some_and(|space| space.solid);
+        let hidden = self.grid.is_solid();
         match (self.colours.colouring, self.colours.arrangement) {
             (&Colouring::Axis(axis), Some(mesh)) if !hidden => self.draw_steps(mesh, axis),
             (Colouring::Load(_), _) if !hidden => self.draw_loads(),
@@ -108,23 +106,36 @@ impl<'a> Sheet<'a> {
         let leaving = steps.clone().filter(|&(from, to)| plane(from) != plane(to)).count();
         let reach = if leaving > MOST_ARCS { Reach::Stub } else { Reach::Whole };
         for (sender, receiver) in steps.filter(|&(from, _)| devices[from].slice_index < grid.slices) {
-            let (from, to) = (&devices[sender], &devices[receiver]);
-            let crosses = from.slice_index != to.slice_index;
-            let long = crosses || grid.torus.distance(from.coords, to.coords) > 1;
-            self.drawn.between_slices |= crosses;
+            let (from, to, paint) = (&devices[sender], &devices[receiver], self.colours.paint(sender));
+            let hops = (from.slice_index == to.slice_index).then(|| grid.torus.distance(from.coords, to.coords));
+            let stub = reach == Reach::Stub && plane(sender) != plane(receiver);
+            self.drawn.between_slices |= hops.is_none();
             for (mark, end) in grid.step(from, to, mesh.size(axis) == 2, reach).into_iter().zip([from, to]) {
-                self.drawn.short_steps |= !long;
-                self.drawn.long_steps |= long && !crosses;
-                self.drawn.corner_stubs |= reach == Reach::Stub && plane(sender) != plane(receiver);
+                self.drawn.corner_stubs |= stub;
                 let mark = mark.arrow().detail(WIRE_ZOOM);
                 match grid.only_hop(from, to) {
                     Some(hop) => {
-                        self.add(self.link_height(hop, end.coords) + 0.5, mark.stroke(self.colours.paint(sender), 2.0))
+                        self.drawn.short_steps = true;
+                        self.add(self.link_height(hop, end.coords) + 0.5, mark.stroke(paint, STEP_WIDTHS[0]));
                     }
-                    None => self.add(height::TOP, mark.stroke(LONG_STEP, 1.1)),
+                    None => self.add_long_step(mark, paint, hops, stub),
                 }
             }
         }
+    }
+
+    /// `hops` is `None` between slices.
+    fn add_long_step(&mut self, step: Mark, paint: Paint, hops: Option<u32>, stub: bool) {
+        self.drawn.long_steps |= hops.is_some();
+        let paint = long_step_paint(paint);
+        if let Some(hops @ 3..) = hops {
+            let at = if stub { step.bounds.centre() + point(-10.0, -3.0) } else { middle(&step) };
+            let count = Mark::text(at, NOTE_SIZE + 0.5, hops.to_string()).centred().bold().detail(WIRE_ZOOM);
+            let badge = Mark::rect(Rect::around(at, count.bounds.width + 7.0, 13.0)).rounded(6.5).detail(WIRE_ZOOM);
+            self.add(height::TOP + 1.0, badge.fill(paint));
+            self.add(height::TOP + 2.0, count.fill(paint.ink()));
+        }
+        self.add(height::TOP, step.stroke(paint, STEP_WIDTHS[1]));
     }
 
     fn draw_loads(&mut self) {
@@ -146,12 +157,17 @@ impl<'a> Sheet<'a> {
     }
 }
 
+/// A thin line needs more contrast than its ring's colour may have.
+pub(super) fn long_step_paint(ring: Paint) -> Paint {
+    ring.mixed(Paint::TEXT, 0.25)
+}
+
 /// A device's box, and over it its id and small print.
 pub(super) fn tile(area: Rect, colours: &Colours, device: usize, note: String) -> (Mark, Vec<Mark>) {
     let (paint, id) = (colours.paint(device), colours.topology.devices[device].id);
     let shape = Mark::rect(area).rounded(5.0);
-    let (shape, ink) = if colours.topology.devices.len() > MOST_OUTLINED {
-        (shape.fill(paint), paint.ink())
+    let (shape, ink) = if colours.is_large() {
+        (shape.fill(paint.faded(0.75)), paint.faded(0.75).ink())
     } else {
         (shape.fill(paint.faded(0.26)).stroke(paint, 1.25), Paint::TEXT)
     };

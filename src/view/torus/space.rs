@@ -1,14 +1,52 @@
 //! A slice in 3D: a cube for each chip, the nearer over the farther.
 
 use super::colouring::Colouring;
-use super::grid::{ID_SIZE, Space};
+use super::grid::{Grid, ID_SIZE, Space};
 use super::planes::LINK;
 use super::sheet::{Sheet, height};
 use super::wires::Reach;
+use crate::topology::{Torus, TpuDevice};
 use crate::view::scene::{Mark, Paint, Point, point};
 
 /// How strongly the faces across x, y and z are coloured, as if lit from above.
-const SHADES: [f32; 3] = [0.8, 0.32, 0.52];
+const SHADES: [f32; 3] = [0.72, 0.28, 0.46];
+
+impl Grid {
+    /// The faces of a device that are turned to the eye, and its id. With `in_block`, only those on the slice's outside.
+    pub(super) fn cube(
+        &self,
+        space: &Space,
+        device: &TpuDevice,
+        paint: Paint,
+        clearness: f32,
+        in_block: bool,
+    ) -> Vec<Mark> {
+        let half = [space.side / self.cores as f32 / 2.0, space.side / 2.0, space.side / 2.0];
+        let (mut marks, mut id) = (Vec::new(), None);
+        for (axis, shade) in SHADES.into_iter().enumerate() {
+            let end = |count: u32| if space.nearness[axis] > 0.0 { count - 1 } else { 0 };
+            let outside = device.coords[axis] == end(self.torus.bounds[axis])
+                && (axis > 0 || device.core_on_chip == end(self.cores));
+            if in_block && !outside {
+                continue;
+            }
+            let edge = |axis: usize| space.axes[axis % 3] * half[axis % 3];
+            let middle = self.tile(device).centre() + edge(axis) * space.nearness[axis].signum();
+            let (a, b, fill) = (edge(axis + 1), edge(axis + 2), paint.faded(shade * clearness));
+            let face = Mark::polygon(&[middle - a - b, middle + a - b, middle + a + b, middle - a + b]).fill(fill);
+            marks.push(if in_block { face } else { face.stroke(paint.faded(clearness), 1.0) });
+            // The id goes on the upright face that is seen the more squarely.
+            if axis != 1 && space.nearness[axis].abs() >= space.nearness[2 - axis].abs() {
+                let text = Mark::text(middle, ID_SIZE - if in_block { 1.5 } else { 0.0 }, device.id.to_string())
+                    .centred()
+                    .bold();
+                id = Some(text.fill(fill.mixed(fill.ink(), clearness.min(1.0))).detail(0.7));
+            }
+        }
+        marks.extend(id);
+        marks
+    }
+}
 
 impl Sheet<'_> {
     pub(super) fn draw_space(&mut self, space: &Space) {
@@ -34,7 +72,7 @@ impl Sheet<'_> {
     fn draw_lattice(&mut self, slice: u32) {
         let (grid, torus) = (self.grid, self.grid.torus);
         let faint = if matches!(self.colours.colouring, Colouring::Axis(_) | Colouring::Load(_)) { 0.3 } else { 0.7 };
-        for hop in (1..torus.chip_count() * 6).step_by(2).map(|link| torus.link_at(link)) {
+        for hop in (1..torus.chip_count() * Torus::LINKS_PER_CHIP).step_by(2).map(|link| torus.link_at(link)) {
             let wraps = grid.wraps(hop);
             if wraps && !torus.wrap[hop.axis] {
                 continue;
@@ -49,43 +87,26 @@ impl Sheet<'_> {
     }
 
     fn draw_cube(&mut self, space: &Space, index: usize) {
-        let (grid, device) = (self.grid, &self.colours.topology.devices[index]);
-        let half = [space.side / grid.cores as f32 / 2.0, space.side / 2.0, space.side / 2.0];
-        let centre = grid.tile(device).centre();
-        let height = grid.nearness(device.coords) + device.core_on_chip as f32 * space.nearness[0].signum();
-        let (paint, clearness) = (self.colours.paint(index), if space.solid { 1.2 } else { self.clearness(height) });
-        let mut label_at = None;
-        for (axis, shade) in SHADES.into_iter().enumerate() {
-            let towards_eye = space.nearness[axis].signum();
-            let outer = if towards_eye > 0.0 { grid.torus.bounds[axis] - 1 } else { 0 };
-            let covered = axis == 0 && device.core_on_chip != if towards_eye > 0.0 { grid.cores - 1 } else { 0 };
-            if space.solid && (device.coords[axis] != outer || covered) {
-                continue;
-            }
-            let edge = |axis: usize| space.axes[axis % 3] * half[axis % 3];
-            let (middle, a, b) = (centre + edge(axis) * towards_eye, edge(axis + 1), edge(axis + 2));
-            let face = Mark::polygon(&[middle - a - b, middle + a - b, middle + a + b, middle - a + b]);
-            let face = face.fill(paint.faded(shade * clearness));
-            self.add(height, if space.solid { face } else { face.stroke(paint.faded(clearness), 1.0) });
-            if label_at.is_none() || space.nearness[axis].abs() > 0.6 {
-                label_at = Some((middle, paint.faded(shade * clearness), space.nearness[axis].abs() > 0.6));
-            }
+        let device = &self.colours.topology.devices[index];
+        let height = self.grid.nearness(device.coords) + device.core_on_chip as f32 * space.nearness[0].signum();
+        let clearness = if space.solid { 1.1 } else { self.clearness(height) };
+        let marks = self.grid.cube(space, device, self.colours.paint(index), clearness, space.solid);
+        if !marks.is_empty() {
+            self.add_target(height, index);
         }
-        let Some((middle, face, facing)) = label_at else { return };
-        if facing || !space.solid {
-            let id = Mark::text(if facing { middle } else { centre }, ID_SIZE - 1.5, device.id.to_string());
-            self.add(height, id.centred().bold().fill(face.mixed(face.ink(), clearness.min(1.0))).detail(0.7));
-        }
-        self.add_target(height, index);
+        marks.into_iter().for_each(|mark| self.add(height, mark));
     }
 
     /// Arrows that show which way x, y and z run.
     fn draw_compass(&mut self, centre: Point, arm: f32) {
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
             let ahead = self.grid.direction(axis);
-            self.add(height::TOP, Mark::line(centre, centre + ahead * arm).stroke(Paint::MUTED, arm / 28.0).arrow());
+            self.add(
+                height::TOP,
+                Mark::line(centre, centre + ahead * arm).stroke(Paint::MUTED, arm / 28.0).arrow().always_lit(),
+            );
             let at = centre + ahead * arm + ahead.unit() * (0.3 * arm);
-            self.add(height::TOP, Mark::text(at, 0.4 * arm, name).centred().fill(Paint::MUTED));
+            self.add(height::TOP, Mark::text(at, 0.4 * arm, name).centred().fill(Paint::MUTED).always_lit());
         }
     }
 

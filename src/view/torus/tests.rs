@@ -54,7 +54,8 @@ fn only_axes_that_wrap_get_wrap_around_links() {
 fn a_ring_that_takes_the_long_way_stands_out() {
     let slice = topology("v5e:8x8", 1);
     let long_steps = |answer: &MeshAnswer| {
-        arrows(draw(slice.clone(), Some(answer), Colouring::Axis(0), None).scene.marks(), sheet::LONG_STEP)
+        let scene = draw(slice.clone(), Some(answer), Colouring::Axis(0), None).scene;
+        arrows(scene.marks(), sheet::long_step_paint(Paint::category(0)))
     };
     let answer = mesh(&slice, "64", true);
     assert_eq!(long_steps(&MeshAnswer { optimized: None, ..answer.clone() }), 8);
@@ -68,7 +69,7 @@ fn a_selection_lights_its_rings_in_both_pictures_and_two_light_the_route() {
     let rings = drawing.highlight(&[5]);
     let lit = |target: &&crate::view::scene::Target| rings.lit.iter().any(|area| area.contains(target.area.centre()));
     let lit = joined(drawing.scene.targets().iter().filter(lit).map(|target| &target.id), " ");
-    assert_eq!(lit, "1 4 5 6 7 9 13 m4 m1 m5 m9 m13 m6 m7");
+    assert_eq!(lit, "1 4 5 6 7 9 13 m1 m4 m5 m6 m7 m9 m13");
     assert_eq!(arrows(&drawing.highlight(&[0, 15]).marks, Paint::ACCENT), 6);
 }
 

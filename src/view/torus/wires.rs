@@ -2,7 +2,7 @@
 
 use super::grid::{GAP, Grid};
 use crate::topology::{Hop, TpuDevice};
-use crate::view::scene::{Mark, Point, Rect, point};
+use crate::view::scene::{Mark, Point, Rect, Segment, Shape, point};
 
 /// How far a line sticks out of a chip when its other end is elsewhere.
 const STUB: f32 = 19.0;
@@ -61,8 +61,32 @@ impl Grid {
             None if z != to_z && reach == Reach::Stub => corner_stub(start, self.torus.leg(2, z, to_z).1),
             None if z == to_z && y == to_y => bracket(start, end, point(if to_x > x { 1.0 } else { -1.0 }, 0.0)),
             None if z == to_z && x == to_x => bracket(start, end, point(0.0, if to_y > y { 1.0 } else { -1.0 })),
+            None if z == to_z => self.detour(from, to),
             _ => arc(start, end),
         }]
+    }
+
+    /// To a chip of another row and column of the same plane, along the gaps, so that it crosses no chip.
+    fn detour(&self, from: &TpuDevice, to: &TpuDevice) -> Mark {
+        let (start, end) = (self.chip(from.slice_index, from.coords), self.chip(to.slice_index, to.coords));
+        let way = end.centre() - start.centre();
+        let (across, down) = (point(way.x.signum(), 0.0), point(0.0, way.y.signum()));
+        // Opposite directions keep to opposite sides of a gap.
+        let gap = |chip: Rect, side: Point| edge(chip, side) + side * (GAP / 2.0 - CLEARANCE);
+        let (column, row) = (gap(end, across * -1.0).x + 2.5 * down.y, gap(start, down).y + 2.5 * across.x);
+        let (leave, arrive) = (edge(start, down) + across * 11.0, edge(end, across * -1.0) - down * 11.0);
+        let corners = match [0, 1].map(|axis| from.coords[axis].abs_diff(to.coords[axis])) {
+            [1, _] => {
+                let leave = edge(start, across) + down * 11.0;
+                vec![leave, point(column, leave.y), point(column, arrive.y), arrive]
+            }
+            [_, 1] => {
+                let arrive = edge(end, down * -1.0) - across * 11.0;
+                vec![leave, point(leave.x, row), point(arrive.x, row), arrive]
+            }
+            _ => vec![leave, point(leave.x, row), point(column, row), point(column, arrive.y), arrive],
+        };
+        rounded(&corners)
     }
 
     /// The link between two devices, if their chips are neighbours.
@@ -103,6 +127,38 @@ fn bracket(from: Rect, to: Rect, ahead: Point) -> Mark {
     let (start, end) = (edge(from, aside) + ahead * 11.0, edge(to, aside) - ahead * 11.0);
     let (rise, run) = (aside * (0.62 * GAP), ahead * (0.08 * (end - start).length()).min(14.0));
     Mark::curve(start, start + rise + run, end + rise - run, end)
+}
+
+fn rounded(corners: &[Point]) -> Mark {
+    let mut segments = vec![Segment::Move(corners[0])];
+    for turn in corners.windows(3) {
+        let [before, after] = [turn[0], turn[2]].map(|other| turn[1] + (other - turn[1]).unit() * 6.0);
+        segments.extend([Segment::Line(before), Segment::Curve(turn[1], turn[1], after)]);
+    }
+    segments.extend(corners.last().copied().map(Segment::Line));
+    Mark::path(segments)
+}
+
+/// About half way along a step: the middle of its longest piece.
+pub(super) fn middle(step: &Mark) -> Point {
+    let Shape::Path(segments) = &step.shape else { return step.bounds.centre() };
+    let (mut pen, mut longest) = (Point::default(), (0.0, Point::default()));
+    for segment in segments {
+        let (middle, to) = match *segment {
+            Segment::Line(to) => ((pen + to) * 0.5, to),
+            Segment::Curve(first, second, to) => ((pen + to + (first + second) * 3.0) * 0.125, to),
+            Segment::Move(to) => {
+                pen = to;
+                continue;
+            }
+            Segment::Close => continue,
+        };
+        if (to - pen).length() > longest.0 {
+            longest = ((to - pen).length(), middle);
+        }
+        pen = to;
+    }
+    longest.1
 }
 
 pub(super) fn arc(from: Rect, to: Rect) -> Mark {
