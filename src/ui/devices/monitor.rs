@@ -58,10 +58,13 @@ fn use_history(asked: &Asked) -> Rc<RefCell<History>> {
             // The line breaks where the server was lost or reset.
             let mut gap = (!kept.borrow().is_empty()).then(Vec::new);
             let mut record = async || {
-                if let Ok(frame) = asked.platform.utilisation().await {
-                    gap.take().into_iter().chain([frame]).for_each(|frame| kept.borrow_mut().record(frame));
-                    redraw.force_update();
-                }
+                let frame = match asked.platform.utilisation().await {
+                    // The last figures stay, and are marked stale.
+                    Err(problem) if problem.kind == "disconnected" => return,
+                    frame => frame.unwrap_or_default(),
+                };
+                gap.take().into_iter().chain([frame]).for_each(|frame| kept.borrow_mut().record(frame));
+                redraw.force_update();
             };
             if asked.changing {
                 loop {

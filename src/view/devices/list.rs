@@ -173,7 +173,7 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
     let keeps = |index: usize, host: &Host, device: &Device| match &*filter {
         "" => true,
         PROBLEM => device.problem.is_some(),
-        DIFFERS => outliers.iter().any(|outlier| outlier.host == index),
+        DIFFERS => outliers.binary_search_by_key(&index, |outlier| outlier.host).is_ok(),
         _ if is_type => device.device_type().eq_ignore_ascii_case(&filter),
         _ if is_host => names_host(host),
         _ => [&host.name, &device.model, &device.bus_id, &device.uuid, &Some(device.name.to_string())]
