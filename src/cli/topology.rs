@@ -1,11 +1,13 @@
 //! The `topology` command.
 
+use super::mesh::PictureOptions;
 use super::source::{self, SourceOptions};
 use super::terminal::DIM;
 use super::{Terminal, Verdict};
 use crate::api::Session;
 use crate::api::mesh::{FindRoute, slice_of, slice_summary, topology_json};
 use crate::diagnostic::Result;
+use crate::interconnect::Wiring;
 use crate::topology::TpuTopology;
 use crate::wording::{bytes, counted, joined, rate};
 
@@ -13,7 +15,7 @@ const MOST_HOSTS: usize = 32;
 
 const EXAMPLES: &str = "\
 Examples:
-  device-explorer topology v5p-128
+  device-explorer topology v5p-128 --svg slice.svg
   device-explorer topology v5e:4x4 --route 0,15 --size 16MiB
   python -c 'import jax; print(jax.devices())' | device-explorer topology - --generation v5e";
 
@@ -32,6 +34,8 @@ pub(super) struct Args {
     size: Option<String>,
     #[command(flatten)]
     machine: SourceOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -39,7 +43,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let machine = source::open(&args.source, &args.machine, session)?;
+    let has_gpus = machine.devices().any(|device| device.name.has_type("GPU"));
+    if machine.tpu.is_none() && has_gpus && args.picture.svg.is_some() && args.route.is_none() {
+        args.picture.write(&machine, None)?;
+        if args.json { out.json(&topology_json(None)) } else { out.headline(&Wiring::of(&machine, 0)?.headline()) }
+        return Ok(Verdict::Answered);
+    }
     let topology = slice_of(&machine)?;
+    args.picture.write(&machine, None)?;
     if let Some(between) = args.route {
         let route = session.ask(FindRoute { machine, between, size: args.size.unwrap_or_default() })?;
         if args.json {

@@ -1,7 +1,9 @@
 //! The `mesh` command.
 
+mod picture;
 mod print;
 
+pub(super) use self::picture::PictureOptions;
 use super::source::{self, SourceOptions};
 use super::{Terminal, Verdict};
 use crate::api::Session;
@@ -13,7 +15,7 @@ Examples:
   device-explorer mesh v5p-128                                       rank the shapes that fit
   device-explorer mesh v5p-128 --shape data=4,model=-1 --size 32MiB  JAX's layout, and what it costs
   device-explorer mesh v6e-256 --shape 64,4 --optimize               a better one, with its Python
-  device-explorer mesh v5e-16 --slices 2 --shape 4,4 --dcn-shape 2,1
+  device-explorer mesh v5e-16 --slices 2 --shape 4,4 --dcn-shape 2,1 --svg mesh.svg
   device-explorer mesh dgx-h100 --shape data=2,model=4 --array 'bf16[8192,4096]' --spec data,model";
 
 /// Lay a JAX mesh on a machine: JAX's layout, what it costs, and a better one
@@ -52,6 +54,8 @@ pub(super) struct Args {
     axes: Option<u32>,
     #[command(flatten)]
     machine: SourceOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
     /// Print only the Python that builds the mesh
     #[arg(long, requires = "shape", conflicts_with = "json")]
     python: bool,
@@ -66,6 +70,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let machine = machine_of(snapshot);
     let Some(shape) = args.shape else {
         let ranking = session.ask(RankShapes { machine, axes: args.axes })?;
+        args.picture.write(snapshot, None)?;
         if args.json {
             out.json(&ranking.json())
         } else {
@@ -87,6 +92,9 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
         session.ask(ShardArray { axes, array, dtype: String::new(), spec, memory_bytes: device_memory(snapshot) })
     });
     let sharding = sharding.transpose()?;
+    if answer.layout().is_some() {
+        args.picture.write(snapshot, Some(&answer))?;
+    }
     match (answer.layout(), &answer.refusal) {
         _ if args.json => out.json(&answer.json(sharding.as_ref())),
         (Some(layout), _) if args.python => out.lines(&layout.python),

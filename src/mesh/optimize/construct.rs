@@ -5,9 +5,11 @@ use rustc_hash::FxHashMap;
 use super::path::{Digit, Path, Share, Stop};
 use super::problem::{Place, Problem};
 use crate::mesh::grid::factorisations;
+use crate::topology::Torus;
 
-/// Paths are counted one at a time, and helixes can disturb each other, so a few finalists are counted as wholes.
-const FINALISTS: usize = 6;
+/// Paths are counted one at a time, and helixes can disturb each other, so a few finalists are counted as wholes:
+/// this many with helixes, and as many without.
+const FINALISTS: usize = 8;
 
 /// The paths of the last few mesh axes. Their loads are the least possible, and so the same in every rival.
 #[derive(Clone)]
@@ -26,26 +28,42 @@ struct Room {
     shears: u32,
 }
 
-/// A layout, and for each mesh axis the set of physical axes that it runs along, as bits.
-pub(super) fn best(problem: &Problem) -> (Vec<Place>, Vec<u32>) {
+pub(super) fn best(problem: &Problem) -> Vec<Place> {
+    let mut finalists = finalists_of(problem, false);
+    if problem.torus.wrap.contains(&true) {
+        finalists.extend(finalists_of(problem, true));
+    }
+    let layouts = finalists.iter().flat_map(|paths| [multiply(problem, paths, Path::stops)].into_iter().chain(staggered(problem, paths)));
+    layouts.min_by_key(|layout| problem.score(layout)).unwrap_or_default()
+}
+
+fn finalists_of(problem: &Problem, helixes: bool) -> Vec<Vec<Path>> {
     let room = Room { stride: [1; 4], left: problem.sizes(), shears: 0 };
     let mut rivals = vec![Partial { room, hops: Vec::new(), paths: Vec::new() }];
     for axis in (0..problem.shape.len()).rev() {
-        rivals = extend(problem, &rivals, axis);
+        rivals = extend(problem, &rivals, axis, helixes);
     }
-    let finalists = (0..FINALISTS).map_while(|_| {
+    let take_best = |_| {
         let best = (0..rivals.len()).min_by_key(|&index| &rivals[index].hops)?;
         Some(rivals.remove(best).paths)
-    });
-    let built = finalists.map(|paths| {
-        let along = |path: &Path| (0..4).filter(|&axis| path.share[axis].size > 1).map(|axis| 1 << axis).sum::<u32>();
-        (multiply(problem, &paths), paths.iter().rev().map(along).collect())
-    });
-    built.min_by_key(|(layout, _)| problem.score(layout)).unwrap_or_default()
+    };
+    (0..FINALISTS).map_while(take_best).collect()
+}
+
+/// The same paths with every second core moved on by a chip. A chip's two cores otherwise take the same links along
+/// every mesh axis but one; staggered, their snakes can run in opposite directions.
+fn staggered<'a>(problem: &'a Problem, paths: &[Path]) -> impl Iterator<Item = Vec<Place>> + use<'a> {
+    let Torus { bounds, wrap } = problem.torus;
+    let is_possible = move |shift: &[u32; 3]| problem.cores == 2 && (0..3).all(|axis| wrap[axis] || shift[axis] == 0);
+    let layout = if problem.cores == 2 { multiply(problem, paths, Path::stops_core_by_core) } else { Vec::new() };
+    (1..8).map(|bits| [0, 1, 2].map(|axis| bits >> axis & 1)).filter(is_possible).map(move |shift| {
+        let moved = |place: &Place| [0, 1, 2, 3].map(|axis| if axis < 3 { (place[axis] + shift[axis] * place[3]) % bounds[axis] } else { place[3] });
+        layout.iter().map(moved).collect()
+    })
 }
 
 /// Gives one more axis every path that has the least load, and keeps the fewest hops for each way of leaving room.
-fn extend(problem: &Problem, rivals: &[Partial], axis: usize) -> Vec<Partial> {
+fn extend(problem: &Problem, rivals: &[Partial], axis: usize, helixes: bool) -> Vec<Partial> {
     let mut counted: FxHashMap<Share, Vec<(Path, u32, u32)>> = FxHashMap::default();
     let (mut least, mut extended) = (u32::MAX, Vec::<Partial>::new());
     for rival in rivals {
@@ -57,7 +75,7 @@ fn extend(problem: &Problem, rivals: &[Partial], axis: usize) -> Vec<Partial> {
                 (path, load * cores, hops)
             };
             let promising =
-                || Path::all(share, problem.open[axis]).into_iter().filter(|path| path.least_load() * cores <= least);
+                || Path::all(share, problem.open[axis], helixes).into_iter().filter(|path| path.least_load() * cores <= least);
             for (path, load, hops) in counted.entry(share).or_insert_with(|| promising().map(count).collect()) {
                 let room = Room { shears: room.shears | path.shears(), ..room };
                 if *load > least || is_circular(room.shears) {
@@ -117,9 +135,9 @@ fn is_circular(shears: u32) -> bool {
 }
 
 /// `paths` runs from the last mesh axis to the first.
-fn multiply(problem: &Problem, paths: &[Path]) -> Vec<Place> {
+fn multiply(problem: &Problem, paths: &[Path], stops_of: fn(&Path) -> Vec<Stop>) -> Vec<Place> {
     let stops = paths.iter().fold(vec![Stop::default()], |inner, path| {
-        path.stops().into_iter().flat_map(|outer| inner.iter().map(move |stop| stop.plus(outer))).collect()
+        stops_of(path).into_iter().flat_map(|outer| inner.iter().map(move |stop| stop.plus(outer))).collect()
     });
     stops.into_iter().map(|stop| stop.place(problem.sizes())).collect()
 }

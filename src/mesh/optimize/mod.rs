@@ -3,10 +3,12 @@
 //! `construct` finds the best product of rings, folds, tiles and helixes. `repair` then swaps devices to lower the
 //! counts further. Work is counted in steps, never in time, so every machine gives the same layout.
 
+mod anneal;
 mod construct;
 mod path;
 mod problem;
 mod repair;
+mod routes;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +20,7 @@ use super::traffic::AxisTraffic;
 use crate::topology::{Torus, TpuDevice, TpuTopology};
 
 /// The steps that the search may take in all: about half a second's worth.
-pub(crate) const EFFORT: u64 = 60_000_000;
+pub(crate) const EFFORT: u64 = 50_000_000;
 
 /// The best layout found, or the first of `rivals` that is no worse.
 pub(crate) fn best_layout(
@@ -69,15 +71,6 @@ fn search_slice(topology: &TpuTopology, devices: &[TpuDevice], axes: &[MeshAxis]
         devices.iter().map(|device| [0, 1, 2, 3].map(|axis| place(device)[axis] - lowest[axis])).collect();
     let mut device_in = vec![0; problem.slot_count()];
     places.iter().enumerate().for_each(|(device, &place)| device_in[problem.slot(place)] = device);
-    let layout = if places.len() == problem.slot_count() {
-        search(&problem, effort)
-    } else {
-        repair::improve(&problem, places, effort)
-    };
-    layout.into_iter().map(|place| device_in[problem.slot(place)]).collect()
-}
-
-fn search(problem: &Problem, effort: u64) -> Vec<Place> {
-    let (layout, _) = construct::best(problem);
-    repair::improve(problem, layout, effort)
+    let start = if places.len() == problem.slot_count() { construct::best(&problem) } else { places };
+    repair::improve(&problem, start, effort).into_iter().map(|place| device_in[problem.slot(place)]).collect()
 }

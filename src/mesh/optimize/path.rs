@@ -77,11 +77,11 @@ impl Stop {
 }
 
 impl Path {
-    pub(super) fn all(share: Share, open: bool) -> Vec<Self> {
+    pub(super) fn all(share: Share, open: bool, helixes: bool) -> Vec<Self> {
         let digits = share.iter().filter(|digit| digit.size > 1).count();
         let mut paths = vec![Self { share, wound: Vec::new(), open }];
         let mut next = 0;
-        while let Some(path) = paths.get(next).cloned() {
+        while let Some(path) = paths.get(next).filter(|_| helixes).cloned() {
             let windable =
                 |axis: &usize| share[*axis].cyclic && !path.wound.contains(axis) && path.wound.len() + 1 < digits;
             paths.extend(
@@ -139,6 +139,13 @@ impl Path {
 
     pub(super) fn stops(&self) -> Vec<Stop> {
         self.wound.iter().fold(self.ring(), |ring, &axis| self.helix(&ring, axis))
+    }
+
+    /// The same chips, but all of them on one core before it comes back on the next.
+    pub(super) fn stops_core_by_core(&self) -> Vec<Stop> {
+        let mut chips = self.clone();
+        chips.share[CORE] = Digit::NONE;
+        snake([chips.stops(), self.share[CORE].values(CORE)].into_iter())
     }
 
     /// The smallest part of the slice that holds the share.

@@ -61,6 +61,47 @@ fn a_helix_gives_every_ring_its_own_links() {
 }
 
 #[test]
+fn staggered_cores_take_different_links() {
+    assert_eq!(counts("tpu7x:4x4x4", &[32, 4], 0), [1, 1, 1, 1]);
+}
+
+#[test]
+fn swaps_find_what_no_construction_does() {
+    assert_eq!(counts("v5e:4x4", &[8, 2], 0)[..2], [1, 2]);
+    assert_eq!(counts("v5e:4x4", &[8, 2], 1_000_000)[..2], [1, 1]);
+}
+
+/// Heap's algorithm: visits every order of the first `count` devices.
+fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDevice])) {
+    if count == 1 {
+        return visit(layout);
+    }
+    for index in 0..count {
+        permute(layout, count - 1, visit);
+        layout.swap(if count % 2 == 0 { index } else { 0 }, count - 1);
+    }
+}
+
+#[test]
+fn no_order_of_eight_devices_is_better() {
+    for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])] {
+        let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
+        let mut best = vec![u32::MAX];
+        // Turning a ring round changes no count, so one device may stay where it is.
+        permute(&mut topology.devices.clone(), 7, &mut |layout| best = walked(&topology, shape, layout).min(best.clone()));
+        assert_eq!(counts(slice, shape, 200_000), best, "{slice} {shape:?}");
+    }
+}
+
+#[test]
+fn a_listing_with_gaps_is_laid_out_too() {
+    let mut devices = TpuTopology::whole(Generation::V5e, [4, 4, 1], 1).unwrap().list_order();
+    devices.truncate(12);
+    let topology = TpuTopology::from_devices(devices, Some(Generation::V5e)).unwrap();
+    assert_eq!(walked(&topology, &[12], &best_layout(&topology, &axes(&[12]), Vec::new(), 1_000_000)), [1, 1]);
+}
+
+#[test]
 fn the_result_is_a_permutation_that_is_never_worse_than_jax() {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..120 {
