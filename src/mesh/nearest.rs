@@ -13,7 +13,13 @@ pub(crate) fn shapes(wanted: &[u64], count: u32, physical: &[u32], accepts: &dyn
         dealt = dealt.iter().flat_map(|shape| (0..wanted.len()).map(move |axis| give(shape, axis))).collect();
     }
     candidates.extend(dealt);
-    by_distance(wanted, candidates).filter(|shape| accepts(shape)).take(SUGGESTIONS).collect()
+    let mut nearest = Vec::from_iter(by_distance(wanted, candidates).filter(|shape| accepts(shape)).take(SUGGESTIONS));
+    // Doing away with an axis is a last resort.
+    let keeps_axes = |shape: &Vec<u32>| shape.iter().zip(wanted).all(|(&size, &want)| size > 1 || want == 1);
+    if nearest.iter().any(keeps_axes) {
+        nearest.retain(keeps_axes);
+    }
+    nearest
 }
 
 /// Keeps the few closest beginnings for each number of devices that is left, which loses none of the closest shapes.

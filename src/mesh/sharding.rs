@@ -9,6 +9,9 @@ use super::{MeshAxis, mesh_index};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::wording::{bytes, counted, joined, list, number, quoted};
 
+/// NumPy's own limit.
+const MAX_DIMENSIONS: usize = 64;
+
 /// NumPy's name, XLA's name, and the bits of one element.
 const DTYPES: [(&str, &str, u64); 22] = [
     ("bfloat16", "bf16", 16),
@@ -71,10 +74,9 @@ impl Sharding {
         let (dtype, bits) =
             read_dtype([dtype, own_dtype].map(str::trim).iter().find(|name| !name.is_empty()).unwrap_or(&"float32"))?;
         let shape = parse_sizes(sizes, "array shape", "bf16[8192,4096]")?;
-        if shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none() {
-            return Err(
-                Diagnostic::error("too_large", "the array goes past the limit of 2 EiB").hint("check its shape")
-            );
+        if shape.len() > MAX_DIMENSIONS || shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none() {
+            let message = format!("the array goes past the limit of {MAX_DIMENSIONS} dimensions or 2 EiB");
+            return Err(Diagnostic::error("too_large", message).hint("check its shape"));
         }
         let spec = read_spec(spec, axes, shape.len())?;
         let mesh_shape = MeshAxis::shape(axes);

@@ -115,7 +115,7 @@ fn resolve_alias(generation: Generation, count: &str) -> Result<&'static str> {
         Some((count, _, shape)) if count == wanted => Ok(shape),
         _ => {
             let nearest = below.into_iter().chain(above.map(|(_, alias, _)| alias)).map(quoted);
-            let mut problem = bad_shape(generation, &format!("there is no {generation} accelerator type of that size"));
+            let mut problem = bad_shape(generation, "there is no such accelerator type");
             problem.hints.insert(0, format!("try {}", list(nearest, "or")));
             Err(problem)
         }

@@ -49,12 +49,8 @@ impl Query for AssignReplicas {
             Ok(replicas) => {
                 let (count, cores) = (replicas.len(), replicas[0].len());
                 let summary = format!(
-                    "TensorFlow gives {} of {} {} of the {} on {}.",
-                    counted(count, "replica"),
-                    counted(cores, "core"),
-                    number(count * cores),
-                    counted(topology.devices.len(), "core"),
-                    topology.name()
+                    "TensorFlow places {} of {} on {}, using {} of its {}.",
+counted(count, "replica"), counted(cores, "core"), topology.name(), number(count * cores), counted(topology.devices.len(), "core")
                 );
                 Assignment { summary, replicas, refusal: None }
             }

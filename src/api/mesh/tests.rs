@@ -88,7 +88,7 @@ fn every_suggested_shape_fits() {
         ("v5p:4x4x4", "data=8,model=8", "", "data=4,model=16"),
         ("v5e:4x4 x2", "8,4", "", "4,4"),
         ("v5e:4x4 x2", "4,4", "3,1", "4,4"),
-        ("v5p:16x20x28", "3,-1", "", "1,8960"),
+        ("v5p:16x20x28", "3,-1", "", "16,560"),
         ("dgx-h100", "3,3", "", "2,4"),
     ] {
         let split_physical_axes = shape == "4,8";

@@ -9,6 +9,8 @@ use crate::topology::Torus;
 
 /// The mean amount by which a swap may make things worse, in the units of `routes`.
 const HEAT: u64 = 4;
+/// The heat rises by this over the number of devices: a small layout soon settles again, but a large one melts.
+const WARMING: u64 = 256;
 /// With this many route ends still at fault after an eighth of its work, a search does not get there.
 const HOPELESS: usize = 1000;
 
@@ -37,12 +39,13 @@ impl<'a> Annealer<'a> {
             } else if sore.len() > HOPELESS && self.routes.work > work / 8 {
                 break;
             }
+            let heat = HEAT + WARMING * self.routes.work / work / self.routes.layout.len() as u64;
             for _ in 0..(4 * sore.len()).max(self.routes.layout.len() / 4) {
                 let mut position = sore[self.below(sore.len())];
                 while self.below(2) == 0 {
                     position = self.neighbour(position);
                 }
-                self.try_swap(position);
+                self.try_swap(position, heat);
                 if self.routes.work >= work {
                     break;
                 }
@@ -52,7 +55,7 @@ impl<'a> Annealer<'a> {
     }
 
     /// Trades the device at `first` for one near it, or near one of its neighbours in the mesh.
-    fn try_swap(&mut self, first: u32) {
+    fn try_swap(&mut self, first: u32, heat: u64) {
         let anchor = if self.below(4) == 0 { first } else { self.neighbour(first) };
         let mut chip = self.problem.torus.chip_index(chip(self.routes.layout[anchor as usize]));
         for _ in 0..1 + self.below(2) {
@@ -61,7 +64,7 @@ impl<'a> Annealer<'a> {
         }
         let cores = self.problem.cores as usize;
         let slot = chip * cores + self.below(cores);
-        let tolerance = self.tolerance();
+        let tolerance = self.tolerance(heat);
         self.routes.work += 8;
         if let Some(second) = self.occupants[slot].filter(|&second| second != first)
             && self.routes.swap_within(first, second, tolerance)
@@ -76,9 +79,9 @@ impl<'a> Annealer<'a> {
     }
 
     /// Exponentially distributed, but in integers, so that all machines agree.
-    fn tolerance(&mut self) -> i32 {
+    fn tolerance(&mut self, heat: u64) -> i32 {
         let bits = self.next();
-        ((u64::from(bits.leading_zeros()) * 16 + (bits & 15)) * HEAT / 16) as i32
+        ((u64::from(bits.leading_zeros()) * 16 + (bits & 15)) * heat / 16) as i32
     }
 
     fn below(&mut self, bound: usize) -> usize {

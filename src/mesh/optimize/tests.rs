@@ -78,7 +78,7 @@ fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDe
     }
     for index in 0..count {
         permute(layout, count - 1, visit);
-        layout.swap(if count % 2 == 0 { index } else { 0 }, count - 1);
+        layout.swap(if count.is_multiple_of(2) { index } else { 0 }, count - 1);
     }
 }
 
@@ -89,7 +89,7 @@ fn no_order_of_eight_devices_is_better() {
         let mut best = vec![u32::MAX];
         // Turning a ring round changes no count, so one device may stay where it is.
         permute(&mut topology.devices.clone(), 7, &mut |layout| best = walked(&topology, shape, layout).min(best.clone()));
-        assert_eq!(counts(slice, shape, 200_000), best, "{slice} {shape:?}");
+        assert_eq!(counts(slice, shape, EFFORT), best, "{slice} {shape:?}");
     }
 }
 
