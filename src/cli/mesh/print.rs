@@ -78,13 +78,16 @@ fn axes(answer: &MeshAnswer, out: &mut Terminal) {
 fn estimates(answer: &MeshAnswer, size: u64, out: &mut Terminal) {
     out.line(&format!("Estimated, not measured, for an array of {} (gathered, or before it is reduced):", bytes(size)));
     let headings = Estimate::COLLECTIVES.map(|name| format!(">{name}"));
-    let headings: Vec<&str> = headings.iter().map(String::as_str).chain(["basis"]).collect();
-    let cells = |axis: &AxisReport| {
-        Vec::from_iter(
-            axis.estimate.iter().flat_map(|estimate| estimate.cells().into_iter().chain([estimate.basis.clone()])),
-        )
-    };
-    per_axis(answer, &headings, cells, out);
+    let cells = |axis: &AxisReport| axis.estimate.as_ref().map(|estimate| estimate.cells().to_vec()).unwrap_or_default();
+    per_axis(answer, &headings.each_ref().map(String::as_str), cells, out);
+    for (index, axis) in answer.axes.iter().enumerate() {
+        let basis = |layout: &Option<Layout>| Some(layout.as_ref()?.axes[index].estimate.as_ref()?.basis.clone());
+        let basis = match (basis(&answer.jax), basis(&answer.optimized)) {
+            (Some(jax), Some(ours)) if jax != ours => format!("for JAX, {jax}. Optimised, {ours}"),
+            (jax, ours) => jax.or(ours).unwrap_or_default(),
+        };
+        out.styled(DIM, &format!("{}: {basis}.", axis.name));
+    }
 }
 
 fn device_ids(shape: &[u32], layout: &Layout, out: &mut Terminal) {
