@@ -46,7 +46,11 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let has_gpus = machine.devices().any(|device| device.name.has_type("GPU"));
     if machine.tpu.is_none() && has_gpus && args.picture.svg.is_some() && args.route.is_none() {
         args.picture.write(&machine, None)?;
-        if args.json { out.json(&topology_json(None)) } else { out.headline(&Wiring::of(&machine, 0)?.headline()) }
+        if args.json {
+            out.json(&topology_json(None))
+        } else {
+            out.headline(&Wiring::of(&machine, 0)?.headline())
+        }
         return Ok(Verdict::Answered);
     }
     let topology = slice_of(&machine)?;

@@ -74,7 +74,9 @@ impl Sharding {
         let (dtype, bits) =
             read_dtype([dtype, own_dtype].map(str::trim).iter().find(|name| !name.is_empty()).unwrap_or(&"float32"))?;
         let shape = parse_sizes(sizes, "array shape", "bf16[8192,4096]")?;
-        if shape.len() > MAX_DIMENSIONS || shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none() {
+        if shape.len() > MAX_DIMENSIONS
+            || shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none()
+        {
             let message = format!("the array goes past the limit of {MAX_DIMENSIONS} dimensions or 2 EiB");
             return Err(Diagnostic::error("too_large", message).hint("check its shape"));
         }

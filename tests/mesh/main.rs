@@ -93,7 +93,9 @@ fn a_shard_that_cannot_fit_fails_the_run() {
 fn pictures_are_written_for_slices_meshes_and_gpus() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("picture.svg");
-    for (line, shown) in [("topology v5e:4x4", "host"), ("mesh v5e:4x4 --shape rows=4,cols=4", "cols"), ("topology dgx-1", "GPU")] {
+    for (line, shown) in
+        [("topology v5e:4x4", "host"), ("mesh v5e:4x4 --shape rows=4,cols=4", "cols"), ("topology dgx-1", "GPU")]
+    {
         let outcome = run(&[&words(line)[..], &["--svg", file.to_str().unwrap()]].concat());
         let svg = std::fs::read_to_string(&file).unwrap().to_lowercase();
         assert!(outcome.status == 0 && svg.contains("<svg") && svg.contains(&shown.to_lowercase()), "{line}");

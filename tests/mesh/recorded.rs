@@ -11,7 +11,8 @@ use crate::common::{BINARY, Outcome, finish};
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mesh/cases");
 
 fn check(file: &str, count: usize, agrees: fn(&Outcome, &Value) -> bool) {
-    let lines = BufReader::new(GzDecoder::new(std::fs::File::open(format!("{CASES}/{file}.jsonl.gz")).unwrap())).lines();
+    let lines =
+        BufReader::new(GzDecoder::new(std::fs::File::open(format!("{CASES}/{file}.jsonl.gz")).unwrap())).lines();
     let cases: Vec<Value> = lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
     let fails = |case: &&Value| {
         let args = case["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
@@ -26,7 +27,8 @@ fn same_keys(answer: &Value, expect: &Value, keys: &[&str]) -> bool {
 }
 
 fn same_answer(outcome: &Outcome, expect: &Value) -> bool {
-    outcome.status == i32::from(expect["ok"] == false) && same_keys(&outcome.json(), expect, &["ok", "device_ids", "core_assignment"])
+    outcome.status == i32::from(expect["ok"] == false)
+        && same_keys(&outcome.json(), expect, &["ok", "device_ids", "core_assignment"])
 }
 
 fn same_topology(outcome: &Outcome, expect: &Value) -> bool {

@@ -5,7 +5,6 @@ Needs `jax[tpu]==0.12.1` and no TPU. Run it without a network:
 
     unshare -n python tools/tpu/check_python.py target/release/device-explorer
 """
-# mypy: disable-error-code="import-not-found,import-untyped"
 import json
 import subprocess
 import sys

@@ -1,5 +1,4 @@
 """TPU devices from libtpu's compile-only topologies, which need no TPU. Import this before JAX or TensorFlow."""
-# mypy: disable-error-code="import-not-found,import-untyped"
 import functools
 import os
 import pathlib

@@ -91,7 +91,8 @@ impl MeshAnswer {
 
     /// `place` is like "v5p:4x4x4" or "8 GPUs".
     pub(super) fn summarised(mut self, place: &str) -> Self {
-        let mesh = format!("the {}{} mesh", joined(self.shape(), "x"), if self.axes.len() == 1 { "-device" } else { "" });
+        let mesh =
+            format!("the {}{} mesh", joined(self.shape(), "x"), if self.axes.len() == 1 { "-device" } else { "" });
         self.summary = match (&self.jax, &self.optimized) {
             (None, None) => format!("JAX refuses this mesh on {place}."),
             (Some(jax), None) => format!("JAX lays {mesh} on {place}{}.", self.verdict(jax)),

@@ -50,7 +50,11 @@ impl Query for AssignReplicas {
                 let (count, cores) = (replicas.len(), replicas[0].len());
                 let summary = format!(
                     "TensorFlow places {} of {} on {}, using {} of its {}.",
-counted(count, "replica"), counted(cores, "core"), topology.name(), number(count * cores), counted(topology.devices.len(), "core")
+                    counted(count, "replica"),
+                    counted(cores, "core"),
+                    topology.name(),
+                    number(count * cores),
+                    counted(topology.devices.len(), "core")
                 );
                 Assignment { summary, replicas, refusal: None }
             }

@@ -78,7 +78,8 @@ fn axes(answer: &MeshAnswer, out: &mut Terminal) {
 fn estimates(answer: &MeshAnswer, size: u64, out: &mut Terminal) {
     out.line(&format!("Estimated, not measured, for an array of {} (gathered, or before it is reduced):", bytes(size)));
     let headings = Estimate::COLLECTIVES.map(|name| format!(">{name}"));
-    let cells = |axis: &AxisReport| axis.estimate.as_ref().map(|estimate| estimate.cells().to_vec()).unwrap_or_default();
+    let cells =
+        |axis: &AxisReport| axis.estimate.as_ref().map(|estimate| estimate.cells().to_vec()).unwrap_or_default();
     per_axis(answer, &headings.each_ref().map(String::as_str), cells, out);
     for (index, axis) in answer.axes.iter().enumerate() {
         let basis = |layout: &Option<Layout>| Some(layout.as_ref()?.axes[index].estimate.as_ref()?.basis.clone());

@@ -3,7 +3,7 @@
 //! It looks mostly at the routes that break a limit, and now and then takes a swap for the worse. A link or route that
 //! goes on breaking a limit weighs more and more, which pushes the search out of the local minimum that holds it.
 
-use super::problem::{Problem, Place, chip};
+use super::problem::{Place, Problem, chip};
 use super::routes::{Limit, Routes};
 use crate::topology::Torus;
 

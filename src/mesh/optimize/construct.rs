@@ -33,7 +33,9 @@ pub(super) fn best(problem: &Problem) -> Vec<Place> {
     if problem.torus.wrap.contains(&true) {
         finalists.extend(finalists_of(problem, true));
     }
-    let layouts = finalists.iter().flat_map(|paths| [multiply(problem, paths, Path::stops)].into_iter().chain(staggered(problem, paths)));
+    let layouts = finalists
+        .iter()
+        .flat_map(|paths| [multiply(problem, paths, Path::stops)].into_iter().chain(staggered(problem, paths)));
     layouts.min_by_key(|layout| problem.score(layout)).unwrap_or_default()
 }
 
@@ -57,7 +59,10 @@ fn staggered<'a>(problem: &'a Problem, paths: &[Path]) -> impl Iterator<Item = V
     let is_possible = move |shift: &[u32; 3]| problem.cores == 2 && (0..3).all(|axis| wrap[axis] || shift[axis] == 0);
     let layout = if problem.cores == 2 { multiply(problem, paths, Path::stops_core_by_core) } else { Vec::new() };
     (1..8).map(|bits| [0, 1, 2].map(|axis| bits >> axis & 1)).filter(is_possible).map(move |shift| {
-        let moved = |place: &Place| [0, 1, 2, 3].map(|axis| if axis < 3 { (place[axis] + shift[axis] * place[3]) % bounds[axis] } else { place[3] });
+        let moved = |place: &Place| {
+            [0, 1, 2, 3]
+                .map(|axis| if axis < 3 { (place[axis] + shift[axis] * place[3]) % bounds[axis] } else { place[3] })
+        };
         layout.iter().map(moved).collect()
     })
 }
@@ -74,8 +79,11 @@ fn extend(problem: &Problem, rivals: &[Partial], axis: usize, helixes: bool) -> 
                 let (load, hops) = path.count();
                 (path, load * cores, hops)
             };
-            let promising =
-                || Path::all(share, problem.open[axis], helixes).into_iter().filter(|path| path.least_load() * cores <= least);
+            let promising = || {
+                Path::all(share, problem.open[axis], helixes)
+                    .into_iter()
+                    .filter(|path| path.least_load() * cores <= least)
+            };
             for (path, load, hops) in counted.entry(share).or_insert_with(|| promising().map(count).collect()) {
                 let room = Room { shears: room.shears | path.shears(), ..room };
                 if *load > least || is_circular(room.shears) {

@@ -79,7 +79,8 @@ impl Link {
 impl<'a> Routes<'a> {
     pub(super) fn new(problem: &Problem, layout: &[Place], limits: &'a [[Limit; 2]]) -> Self {
         let torus = problem.torus;
-        let (mut links, mut sends, mut involved) = (Vec::new(), Vec::new(), vec![None; layout.len() * 2 * limits.len()]);
+        let (mut links, mut sends, mut involved) =
+            (Vec::new(), Vec::new(), vec![None; layout.len() * 2 * limits.len()]);
         for (axis, [load, hops]) in limits.iter().enumerate() {
             problem.for_each_send(axis, |from, to| {
                 involved[(from * limits.len() + axis) * 2] = Some(sends.len() as u32);
@@ -88,9 +89,11 @@ impl<'a> Routes<'a> {
             });
             links.resize(links.len() + torus.link_count(), Link { spare: load.most as i32, weight: load.weight() });
         }
-        let ends = (0..torus.link_count()).map(|link| torus.chip_index(torus.end_of(torus.link_at(link))) as u32).collect();
+        let ends =
+            (0..torus.link_count()).map(|link| torus.chip_index(torus.end_of(torus.link_at(link))) as u32).collect();
         let work = links.len() as u64;
-        let mut routes = Self { layout: layout.to_vec(), work, torus, limits, ends, links, sends, involved, moved: Vec::new() };
+        let mut routes =
+            Self { layout: layout.to_vec(), work, torus, limits, ends, links, sends, involved, moved: Vec::new() };
         (0..routes.sends.len() as u32).for_each(|send| _ = routes.add(send));
         routes
     }
@@ -101,7 +104,8 @@ impl<'a> Routes<'a> {
 
     /// The other end of one of a position's sends, or the position itself if it lacks that send.
     pub(super) fn neighbour(&self, position: u32, which: usize) -> u32 {
-        let send = self.involved[position as usize * 2 * self.limits.len() + which].map(|send| self.sends[send as usize]);
+        let send =
+            self.involved[position as usize * 2 * self.limits.len() + which].map(|send| self.sends[send as usize]);
         send.map_or(position, |send| send.from + send.to - position)
     }
 
@@ -129,8 +133,10 @@ impl<'a> Routes<'a> {
     pub(super) fn swap_within(&mut self, first: u32, second: u32, allowance: i32) -> bool {
         let mut moved = std::mem::take(&mut self.moved);
         let per_position = 2 * self.limits.len();
-        let sends_of = |position: u32| self.involved[position as usize * per_position..][..per_position].iter().flatten();
-        let spares_first = |send: &&u32| self.sends[**send as usize].from != first && self.sends[**send as usize].to != first;
+        let sends_of =
+            |position: u32| self.involved[position as usize * per_position..][..per_position].iter().flatten();
+        let spares_first =
+            |send: &&u32| self.sends[**send as usize].from != first && self.sends[**send as usize].to != first;
         moved.clear();
         moved.extend(sends_of(first));
         moved.extend(sends_of(second).filter(spares_first));

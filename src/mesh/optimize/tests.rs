@@ -84,11 +84,14 @@ fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDe
 
 #[test]
 fn no_order_of_eight_devices_is_better() {
-    for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])] {
+    for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])]
+    {
         let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
         let mut best = vec![u32::MAX];
         // Turning a ring round changes no count, so one device may stay where it is.
-        permute(&mut topology.devices.clone(), 7, &mut |layout| best = walked(&topology, shape, layout).min(best.clone()));
+        permute(&mut topology.devices.clone(), 7, &mut |layout| {
+            best = walked(&topology, shape, layout).min(best.clone())
+        });
         assert_eq!(counts(slice, shape, EFFORT), best, "{slice} {shape:?}");
     }
 }
