@@ -47,6 +47,7 @@ test("the list exports, and the saved snapshot opens again", async (t) => {
   assert.match(String(await saved("CSV")), /^Device,Model,Memory,/);
   const [sentence, other] = [await answer(page), await show(t, "cpu=1")];
   await drop(other, { "snapshot.json": await saved("Save snapshot") });
+  await press(other, "Devices");
   assert.equal(await answer(other), sentence);
 });
 
@@ -62,7 +63,11 @@ test("1,000 merged hosts open and scroll, and the one that lacks a GPU is flagge
   const line = (_, index) => {
     const [host] = structuredClone(machine.hosts);
     host.name = `node${index}`;
-    if (index === 617) Object.assign(host, { devices: host.devices.slice(0, -1), links: host.links.filter(({ b }) => b < 7) });
+    if (index === 617) {
+      host.devices.pop();
+      host.links = host.links.filter(({ b }) => b < 7);
+      for (const nic of host.nics) nic.paths = nic.paths.filter(([gpu]) => gpu < 7);
+    }
     return `${host.name}: ${JSON.stringify({ ...machine, hosts: [host] })}\n`;
   };
   const page = await show(t, "cpu=1");
