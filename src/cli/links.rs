@@ -10,7 +10,7 @@ use crate::api::links::{LinksOptions, Report, report};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::interconnect::{Numbering, Wiring, meaning};
 use crate::snapshot::LinkClass;
-use crate::view::gpu::machine_picture;
+use crate::view::gpu::machine_scene;
 
 /// Show how the GPUs of one host are linked, which are best together, and how they are numbered
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let report =
         report(&snapshot, &LinksOptions { host, gpu, best, numbering, cuda_visible_devices, cuda_device_order })?;
     if let Some(path) = &args.svg {
-        files::write(path, machine_picture(&report.wiring).to_svg(false).as_bytes())?;
+        files::write(path, machine_scene(&snapshot, host)?.to_svg(false).as_bytes())?;
     }
     if args.json {
         out.json(&report.json());

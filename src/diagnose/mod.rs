@@ -52,6 +52,8 @@ pub(crate) struct Diagnosis {
     /// Messages past the limit on different findings.
     pub left_out: u64,
     pub placements: Vec<Placed>,
+    /// The devices that the placement log names.
+    pub placed_devices: Option<Target>,
 }
 
 /// # Errors
@@ -77,7 +79,8 @@ pub(crate) fn diagnose(bytes: &[u8], report: Reporter) -> Result<Diagnosis> {
         counted_to = folded.offset;
         present::present(folded, u64::from(line) - added_lines.partition_point(|&added| added <= line) as u64)
     });
-    Ok(Diagnosis { findings: findings.collect(), left_out: found.left_out, placements })
+    let placed_devices = present::devices_target(&placements.iter().map(|on| on.device.clone()).collect::<Vec<_>>());
+    Ok(Diagnosis { findings: findings.collect(), left_out: found.left_out, placements, placed_devices })
 }
 
 /// The text with its escapes undone, and the numbers of the lines that this begins, which the input does not have.
@@ -143,11 +146,6 @@ impl Diagnosis {
             _ => (format!("{} of {}", number(on_cpu), counted(total, "op")), "the CPU".to_owned()),
         };
         Some(format!("The log puts {ops} on {place}."))
-    }
-
-    /// The devices that the placement log names.
-    pub(crate) fn placed_devices(&self) -> Option<Target> {
-        present::devices_target(&self.placements.iter().map(|on| on.device.clone()).collect::<Vec<_>>())
     }
 }
 

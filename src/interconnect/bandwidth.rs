@@ -1,6 +1,6 @@
 //! Nominal rates, in bytes per second one way. Vendors quote both ways added.
 
-use crate::snapshot::{Device, Host, LinkClass, PcieLink};
+use crate::snapshot::{Device, LinkClass, PcieLink};
 
 /// One lane of PCIe 1 to 6: gigatransfers per second, and bytes per second after encoding.
 const PCIE_LANES: [(f64, f64); 6] =
@@ -23,12 +23,6 @@ const NVLINK_RATES: [(&str, f64); 12] = [
 ];
 
 const XGMI_RATES: [(&str, f64); 2] = [("MI2", 50e9), ("MI30", 64e9)];
-
-/// The path between two GPU ordinals.
-pub(crate) fn link_bandwidth(host: &Host, a: u32, b: u32) -> Option<f64> {
-    let gpu = |ordinal| host.gpus().find(|gpu| gpu.ordinal() == ordinal);
-    path_bandwidth(host.link(a, b)?.class, [gpu(a)?, gpu(b)?])
-}
 
 /// A path is as fast as the slower of its two ends at best.
 pub(super) fn path_bandwidth(class: LinkClass, ends: [&Device; 2]) -> Option<f64> {

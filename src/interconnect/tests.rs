@@ -89,6 +89,7 @@ fn a_tree_without_host_bridges_says_that_node_may_be_phb() {
 #[test]
 fn bandwidth_needs_a_model_or_a_slot() {
     let mut host = from_matrix(3, "NV12 PIX PIX", &[]).hosts.remove(0);
+    let link_bandwidth = |host: &Host, a, b| Wiring::of(&machine(host.clone()), 0).unwrap().bandwidth(a, b);
     assert_eq!([link_bandwidth(&host, 0, 1), link_bandwidth(&host, 0, 2)], [None, None]);
     for (gpu, width) in host.devices.iter_mut().zip([16, 16, 8]) {
         gpu.model = Some("NVIDIA A100-SXM4-80GB".into());

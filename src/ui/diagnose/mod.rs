@@ -70,7 +70,7 @@ fn draw_diagnosis(diagnosis: &Diagnosis, explorer: &Explorer) -> Html {
     let columns: Rc<[Column]> =
         Rc::new([Column::text("Device", 150), Column::number("Ops", 70), Column::text("Commonest", 360)]);
     let rows: Rc<[Row]> = diagnosis.placements.iter().map(|on| placement_row(on, explorer.dark)).collect();
-    let actions: Html = diagnosis.placed_devices().iter().map(|target| open_button(target, explorer)).collect();
+    let actions: Html = diagnosis.placed_devices.iter().map(|target| open_button(target, explorer)).collect();
     html! { <>{for findings} if !rows.is_empty() { <DataTable title="Placements" {columns} {rows} {actions} /> }</> }
 }
 
