@@ -11,7 +11,6 @@ import itertools
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -53,21 +52,20 @@ def write_log(path: Path, piece: Callable[[int], str], size: int) -> None:
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak memory in MB, which includes the pages of the mapped file."""
-    start = time.perf_counter()
+    """CPU seconds, and peak memory in MB, which includes the pages of the mapped file."""
     # grep stops at the first match when its output is /dev/null.
     with tempfile.TemporaryFile() as output:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
     if status != 0:
         raise SystemExit(f"{command[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary")
     binary = parser.parse_args().binary
-    print(f"{'log':30} {'MB':>4} {'seconds':>8} {'peak MB':>8} {'grep s':>7} {'x grep':>7}")
+    print(f"{'log':30} {'MB':>4} {'CPU s':>8} {'peak MB':>8} {'grep s':>7} {'x grep':>7}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "log.txt"
         for (name, piece), size in itertools.product(LOGS.items(), SIZES_MB):

@@ -10,7 +10,7 @@ pub(crate) mod tests;
 mod tree;
 mod wiring;
 
-pub(crate) use bandwidth::{ nvlink_rate, pcie_bandwidth, pcie_generation};
+pub(crate) use bandwidth::{nvlink_rate, pcie_bandwidth, pcie_generation};
 pub(crate) use best::Best;
 pub(crate) use describe::{Description, meaning};
 pub(crate) use numbering::{DeviceOrder, Numbering, Ordinal};
