@@ -1,5 +1,6 @@
 // From a cold page to the drawn answer, beside Netron's first view of the same file. Then a million nodes.
 // Usage: DEVICE_EXPLORER=target/release/device-explorer node benches/page.js [ROUNDS]
+// FLAT_1M may name the largest graph, if it has been generated before.
 // Needs `python3`, and `netron` (pip install netron) on PATH. Requests that would leave this machine are blocked.
 
 import { execFileSync, spawn } from "node:child_process";
@@ -38,7 +39,7 @@ async function inNewBrowser(visit) {
   const browser = await launch();
   try {
     const page = await newTab(browser);
-    page.setDefaultTimeout(300_000);
+    page.setDefaultTimeout(60_000);
     return await visit(page);
   } finally {
     await browser.close();

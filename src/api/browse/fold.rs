@@ -12,6 +12,9 @@ const MOST_PARTS: usize = 18;
 const MOST_RUNS: usize = 8;
 const PARTS_IN_A_RUN: usize = 12;
 
+/// Stands in a run's label, between its first and its last scope.
+pub(crate) const RUN_JOINT: &str = " … ";
+
 pub(super) struct Group {
     /// Its name within its parent.
     pub label: String,
@@ -56,14 +59,16 @@ fn split(placement: &Placement, nodes: &[NodeId], prefix: &str) -> Vec<Group> {
             scopes.number(write_path(placement, node, &mut buffer)[prefix.len()..].split('/').next().unwrap_or(""))
         })
         .collect();
-    let count = scopes.ends.len();
-    let run = if count <= MOST_PARTS { 1 } else { count.div_ceil(MOST_RUNS.min(count.div_ceil(PARTS_IN_A_RUN))) };
-    let mut members = vec![Vec::new(); count.div_ceil(run)];
-    nodes.iter().zip(scope_of_node).for_each(|(&node, scope)| members[scope as usize / run].push(node));
-    let group = |(index, nodes): (usize, Vec<NodeId>)| {
-        let (first, last) = (index * run, count.min((index + 1) * run) - 1);
+    let mut sizes = vec![0; scopes.ends.len()];
+    scope_of_node.iter().for_each(|&scope| sizes[scope as usize] += 1);
+    let runs = runs(&sizes);
+    let mut members = vec![Vec::new(); runs.len()];
+    for (&node, scope) in nodes.iter().zip(scope_of_node) {
+        members[runs.partition_point(|run| run.1 < scope as usize)].push(node);
+    }
+    let group = |((first, last), nodes): ((usize, usize), Vec<NodeId>)| {
         if first < last {
-            let label = format!("{} … {}", scopes.name(first), scopes.name(last));
+            let label = format!("{}{RUN_JOINT}{}", scopes.name(first), scopes.name(last));
             return Group { label, prefix: prefix.to_owned(), nodes, parts: None };
         }
         let shared = shared_scopes(placement, &nodes, prefix.len() + scopes.name(first).len() + 1);
@@ -73,7 +78,26 @@ fn split(placement: &Placement, nodes: &[NodeId], prefix: &str) -> Vec<Group> {
         };
         Group { label: label.to_owned(), prefix: shared, nodes, parts: None }
     };
-    members.into_iter().enumerate().map(group).collect()
+    runs.into_iter().zip(members).map(group).collect()
+}
+
+/// The first and the last scope of each part. Runs hold about as many ops each, and a large scope stays by itself.
+fn runs(sizes: &[usize]) -> Vec<(usize, usize)> {
+    let total: usize = sizes.iter().sum();
+    let full = total.div_ceil(sizes.len().div_ceil(PARTS_IN_A_RUN).clamp(1, MOST_RUNS));
+    let (mut runs, mut room) = (Vec::<(usize, usize)>::new(), 0);
+    for (scope, &size) in sizes.iter().enumerate() {
+        let is_alone = sizes.len() <= MOST_PARTS || size * MOST_RUNS >= total;
+        match runs.last_mut() {
+            Some(run) if room > 0 && !is_alone => run.1 = scope,
+            _ => {
+                runs.push((scope, scope));
+                room = if is_alone { 0 } else { full };
+            }
+        }
+        room = room.saturating_sub(size);
+    }
+    runs
 }
 
 /// The scopes that all the paths start with, which are known to be at least `least` bytes long.
@@ -119,5 +143,18 @@ impl Scopes {
             self.numbers.insert_unique(hash, (number, hash), |known| known.1);
         }
         number
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_scope_is_not_lost_among_many_arguments() {
+        let sizes = [&[1; 40][..], &[600, 1, 1]].concat();
+        assert_eq!(runs(&sizes), [(0, 39), (40, 40), (41, 42)]);
+        assert_eq!(runs(&[1; 20]), [(0, 9), (10, 19)]);
+        assert_eq!(runs(&[1, 9]), [(0, 0), (1, 1)]);
     }
 }

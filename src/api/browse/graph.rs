@@ -14,7 +14,7 @@ const TRAIL_SEPARATOR: char = '|';
 /// Before a node's name, asks for the innermost scope that holds that node.
 pub(crate) const SCOPE_OF_NODE: &str = "@";
 /// With no scope asked for, a part that has this percentage of the ops is opened: the rest is a wrapper round it.
-const DOMINANT_PERCENT: u64 = 85;
+const DOMINANT_PERCENT: u64 = 75;
 const OUTSIDE: u16 = u16::MAX;
 /// The devices outside the scope that are drawn on each side; further ones share the last box.
 const MOST_PORTS: usize = 6;

@@ -102,7 +102,10 @@ fn node_link(explorer: &Explorer, name: &str) -> Html {
 
 /// A name whose scopes give way first where there is no room.
 fn node_name(name: &str) -> Html {
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("/_").unwrap_or(name);
+    // A counter or the op of a call tells little, so the part before it is kept too.
+    let endings = ["/_", "/PartitionedCall", "/StatefulPartitionedCall"];
+    let plain = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let stem = endings.iter().find_map(|ending| plain.strip_suffix(ending)).unwrap_or(name);
     let (scopes, last) = name.split_at(stem.rfind('/').map_or(0, |slash| slash + 1));
     html! { <span class="node-name"><span><bdi>{scopes}</bdi></span><span>{last}</span></span> }
 }

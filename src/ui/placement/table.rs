@@ -180,7 +180,7 @@ fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> 
                 html! { <button type="button" class="quiet" aria-expanded={open.to_string()} aria-label={format!("Calls in {label}")} {onclick} /> }
             });
             let style = format!("margin-left:{}px", depth.min(&MOST_INDENTS) * INDENT_PX);
-            Some(html! { <span class="call-branch" {style}>{toggle}<span>{label}</span></span> })
+            Some(html! { <span class="call-branch" {style}>{toggle}{node_name(label)}</span> })
         }
         _ => None,
     }

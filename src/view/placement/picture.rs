@@ -1,7 +1,7 @@
 //! The picture of one level of the folded graph. A target's id is the index of its part.
 
 use super::layers::{Layout, lay_out};
-use crate::api::browse::{Level, Link, Part, PartKind, Tally};
+use crate::api::browse::{Level, Link, Part, PartKind, RUN_JOINT, Tally};
 use crate::device::DeviceName;
 use crate::view::scene::{
     Mark, Overlay, Paint, Point, Rect, Scene, Segment, Swatch, device_colour, fit_text, point, text_width,
@@ -10,6 +10,7 @@ use crate::wording::{counted, joined, number};
 
 const TITLE_SIZE: f32 = 12.0;
 const DETAIL_SIZE: f32 = 11.0;
+const BOLD_WIDTH: f32 = 1.15;
 const LINE: f32 = 15.0;
 const PADDING: f32 = 7.0;
 const MOST_TEXT_WIDTH: f32 = 170.0;
@@ -101,7 +102,7 @@ fn draw_link(scene: &mut Scene, link: &Link, route: &[Point], turn: fn(Point) ->
 
 struct Card<'a> {
     part: &'a Part,
-    title: String,
+    title: Vec<String>,
     lines: Vec<String>,
     size: Point,
 }
@@ -122,11 +123,15 @@ impl<'a> Card<'a> {
         }
         lines.iter_mut().for_each(|line| *line = fit_text(line, DETAIL_SIZE, MOST_TEXT_WIDTH));
         let mark = if matches!(part.kind, PartKind::Call(_)) { "ƒ " } else { "" };
-        let title = fit_text(&format!("{mark}{}", brief(&part.label)), TITLE_SIZE, MOST_TEXT_WIDTH);
-        let width =
-            lines.iter().map(|line| text_width(line, DETAIL_SIZE)).fold(text_width(&title, TITLE_SIZE), f32::max);
-        let bar = if is_folded(part) { 8.0 } else { 0.0 };
-        Self { part, title, size: point(width + 2.0 * PADDING, (lines.len() + 1) as f32 * LINE + 8.0 + bar), lines }
+        let (title, boldness, bar) = match is_folded(part) {
+            true => (format!("{mark}{}", brief(&part.label)).replacen(RUN_JOINT, "\n… ", 1), BOLD_WIDTH, 8.0),
+            false => (brief(&part.label).to_owned(), 1.0, 0.0),
+        };
+        let title: Vec<String> = title.split('\n').map(|line| fit_text(line, TITLE_SIZE, MOST_TEXT_WIDTH)).collect();
+        let widths = title.iter().map(|line| text_width(line, TITLE_SIZE) * boldness);
+        let width = widths.chain(lines.iter().map(|line| text_width(line, DETAIL_SIZE))).fold(0.0, f32::max);
+        let size = point(width + 2.0 * PADDING, (title.len() + lines.len()) as f32 * LINE + 8.0 + bar);
+        Self { part, title, lines, size }
     }
 
     fn draw(&self, scene: &mut Scene, area: Rect) {
@@ -144,10 +149,12 @@ impl<'a> Card<'a> {
             scene.add(outline.fill(paint.tint()).stroke(paint, 1.0));
         }
         let at = |line: usize| point(area.centre().x, area.y + 4.0 + (line as f32 + 0.5) * LINE);
-        let title = Mark::text(at(0), TITLE_SIZE, &self.title).centred();
-        scene.add(if is_folded(self.part) { title.bold() } else { title });
+        for (index, line) in self.title.iter().enumerate() {
+            let title = Mark::text(at(index), TITLE_SIZE, line).centred();
+            scene.add(if is_folded(self.part) { title.bold() } else { title });
+        }
         for (index, line) in self.lines.iter().enumerate() {
-            scene.add(Mark::text(at(index + 1), DETAIL_SIZE, line).centred().fill(Paint::MUTED));
+            scene.add(Mark::text(at(self.title.len() + index), DETAIL_SIZE, line).centred().fill(Paint::MUTED));
         }
     }
 
