@@ -21,6 +21,7 @@ mod device;
 mod diagnostic;
 mod graph;
 mod model_file;
+mod ordering;
 mod platform;
 mod progress;
 mod snapshot;

@@ -13,6 +13,7 @@ const LAYERS: [&[&str]; 4] = [
         "diagnostic",
         "graph",
         "model_file",
+        "ordering",
         "platform",
         "progress",
         "snapshot",
@@ -21,7 +22,7 @@ const LAYERS: [&[&str]; 4] = [
     ],
     &["cluster", "diagnose", "import", "interconnect", "mesh", "placement", "presets"],
     &["api", "link", "view"],
-    &["bridge", "cli", "hardware", "js", "lib", "library", "main", "page", "ui"],
+    &["bin", "bridge", "cli", "hardware", "js", "lib", "library", "main", "page", "ui"],
 ];
 
 const OUTSIDE_WORLD: [&str; 9] =

@@ -16,7 +16,6 @@ macro_rules! queries {
         pub(crate) enum Response { $($query(Box<<$query as $crate::api::Query>::Answer>)),* }
 
         pub(super) fn handle(request: Request, session: &mut $crate::api::Session) -> $crate::diagnostic::Result<Response> {
-            let _ = &session;
             match request {
                 $(Request::$query(query) => Ok(Response::$query(Box::new($crate::api::Query::answer(*query, session)?)))),*
             }
@@ -73,7 +72,6 @@ pub(crate) trait Routed: Query {
 pub(crate) enum Request {
     Browse(browse::Request),
     Diagnose(diagnose::Request),
-    Links(links::Request),
     Machine(machine::Request),
     Mesh(mesh::Request),
     Place(place::Request),
@@ -83,7 +81,6 @@ pub(crate) enum Request {
 pub(crate) enum Response {
     Browse(browse::Response),
     Diagnose(diagnose::Response),
-    Links(links::Response),
     Machine(machine::Response),
     Mesh(mesh::Response),
     Place(place::Response),
@@ -116,7 +113,6 @@ impl Session {
         let response = match request {
             Request::Browse(request) => browse::handle(request, self).map(Response::Browse),
             Request::Diagnose(request) => diagnose::handle(request, self).map(Response::Diagnose),
-            Request::Links(request) => links::handle(request, self).map(Response::Links),
             Request::Machine(request) => machine::handle(request, self).map(Response::Machine),
             Request::Mesh(request) => mesh::handle(request, self).map(Response::Mesh),
             Request::Place(request) => place::handle(request, self).map(Response::Place),

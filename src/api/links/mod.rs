@@ -8,8 +8,6 @@ use crate::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
 use crate::snapshot::Snapshot;
 use crate::wording::{joined, quoted};
 
-queries!(Links:);
-
 /// Named as the flags of `links`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]

@@ -88,7 +88,7 @@ pub(crate) type Export = futures::future::LocalBoxFuture<'static, Option<(Rc<[Co
 
 /// Buttons that save a table as CSV and as JSON.
 pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
-    let stem = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
+    let stem = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     type Writer = fn(&[Column], &[Row]) -> String;
     let formats: [(_, _, Writer); 2] = [("CSV", "text/csv", to_csv), ("JSON", "application/json", to_json)];
     let buttons = formats.map(|(format, media_type, write)| {
