@@ -1,0 +1,56 @@
+//! What every command has in common.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod common;
+
+use std::process::{Command, Stdio};
+
+use common::{BINARY, finish, run};
+
+#[test]
+fn every_command_has_an_example_in_its_help() {
+    let help = run(&["--help"]).stdout;
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(commands.len() > 12, "{help}");
+    for command in commands.into_iter().filter(|&command| !matches!(command, "" | "help")) {
+        assert!(run(&[command, "--help"]).stdout.contains("\nExample"), "{command}");
+    }
+}
+
+#[test]
+fn the_version_is_the_packages() {
+    assert_eq!(run(&["--version"]).stdout, format!("device-explorer {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn a_mistyped_command_and_a_missing_file_are_named() {
+    run(&["plce", "model.pb", "--devices", "gpu=1"]).assert_refused("place");
+    run(&["diagnose", "no-such.log"]).assert_refused("no-such.log: cannot read it");
+}
+
+#[test]
+fn an_invalid_name_is_an_answer() {
+    let outcome = run(&["name", "gpu:0", "--json"]);
+    assert_eq!((outcome.status, &outcome.json()["valid"]), (1, &false.into()));
+}
+
+#[test]
+fn no_color_wins_over_forced_colour() {
+    let has_colour = |variables: &[&str]| {
+        let mut command = Command::new(BINARY);
+        command.args(["devices", "dgx-1"]).env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1")));
+        finish(&mut command, b"").stdout.contains('\x1b')
+    };
+    assert!(has_colour(&["CLICOLOR_FORCE"]));
+    assert!(!has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(BINARY);
+    let output = command.args(["topology", "v5p:16x16x16", "--json"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
+}
