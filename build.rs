@@ -10,6 +10,7 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var("TARGET")? == WASM_TARGET {
+        println!("cargo::rustc-link-arg-bin=unpacker=--strip-all");
         return Ok(());
     }
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -85,8 +86,8 @@ mod nested {
 
     /// Appends `module` to the unpacker, compressed, as the custom section `packed`.
     fn wrap(module: &[u8], mut unpacker: Vec<u8>) -> Result<Vec<u8>> {
-        // Wasm has no alignment, so all of the context goes to the byte before.
-        let options = LzmaOptions { dict_size: 1 << 22, lc: 8, pb: 0, nice_len: 273, ..LzmaOptions::with_preset(9) };
+        // Wasm has no alignment, so a byte's position predicts nothing (`pb`).
+        let options = LzmaOptions { dict_size: 1 << 22, pb: 0, nice_len: 273, ..LzmaOptions::with_preset(9) };
         let mut section = LzmaWriter::new_use_header(b"\x06packed".to_vec(), &options, Some(module.len() as u64))?;
         section.write_all(module)?;
         let section = section.finish()?;
@@ -107,7 +108,6 @@ mod nested {
         let mut cargo = Command::new(env::var("CARGO")?);
         cargo.current_dir(root).args(["build", "--locked", "--no-default-features", "--profile=wasm"]);
         cargo.args(["--bins", "--features=unpacker", "--target", WASM_TARGET, "--target-dir"]).arg(target_dir);
-        cargo.env("CARGO_PROFILE_WASM_STRIP", "true");
         // The outer build's settings are for the native target.
         for (name, _) in env::vars_os() {
             let name = name.to_string_lossy();

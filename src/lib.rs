@@ -20,6 +20,7 @@ mod csv;
 mod device;
 mod diagnostic;
 mod graph;
+mod gzip;
 mod model_file;
 mod ordering;
 mod platform;
@@ -61,7 +62,6 @@ mod page;
 #[warn(dead_code, unused_imports)]
 mod ui;
 
-/// The binary's entry point. Not part of the library's interface.
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
 pub use cli::main;

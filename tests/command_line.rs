@@ -51,6 +51,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = Command::new(BINARY);
-    let output = command.args(["topology", "v5p:16x16x16", "--json"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output =
+        command.args(["topology", "v5p:16x16x16", "--json"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }

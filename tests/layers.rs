@@ -12,6 +12,7 @@ const LAYERS: [&[&str]; 4] = [
         "device",
         "diagnostic",
         "graph",
+        "gzip",
         "model_file",
         "ordering",
         "platform",

@@ -82,6 +82,7 @@ impl Verdict {
     }
 }
 
+/// The binary's entry point. Not part of the library's interface.
 pub fn main() -> ExitCode {
     if let Some(status) = crate::hardware::run_if_child() {
         return status;

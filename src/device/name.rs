@@ -156,7 +156,9 @@ impl DeviceName {
                 let (device_type, id) = value.split_once(':').unwrap_or((value, "*"));
                 (self.device_type, self.id) = (identifier(device_type)?, index(id)?);
             }
-            "cpu" | "CPU" | "gpu" | "GPU" => (self.device_type, self.id) = (Some(key.to_uppercase()), index(value)?),
+            "cpu" | "CPU" | "gpu" | "GPU" => {
+                (self.device_type, self.id) = (Some(key.to_ascii_uppercase()), index(value)?)
+            }
             _ => return Err("starts with none of job, replica, task, device, cpu and gpu"),
         }
         Ok(())

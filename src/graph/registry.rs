@@ -12,13 +12,11 @@
 //! | attributes | `NAME:SORT[=DEFAULT][<ALLOWED]` | `T:t=1<1,2` |
 //! | kernels | `C`, `G` or `D`, `[PRIORITY][#LABEL]`, then `;ATTR=VALUES` for each constraint | `G;T=1,2` |
 
-use std::io::Read;
 use std::ops::Range;
-
-use flate2::read::GzDecoder;
 
 use super::{ArgDef, AttrDef, DType, Element, HostRule, Item, Kernel, KernelDevice, OpDef, Sort};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::gzip;
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -29,13 +27,14 @@ pub(crate) struct Registry {
 
 impl Registry {
     pub(crate) fn read(gzipped: &[u8]) -> Result<Self> {
-        let mut text = String::with_capacity(1 << 18);
-        if !gzipped.starts_with(&[0x1f, 0x8b]) {
+        let mut content = Vec::with_capacity(1 << 18);
+        if !gzip::is_gzip(gzipped) {
             // A web server may label the file as compressed in transit, and then the browser has unpacked it.
-            text.push_str(&String::from_utf8_lossy(gzipped));
-        } else if GzDecoder::new(gzipped).take(MAX_TEXT_BYTES).read_to_string(&mut text).is_err() {
-            text.clear();
+            content.extend(gzipped);
+        } else if gzip::unpack(&mut &*gzipped, MAX_TEXT_BYTES, &mut content).is_err() {
+            content.clear();
         }
+        let text = String::from_utf8(content).unwrap_or_default();
         let mut start = 0;
         let ends = memchr::memchr_iter(b'\n', text.as_bytes());
         let lines = ends.map(|end| std::mem::replace(&mut start, end + 1)..end).collect();

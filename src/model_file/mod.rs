@@ -11,6 +11,7 @@ use std::io::{BufRead, Read};
 use std::rc::Rc;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::gzip::is_gzip;
 use crate::wording;
 use wire::WireError;
 
@@ -48,7 +49,7 @@ pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
         let content = (*bytes).as_ref();
         bytes = Rc::new(if zip::is_zip(content) {
             unzip(content)?
-        } else if compressed::is_gzip(content) {
+        } else if is_gzip(content) {
             gunzip(&[], content, &[])?
         } else {
             return open_plain(bytes);
@@ -60,7 +61,7 @@ pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
 
 /// Whether the first few kilobytes of a file are those of a model, or of something that [`open`] refuses by name.
 pub(crate) fn looks_like_model(head: &[u8]) -> bool {
-    if compressed::is_gzip(head) { is_known(&compressed::head(&mut &*head)) } else { is_known(head) }
+    if is_gzip(head) { is_known(&compressed::head(&mut &*head)) } else { is_known(head) }
 }
 
 /// Refuses a file that protobuf could not hold, before a host reads it.
@@ -123,7 +124,7 @@ fn unzip(archive: &[u8]) -> Result<Vec<u8>> {
 fn gunzip(before: &[u8], data: &[u8], after: &[u8]) -> Result<Vec<u8>> {
     let stream = || -> Box<dyn BufRead> { Box::new(before.chain(data).chain(after)) };
     let head = compressed::head(&mut stream());
-    let is_model = zip::is_zip(&head) || compressed::is_gzip(&head) || binary::kind(&head).is_some();
+    let is_model = zip::is_zip(&head) || is_gzip(&head) || binary::kind(&head).is_some();
     // A comment can be longer than the head.
     let may_be_text = text::starts_like_model(&head) || memchr::memchr(b'#', &head[..head.len().min(8)]).is_some();
     if head.len() == HEAD_BYTES && !is_model && !may_be_text {

@@ -7,6 +7,7 @@ use super::specs::{Request, Spec, Specs};
 use super::support::{DeviceType, Support};
 use crate::device::{DeviceName, ShortDevice};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::ordering::Ordered;
 use crate::wording::{list, quoted};
 
 pub(super) struct Machine {
@@ -40,7 +41,7 @@ impl Machine {
         let name = |device: &DeviceName| (specs.request(device.to_string().as_bytes()), specs.intern(device.clone()));
         let names: Vec<_> = devices.iter().map(name).collect();
         let mut preference: Vec<_> = (0..devices.len() as DeviceId).collect();
-        preference.sort_unstable_by_key(|&id| {
+        preference.order_by_key(|&id| {
             let id = id as usize;
             (types[id] as u8, !devices[id].same_task(first), specs.text(names[id].0))
         });
@@ -72,7 +73,7 @@ impl Machine {
         }
         let present: Vec<_> = self.devices.iter().filter_map(ShortDevice::of).collect();
         let numbered = text.contains(':');
-        let spec = text.to_uppercase() + if numbered { "" } else { ":0" };
+        let spec = text.to_ascii_uppercase() + if numbered { "" } else { ":0" };
         let short = ShortDevice::parse(&spec, ShortDevice::default_among(&present)).map_err(|_| {
             Diagnostic::error("usage", format!("{} is not a device", quoted(text)))
                 .hint("write it like GPU, GPU:1 or /job:worker/task:1/device:GPU:0")

@@ -97,9 +97,9 @@ impl Entry {
 /// The refusal of a name that is not among `count` others. It offers those that hold the text, or else the first few.
 pub(crate) fn absent(noun: &str, wanted: &str, count: u32, name: &dyn Fn(u32) -> String) -> Diagnostic {
     const MOST: usize = 6;
-    let lower = wanted.to_lowercase();
+    let lower = wanted.to_ascii_lowercase();
     let mut names: Vec<_> =
-        (0..count).map(name).filter(|name| name.to_lowercase().contains(&lower)).take(MOST).collect();
+        (0..count).map(name).filter(|name| name.to_ascii_lowercase().contains(&lower)).take(MOST).collect();
     if names.is_empty() {
         names = (0..count).take(MOST).map(name).collect();
     }

@@ -1,4 +1,7 @@
 //! The page, in Yew. Draws what `api` answers and `view` lays out; computes nothing itself.
+//!
+//! Yew pairs children up from the last one, so a part that comes and goes would rebuild its elder siblings, and they
+//! would lose the focus and their scroll position. Such a part stands in a fragment of its own: `<>{optional}</>`.
 
 mod browser;
 mod context;

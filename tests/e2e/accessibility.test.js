@@ -46,13 +46,19 @@ async function reach(page, target, ...keys) {
   await settled(page);
 }
 
+/** Selecting opens a panel, which must not take the keys away from what was selected in. */
+async function selectIn(page, target, ...keys) {
+  await reach(page, target, ...keys);
+  assert(await target.first().evaluate((node) => node.matches(":focus")), `${target} lost the focus`);
+}
+
 const tab = (page, name) => page.locator(".tabs button", { hasText: name });
 
 test("by keyboard: name a machine and read a device", async (t) => {
   const page = await open(t, browser, server.origin);
   await reach(page, page.locator(".intake > input"), ..."dgx-h100", "Enter");
   await reach(page, tab(page, "Devices"), "Enter");
-  await reach(page, page.locator(".table-frame"), "End");
+  await selectIn(page, page.locator(".table-frame"), "End");
   assert.match(await page.locator(".side").innerText(), /GPU:7[^]*H100/);
 });
 
@@ -61,7 +67,7 @@ test("by keyboard: lay a mesh, improve it and pick a chip", async (t) => {
   await reach(page, page.getByLabel("Mesh", { exact: true }), ..."64", "Enter");
   await reach(page, page.getByLabel("Find a better layout"), "Space");
   assert.match(await answer(page), /14 → 1/);
-  await reach(page, page.locator(".picture-stage"), "ArrowRight", "Enter");
+  await selectIn(page, page.locator(".picture-stage"), "ArrowRight", "Enter");
   assert.match(await page.locator(".side").innerText(), /Mesh index/);
 });
 
@@ -72,10 +78,10 @@ test("by keyboard: open a model, find an op and read why it is there", async (t)
   await page.getByRole("searchbox").waitFor();
   await reach(page, page.getByRole("searchbox"), ..."op:StringLower", "Enter");
   await page.waitForURL(/StringLower/);
-  await reach(page, page.locator(".op-table .table-frame"), "Home");
+  await selectIn(page, page.locator(".op-table .table-frame"), "Home");
   assert.match(await page.locator(".side .reason-chain").innerText(), /no GPU kernel/);
   await reach(page, tab(page, "Calls"), "Enter");
-  await reach(page, page.locator(".call-tree .table-frame"), "Home");
+  await selectIn(page, page.locator(".call-tree .table-frame"), "Home");
   assert.match(await page.locator(".call .facts").innerText(), /_device/);
 });
 

@@ -133,7 +133,7 @@ test("a selection is announced, and the host keeps its keys and its wheel", asyn
   await page.waitForFunction(() => scrollY > 0);
   await page.locator("[data-id]").first().click();
   await page.keyboard.press("ArrowRight");
-  assert.deepEqual(await page.evaluate("seen"), ["ArrowRight", { devices: ["/job:localhost/replica:0/task:0/device:TPU:0"], node: null }]);
+  assert.deepEqual(await page.evaluate("seen"), ["ArrowRight", { devices: ["/job:worker/replica:0/task:0/device:TPU:0"], node: null }]);
 });
 
 test("all that `site` writes is at most 800 kB gzipped", (t) => {

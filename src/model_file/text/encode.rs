@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model_file::MAX_NESTING;
 use crate::model_file::wire::{self, Value};
 use crate::wording::quoted;
+use crate::wording::read_decimal;
 
 pub(super) fn encode(lexer: Lexer, root: &'static Message) -> Result<Vec<u8>> {
     let mut encoder = Encoder { lexer, out: Vec::new(), open: Vec::new(), string: Vec::new() };
@@ -180,8 +181,7 @@ fn integer(word: &str) -> Option<u64> {
 }
 
 fn float(word: &str) -> Option<f32> {
-    let parsed = word.parse::<f64>().or_else(|_| word.strip_suffix(['f', 'F']).unwrap_or(word).parse());
-    parsed.ok().map(|value| value as f32)
+    read_decimal(word).or_else(|| read_decimal(word.strip_suffix(['f', 'F'])?)).map(|value| value as f32)
 }
 
 fn boolean(word: &str) -> Option<u64> {

@@ -39,7 +39,7 @@ impl FromStr for Policy {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self> {
-        let word = text.to_lowercase().replace('-', "_");
+        let word = text.to_ascii_lowercase().replace('-', "_");
         Self::ALL.into_iter().find(|policy| policy.word() == word).ok_or_else(|| {
             Diagnostic::error("usage", format!("{} is not an inline policy", quoted(text)))
                 .hint("use default, single_device or multi_device")

@@ -22,6 +22,7 @@ use super::live::{Status, choose_platform};
 use super::widgets::{answer, button, diagnostic_card, view_layout};
 use crate::cluster::{self, Outlier};
 use crate::device::DeviceName;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::snapshot::{Origin, Snapshot};
 use crate::view::devices::{Phrase, current_device, locate, sentence};
 use crate::view::scene::device_colour;
@@ -59,6 +60,7 @@ pub(crate) fn DevicesView() -> Html {
             {headline(&explorer, &overview)}
             {staleness(&explorer)}
             {differing_hosts(&explorer, &overview)}
+            <>{for split_notes(snapshot).0.into_iter().map(|note| diagnostic_card(note, Html::default()))}</>
             if let Some((_, device)) = shown.filter(|_| explorer.is_local) {
                 <Monitor asked={asked.clone()} focus={device.name.clone()} />
             }
@@ -110,6 +112,17 @@ fn headline(explorer: &Explorer, overview: &Overview) -> Html {
         Origin::Simulated => "Simulated: a built-in description, with nothing measured.",
     };
     html! { <div>{answer(phrases.collect())}<p class="muted">{origin}</p></div> }
+}
+
+/// The few warnings that stand above the list, such as a host that was left out, and the notes that go under it.
+fn split_notes(snapshot: &Snapshot) -> (Vec<&Diagnostic>, Vec<&Diagnostic>) {
+    const MOST_ABOVE: usize = 3;
+    let mut above = 0;
+    snapshot.notes.iter().partition(|note| {
+        let is_above = note.severity != Severity::Note && above < MOST_ABOVE;
+        above += usize::from(is_above);
+        is_above
+    })
 }
 
 fn staleness(explorer: &Explorer) -> Html {

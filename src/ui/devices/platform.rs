@@ -36,16 +36,17 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
     });
     let back_ends = known.iter().flat_map(|known| &known.back_ends).map(back_end);
     let back_ends = html! { <dl class="facts back-ends">{for back_ends}</dl> };
-    let notes = snapshot.notes.iter().take(MOST_NOTES).map(|note| diagnostic_card(note, Html::default()));
-    let unshown = snapshot.notes.len().saturating_sub(MOST_NOTES);
+    let (_, notes) = super::split_notes(&snapshot);
+    let unshown = notes.len().saturating_sub(MOST_NOTES);
+    let notes = notes.into_iter().take(MOST_NOTES).map(|note| diagnostic_card(note, Html::default()));
     html! {
         <div class="platform-panel">
-            {for notes}
+            <>{for notes}</>
             if unshown > 0 { <p class="muted">{format!("The saved snapshot has {}.", counted(unshown, "more note"))}</p> }
             <div class="platform">
-                {known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known))))}
+                <>{known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known))))}</>
                 {slice}
-                {known.is_some().then(|| section("Back ends", Html::default(), back_ends))}
+                <>{known.is_some().then(|| section("Back ends", Html::default(), back_ends))}</>
             </div>
             <ResetForm asked={asked.clone()} {on_reset} />
         </div>

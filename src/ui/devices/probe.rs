@@ -131,12 +131,12 @@ pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelP
             </p>
             <div class="toolbar managers">{managers}</div>
             <div role="status">
-                {problem.map(|problem| diagnostic_card(&problem, Html::default()))}
-                {report.map(verdict)}
+                <>{problem.map(|problem| diagnostic_card(&problem, Html::default()))}</>
+                <>{report.map(verdict)}</>
                 {run.is_some_and(|run| run.outcome.is_none()).then_some("Probing…")}
             </div>
-            {run.filter(|run| !run.samples.is_empty()).map(|run| plots(run, report))}
-            {report.map(results)}
+            <>{run.filter(|run| !run.samples.is_empty()).map(|run| plots(run, report))}</>
+            <>{report.map(results)}</>
         </div>
     };
     section(&format!("Transfers to and from {}", device.label()), probes.button(device, Callback::noop()), body)

@@ -44,13 +44,13 @@ pub(crate) fn DiagnoseView() -> Html {
     let main = html! {
         <>
             <Failure error={read.error.clone()} />
-            {value.map(|read| widgets::answer(read.diagnosis.headline().into()))}
+            <>{value.map(|read| widgets::answer(read.diagnosis.headline().into()))}</>
             if !explorer.compact {
                 <div class="actions diagnose-examples">
                     <span class="muted">{invitation}{" an error or log of your own anywhere, or try:"}</span>{for examples}
                 </div>
             }
-            {value.map(|read| draw_diagnosis(&read.diagnosis, &explorer))}
+            <>{value.map(|read| draw_diagnosis(&read.diagnosis, &explorer))}</>
         </>
     };
     widgets::view_layout(main, value.map(draw_text))

@@ -50,7 +50,7 @@ pub(crate) fn GpuView() -> Html {
             {widgets::answer(wiring.headline().into())}
             if !has_gpus { {suggest_machines(&explorer)} }
             {toolbar(&explorer, wiring, host)}
-            {best.as_ref().as_ref().map(draw_best)}
+            <>{best.as_ref().as_ref().map(draw_best)}</>
             <MeshAxes />
             if has_gpus { {draw_selection(&explorer, wiring, &selected)} }
             <div class="gpu-pictures">
@@ -62,7 +62,7 @@ pub(crate) fn GpuView() -> Html {
                         on_pick={on_pick.clone()} />
                 }
             </div>
-            {for notes.map(|note| diagnostic_card(&note, Html::default()))}
+            <>{for notes.map(|note| diagnostic_card(&note, Html::default()))}</>
             if has_gpus { {tables::numbering(&explorer, wiring, &selected, &on_pick)} }
             if matrix.is_some() && !pair_rows.is_empty() { {tables::pairs(pair_rows.clone(), &selected, &on_pick)} }
         </>

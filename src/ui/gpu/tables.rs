@@ -42,7 +42,7 @@ pub(super) fn numbering(explorer: &Explorer, wiring: &Wiring, selected: &[usize]
     html! {
         <div class="section">
             <DataTable title="Numbering" {columns} {rows} {actions} {selected} on_select={on_select(on_pick)} rows_in_sight=16 />
-            {for numbering.warnings.iter().map(|warning| diagnostic_card(warning, Html::default()))}
+            <>{for numbering.warnings.iter().map(|warning| diagnostic_card(warning, Html::default()))}</>
         </div>
     }
 }

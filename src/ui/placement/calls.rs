@@ -45,9 +45,9 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
             if summary.call_count > 0 {
                 <div class="call-tree"><RemoteTable title="Calls" {table} {selected} {on_toggle} {actions} rows_in_sight=9 /></div>
             }
-            {call.map(|call| call_section(&explorer, overview, call))}
-            {changes::section(&explorer, overview, Change::WhatIf)}
-            {changes::section(&explorer, overview, Change::Machine)}
+            <>{call.map(|call| call_section(&explorer, overview, call))}</>
+            <>{changes::section(&explorer, overview, Change::WhatIf)}</>
+            <>{changes::section(&explorer, overview, Change::Machine)}</>
         </>
     };
     let is_op = call.is_none_or(|call| inspection.node.as_ref().is_some_and(|node| node.name != call.name));

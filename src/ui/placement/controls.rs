@@ -43,12 +43,11 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
             <div class="toolbar">
                 {entry_chooser(explorer, &overview.model, options.entry)}
                 {check_box("Soft placement", !options.no_soft_placement, on_soft)}
-                {chosen}
-                {what_if}
+                <>{chosen}{what_if}</>
                 {text_field("Compare with", explorer.param(COMPARE).unwrap_or_default(), "a machine: cpu=1,gpu=1", explorer.setter(COMPARE))}
             </div>
-            {for overview.refusals.iter().map(|refusal| diagnostic_card(refusal, Html::default()))}
-            {opened_calls(explorer, &overview.inside)}
+            <>{for overview.refusals.iter().map(|refusal| diagnostic_card(refusal, Html::default()))}</>
+            <>{opened_calls(explorer, &overview.inside)}</>
         </>
     }
 }

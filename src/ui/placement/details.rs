@@ -35,7 +35,7 @@ pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &
             <div class="actions">
                 {go("Show in the graph", "placement", SCOPE, format!("{SCOPE_OF_NODE}{}", node.name))}
                 {call.map(|call| go("Show its call", "calls", "node", call.name.clone()))}
-                {call.and_then(|call| open_body(explorer, overview, call))}
+                <>{call.and_then(|call| open_body(explorer, overview, call))}</>
             </div>
             {neighbours(explorer, "Inputs", inputs)}
             {neighbours(explorer, "Consumers", consumers)}

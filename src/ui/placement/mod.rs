@@ -77,7 +77,7 @@ fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Htm
     let may_pass = loading::is_loss(error) || error.kind == "unreachable";
     html! {
         <div class="actions">
-            {may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}
+            <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
             {forget("Reset the choices", MODEL_KEYS.to_vec())}
             {forget("Close the model", [&MODEL_KEYS[..], &["model"]].concat())}
         </div>

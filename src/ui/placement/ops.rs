@@ -41,8 +41,8 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
             {choices(&explorer, overview)}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}
-            {changes::section(&explorer, overview, Change::WhatIf)}
-            {changes::section(&explorer, overview, Change::Machine)}
+            <>{changes::section(&explorer, overview, Change::WhatIf)}</>
+            <>{changes::section(&explorer, overview, Change::Machine)}</>
             if summary.node_count > 0 {
                 {device_counts(&explorer, summary, &on_search)}
                 <Graph />

@@ -67,7 +67,7 @@ fn machine_chooser(props: &FrameProps, snapshot: Option<&Snapshot>) -> Html {
                     <>{for groups}</>
                 </Chooser>
             </label>
-            {origin.map(|origin| html! { <span class={classes!("badge", origin)}>{origin}</span> })}
+            <>{origin.map(|origin| html! { <span class={classes!("badge", origin)}>{origin}</span> })}</>
         </div>
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn with_defaults(mut params: Params, has_bridge: bool) -> Params {
     let has = |params: &Params, key| params.get(key).is_some_and(|value| !value.is_empty());
     let names_machine = has(&params, "source") || has(&params, "listing");
     let view = match params.get("view") {
-        Some(view) if !view.is_empty() => view.trim().to_lowercase(),
+        Some(view) if !view.is_empty() => view.trim().to_ascii_lowercase(),
         _ if has(&params, "model") => "placement".to_owned(),
         _ if has(&params, "log") => "diagnose".to_owned(),
         _ if has(&params, "mesh") => "topology".to_owned(),

@@ -186,7 +186,7 @@ fn array(state: &State) -> Html {
                 <span class="torus-mesh">{coloured_field(state, key::SPEC, "PartitionSpec", &format!("P('{axis}', None)"))}</span>
             </div>
             <Failure error={state.sharding.clone().and_then(Result::err)} />
-            {outcome}
+            <>{outcome}</>
         </>
     }
 }
@@ -200,7 +200,7 @@ fn replicas(state: &State) -> Html {
                 {coloured_field(state, key::COMPUTATION, "Computation shape", "1,1,1,1")}
             </div>
             <Failure error={state.replicas.error.clone()} />
-            {refusal.map(|refusal| diagnostic_card(refusal, Html::default()))}
+            <>{refusal.map(|refusal| diagnostic_card(refusal, Html::default()))}</>
         </>
     }
 }

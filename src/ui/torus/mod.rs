@@ -28,14 +28,14 @@ pub(crate) fn TorusView() -> Html {
     let main = html! {
         <>
             {answer(rich_text(sentence(&state)))}
-            {controls::generation_question(&state)}
+            <>{controls::generation_question(&state)}</>
             {controls::toolbar(&state)}
             <Failure error={state.mesh.error.clone().or_else(|| compact.then(|| controls::folded_error(&state)).flatten())} />
-            {controls::refusal(&state)}
+            <>{controls::refusal(&state)}</>
             <Stage state={Same(state.clone())} />
-            {tables::axes(&state)}
-            {for state.mesh.value.iter().flat_map(|mesh| &mesh.notes).map(|note| diagnostic_card(note, Html::default()))}
-            {tables::ranking(&state)}
+            <>{tables::axes(&state)}</>
+            <>{for state.mesh.value.iter().flat_map(|mesh| &mesh.notes).map(|note| diagnostic_card(note, Html::default()))}</>
+            <>{tables::ranking(&state)}</>
             if !compact { {controls::folds(&state)} }
         </>
     };

@@ -8,6 +8,7 @@ use yew::prelude::*;
 
 use super::{Cell, Column, Row, Sort, WindowedTable, button, section};
 use crate::csv;
+use crate::ordering::Ordered;
 use crate::ui::browser;
 
 #[derive(Properties)]
@@ -65,7 +66,7 @@ fn sorted(rows: &[Row], sort: Option<Sort>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..rows.len()).collect();
     let Some(sort) = sort else { return order };
     for group in order.split_mut(|&index| rows[index].heading) {
-        group.sort_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
+        group.order_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
             (Some(a), Some(b)) if sort.descending => compare(b, a),
             (Some(a), Some(b)) => compare(a, b),
             (a, b) => a.is_some().cmp(&b.is_some()),
@@ -92,7 +93,7 @@ pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
     type Writer = fn(&[Column], &[Row]) -> String;
     let formats: [(_, _, Writer); 2] = [("CSV", "text/csv", to_csv), ("JSON", "application/json", to_json)];
     let buttons = formats.map(|(format, media_type, write)| {
-        let (file, table) = (format!("{stem}.{}", format.to_lowercase()), table.clone());
+        let (file, table) = (format!("{stem}.{}", format.to_ascii_lowercase()), table.clone());
         button("quiet", format, move || {
             let (file, export) = (file.clone(), table.emit(()));
             wasm_bindgen_futures::spawn_local(async move {

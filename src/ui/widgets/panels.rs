@@ -7,7 +7,7 @@ use crate::ui::hooks::{Status, use_status};
 
 /// A view's body, with the side panel beside it, or under it where the element is narrow.
 pub(crate) fn view_layout(main: Html, side: Option<Html>) -> Html {
-    html! { <div class="view"><div class="main">{main}</div>{side}</div> }
+    html! { <div class="view"><div class="main">{main}</div><>{side}</></div> }
 }
 
 /// The sentence that a view starts with.

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::cluster::Outlier;
+use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Snapshot};
 use crate::wording::{bytes, counted, joined};
 
@@ -164,12 +165,12 @@ pub(crate) fn host_summary(host: &Host) -> String {
 
 /// The devices that `filter` keeps, under their hosts. A sort orders each host's devices, then the hosts by their first.
 pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sort: Option<(Field, bool)>) -> Vec<Line> {
-    let filter = filter.trim().to_lowercase();
+    let filter = filter.trim().to_ascii_lowercase();
     let is_type = snapshot.devices().any(|device| device.device_type().eq_ignore_ascii_case(&filter));
     // A whole name means that host alone: `node1` must not bring `node10`.
     let names_host = |host: &Host| host.label().eq_ignore_ascii_case(&filter);
     let is_host = !filter.is_empty() && snapshot.hosts.iter().any(names_host);
-    let holds = |text: Option<&str>| text.is_some_and(|text| text.to_lowercase().contains(&filter));
+    let holds = |text: Option<&str>| text.is_some_and(|text| text.to_ascii_lowercase().contains(&filter));
     let keeps = |index: usize, host: &Host, device: &Device| match &*filter {
         "" => true,
         PROBLEM => device.problem.is_some(),
@@ -201,7 +202,7 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
 
 /// What is unknown comes last in either direction.
 fn order(items: &mut [(Option<Value>, usize)], descending: bool) {
-    items.sort_by(|(a, _), (b, _)| {
+    items.order_by(|(a, _), (b, _)| {
         let known = if descending { b.partial_cmp(a) } else { a.partial_cmp(b) };
         a.is_none().cmp(&b.is_none()).then(known.unwrap_or(Ordering::Equal))
     });
