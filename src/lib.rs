@@ -39,6 +39,7 @@ mod placement;
 mod presets;
 
 // Service.
+#[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports))]
 mod api;
 #[cfg(any(target_arch = "wasm32", test))]
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]

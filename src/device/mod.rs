@@ -4,6 +4,6 @@ mod name;
 mod runtime;
 mod short;
 
-pub(crate) use name::{DeviceName, Merge, NameClash};
+pub(crate) use name::{DeviceName, Merge};
 pub(crate) use runtime::{ComputeCapability, RuntimeDevices};
 pub(crate) use short::{DeviceKind, ShortDevice};

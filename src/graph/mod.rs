@@ -8,6 +8,6 @@ pub(crate) mod proto;
 mod registry;
 
 pub(crate) use dtype::DType;
-pub(crate) use model::{Function, FunctionId, Model, Span};
+pub(crate) use model::{FunctionId, Model, Span};
 pub(crate) use op::{ArgDef, AttrDef, Element, HostRule, Item, Kernel, KernelDevice, OpDef, Sort};
 pub(crate) use registry::Registry;

@@ -24,7 +24,6 @@ mod xml;
 
 use std::borrow::Cow;
 
-pub(crate) use clean::clean;
 pub(crate) use mlir::write_mlir;
 
 use self::clean::MAX_PREFIX_WORDS;

@@ -100,8 +100,9 @@ pub(super) fn bus_id(text: &str) -> Option<String> {
 /// A value, unless it is empty or one of nvidia-smi's ways to say that there is none.
 pub(super) fn known(text: &str) -> Option<String> {
     let text = text.trim();
-    let is_gap = ["", "N/A", "ERR!", "Unknown Error", "<undefined>"].contains(&text);
-    (!is_gap && !(text.starts_with('[') && text.ends_with(']'))).then(|| head(text, 200).to_owned())
+    let is_gap = ["", "N/A", "ERR!", "Unknown Error", "<undefined>"].contains(&text)
+        || (text.starts_with('[') && text.ends_with(']'));
+    (!is_gap).then(|| head(text, 200).to_owned())
 }
 
 /// Whether this is how a GPU's model starts, for text that has no other sign of being a listing.

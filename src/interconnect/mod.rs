@@ -13,7 +13,9 @@ mod wiring;
 pub(crate) use bandwidth::{nvlink_rate, pcie_bandwidth, pcie_generation};
 pub(crate) use best::Best;
 pub(crate) use describe::{Description, meaning};
-pub(crate) use numbering::{DeviceOrder, Numbering, Ordinal};
+#[cfg(any(test, target_arch = "wasm32"))]
+pub(crate) use numbering::DeviceOrder;
+pub(crate) use numbering::{Numbering, Ordinal};
 pub(crate) use parts::{PartKind, Parts};
 pub(crate) use tree::derive;
 pub(crate) use wiring::{Wiring, is_fast};

@@ -25,7 +25,9 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub(crate) use cause::Reason;
-pub(crate) use explain::{CallInfo, Comparison, Fix, FixChange, ReasonGroup, Role, Route, Step, Summary, Transfer};
+#[cfg(target_arch = "wasm32")]
+pub(crate) use explain::FixChange;
+pub(crate) use explain::{CallInfo, Comparison, Fix, ReasonGroup, Role, Route, Step, Summary, Transfer};
 pub(crate) use graph::Edge;
 pub(crate) use lower::Policy;
 pub(crate) use problem::Problem;

@@ -10,6 +10,7 @@ mod torus;
 
 pub(crate) use generation::Generation;
 pub(crate) use locate::HostLocation;
+#[cfg(test)]
 pub(crate) use name::aliases;
 use serde::{Deserialize, Serialize};
 pub(crate) use torus::{Hop, Torus};

@@ -13,13 +13,8 @@ pub(super) use shared::{
     MAX_PREFIX_WORDS, can_end_prefix, first_word, is_label, shared_word, without_shared_prefix, without_word,
 };
 
-/// The text in UTF-8 with plain line ends, spaces and quotation marks, and without colours, Markdown fences, prompt
-/// signs (the command stays), quote marks and the prefixes of common loggers.
-pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
-    undecorated(decode(bytes))
-}
-
-/// The part of [`clean`] that follows [`decode`].
+/// What [`decode`] gave, without Markdown fences, prompt signs (the command stays), quote marks and the prefixes of
+/// common loggers.
 pub(crate) fn undecorated(text: Cow<'_, str>) -> Cow<'_, str> {
     let has_ranks = prefix::has_ranks(&text);
     if text.split('\n').all(|line| bare(line, has_ranks).len() == line.len()) {
@@ -53,6 +48,10 @@ mod tests {
     use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+
+    fn clean(bytes: &[u8]) -> Cow<'_, str> {
+        undecorated(decode(bytes))
+    }
 
     #[test]
     fn clean_text_is_borrowed() {

@@ -14,7 +14,7 @@ mod tests;
 
 use self::problem::{Place, Problem};
 use super::MeshAxis;
-use super::grid::{block_order, odometer, stride};
+use super::grid::block_order;
 use super::jax::{bounding_box, pick, place, slices};
 use super::traffic::AxisTraffic;
 use crate::topology::{Torus, TpuDevice, TpuTopology};

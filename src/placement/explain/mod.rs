@@ -13,7 +13,9 @@ pub(crate) use calls::{CallInfo, Role};
 pub(crate) use chain::Step;
 pub(crate) use compare::Comparison;
 pub(super) use facts::Facts;
-pub(crate) use fixes::{Fix, FixChange};
+pub(crate) use fixes::Fix;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use fixes::FixChange;
 pub(crate) use summary::{ReasonGroup, Summary};
 pub(crate) use transfers::{Route, Transfer};
 pub(super) use warnings::compiled_notes;
