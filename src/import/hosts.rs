@@ -103,6 +103,9 @@ pub(super) fn read_labelled(text: &str) -> Result<Option<Listing<'static>>> {
         return Ok(None);
     }
     let groups = Vec::from_iter(by_label(text).into_iter().filter(|(label, _)| !label.is_empty()));
+    if groups.len() < 2 {
+        return Ok(None);
+    }
     let (mut snapshots, mut notes) = (Vec::new(), Vec::new());
     for (label, lines) in &groups {
         let listings = super::read_text(Cow::Borrowed(lines));

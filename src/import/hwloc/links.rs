@@ -21,7 +21,7 @@ pub(super) fn read(
     };
     let nvlink = named("NVLinkBandwidth");
     let Some(matrix) = nvlink.or_else(|| named("XGMIBandwidth")) else {
-        let was_asked = cards.iter().any(|&card| os_number(card, "nvml").is_some());
+        let was_asked = cards.iter().any(|&card| os_number(card, "nvml").or(os_number(card, "rsmi")).is_some());
         return Ok((cards.len() > 1 && !was_asked).then(|| wiring::no_nvlinks("hwloc ran without NVML")));
     };
     let (objects, rates) = read_matrix(matrix)?;
