@@ -8,7 +8,7 @@ use crate::import::fault::{Fault, Reading, Result};
 use crate::import::roster::{self, Roster};
 use crate::import::scan;
 use crate::snapshot::{Device, Host};
-use crate::wording::counted;
+use crate::wording::{counted, quoted};
 
 /// Columns that no other CSV is likely to have.
 const TELLING: [&str; 6] = ["memory.", "pci.", "pcie.", "compute_cap", "utilization.gpu", "temperature.gpu"];
@@ -143,7 +143,9 @@ impl Table {
         let verdicts = Vec::from_iter(columns.iter().zip(&row).filter_map(|(column, cell)| fits(column, cell)));
         let has_model = row.iter().any(|cell| scan::is_gpu_model(cell));
         let is_lone_word = row.len() == 1 && columns.len() > 1 && line != self.rows.to_string();
-        if verdicts.contains(&false) || !has_model && (verdicts.is_empty() || is_lone_word) {
+        if verdicts.contains(&false) && has_model && row.len() == columns.len() {
+            return Err(Fault::malformed(line, format!("the row {} does not fit the header", quoted(line))));
+        } else if verdicts.contains(&false) || !has_model && (verdicts.is_empty() || is_lone_word) {
             return Ok(false);
         }
         let width = counted(columns.len(), "cell");

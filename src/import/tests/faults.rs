@@ -56,6 +56,7 @@ fn a_damaged_listing_is_refused_by_cause() {
         ("smi-matrix.txt", "\nGPU2", "\nGPU1", "GPU1 comes twice"),
         ("smi-list.txt", "GPU 1", "GPU 0", "the UUID of GPU:0"),
         ("smi-list.txt", "GPU 1", "GPU 4294967297", "too large"),
+        ("smi-query.csv", "49140 MiB", "lots", "does not fit the header"),
         ("smi-query.csv", "81920", "99999999999999", "too large"),
         ("smi-query.csv", "\n2,", "\n1,", "the model of GPU:1"),
         (
