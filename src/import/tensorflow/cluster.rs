@@ -62,7 +62,9 @@ fn describe(mut tasks: Vec<Task>, text: &str) -> Reading {
     let mut snapshot = roster.into_tasks()?.unwrap_or_default();
     snapshot.hosts.iter_mut().zip(tasks).for_each(|(host, task)| host.name = scan::known(task.address));
     let note = Diagnostic::note("no_gpus_shown", "a cluster's description names its tasks and says nothing of GPUs");
-    snapshot.notes.push(note.hint("a listing such as `nvidia-smi -L`, given with it, adds those of the local task alone"));
+    snapshot
+        .notes
+        .push(note.hint("a listing such as `nvidia-smi -L`, given with it, adds those of the local task alone"));
     Ok(Some(snapshot))
 }
 
