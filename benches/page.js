@@ -81,10 +81,15 @@ async function netron(file) {
   const visit = async (/** @type {Page} */ page) => {
     // As for a returning user, whom its cookie notice does not stop.
     await page.context().addCookies([{ name: "consent", value: "1", url }]);
-    return timed(page, async () => {
-      await page.goto(url, { waitUntil: "commit" });
-      await page.waitForFunction(() => document.body?.classList.contains("default") && document.querySelector("#origin .node"));
+    // Netron turns `eval` off, which `page.evaluate` needs, so a script that is there from the start reports instead.
+    await page.addInitScript(() => {
+      const isDrawn = () => document.body?.classList.contains("default") && document.querySelector("#origin .node");
+      const watch = () => requestAnimationFrame(() => (isDrawn() ? setTimeout(() => console.log("drawn")) : watch()));
+      watch();
     });
+    const start = performance.now();
+    await Promise.all([page.waitForEvent("console", (message) => message.text() === "drawn"), page.goto(url, { waitUntil: "commit" })]);
+    return (performance.now() - start) / 1000;
   };
   return inNewBrowser(visit).finally(() => child.kill());
 }
