@@ -3,7 +3,7 @@
 // FLAT_1M may name the largest graph, if it has been generated before.
 // Needs `python3`, and `netron` (pip install netron) on PATH. Requests that would leave this machine are blocked.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -117,7 +117,7 @@ try {
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++) rounds.push([await netron(small), await ours(small), await ours(large)]);
   const [peer, ...times] = [0, 1, 2].map((column) => median(rounds.map((round) => round[column])));
-  console.log(`Netron ${execFileSync(findProgram("netron"), ["--version"]).toString().trim()}, flat 10k: ${peer.toFixed(2)} s (median of ${ROUNDS})`);
+  console.log(`Netron ${spawnSync(findProgram("netron"), ["--version"]).output.join("").trim()}, flat 10k: ${peer.toFixed(2)} s (median of ${ROUNDS})`);
   for (const [index, [size, target]] of [["10k", 8], ["100k", 3]].entries()) {
     console.log(`ours, flat ${size}: ${times[index].toFixed(2)} s, ${(peer / times[index]).toFixed(1)} times sooner (target ${target})`);
   }
