@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 CACHE=${DEVICE_EXPLORER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/device-explorer/tools}
 WASM=wasm32-unknown-unknown
 CONDA_RUST=1.96
-BINARY=${CARGO_TARGET_DIR:-$PWD/target}/release/device-explorer
+export BINARY=${CARGO_TARGET_DIR:-$PWD/target}/release/device-explorer
 mkdir -p "$CACHE/bin"
 export PATH="$CACHE/bin:$PATH"
 
