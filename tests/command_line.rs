@@ -55,3 +55,13 @@ fn a_closed_pipe_ends_a_command_quietly() {
         command.args(["topology", "v5p:16x16x16", "--json"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }
+
+#[test]
+fn common_surprises_are_explained() {
+    let mixed = b"GPU 0: NVIDIA GeForce GT 1030 (UUID: GPU-1)\nGPU 1: NVIDIA GeForce RTX 4090 (UUID: GPU-2)\n";
+    assert!(common::run_with_input(&["devices", "-"], mixed).stdout.contains("CUDA puts the fastest first"));
+    assert!(!run(&["devices", "dgx-1"]).stdout.contains("fastest first"));
+    assert!(run(&["mesh", "v4-8", "--shape", "8"]).stdout.contains("counts cores"));
+    let uneven = run(&["mesh", "v5e:4x4", "--shape", "data=4,model=4", "--array", "bf16[30,8]", "--spec", "data,None"]);
+    assert!(uneven.status == 1 && uneven.stdout.starts_with("The array cannot be sharded"), "{}", uneven.stdout);
+}

@@ -76,6 +76,20 @@ fn print(snapshot: &Snapshot, out: &mut Terminal) {
     out.blank();
     print_table(snapshot, out);
     print_notes(&snapshot.notes, "note", out);
+    warn_of_numbering(snapshot, out);
+}
+
+/// A machine's listing numbers its GPUs as nvidia-smi does, which is CUDA's order only if they are alike.
+fn warn_of_numbering(snapshot: &Snapshot, out: &mut Terminal) {
+    let is_unnumbered = |gpu: &&Device| gpu.cuda_ordinal.is_none() && gpu.usable_memory_bytes.is_none();
+    let mut models = snapshot.hosts[0].gpus().filter(is_unnumbered).filter_map(|gpu| gpu.model.as_ref());
+    if models.next().is_some_and(|first| models.any(|model| model != first)) {
+        let message =
+            "the GPUs differ and CUDA puts the fastest first, so TensorFlow and JAX may number them otherwise";
+        let hint =
+            "set CUDA_DEVICE_ORDER=PCI_BUS_ID to keep these numbers; `links --numbering` compares the numberings";
+        out.diagnostic(&Diagnostic::warning("numbering", message).hint(hint));
+    }
 }
 
 /// `1 CPU and 8 GPUs (NVIDIA H200, 140 GiB each) on 2 hosts.`

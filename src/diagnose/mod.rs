@@ -108,7 +108,8 @@ fn line_breaks(text: &str) -> u32 {
 fn unrecognised(text: &str) -> Diagnostic {
     let message = if text.trim().is_empty() { "it is empty" } else { "it holds no error or log that can be diagnosed" };
     Diagnostic::error("unrecognised", message)
-        .hint("paste a TensorFlow placement, colocation, resource or XLA error, a placement log, or a JAX mesh or device error")
+        .hint("it reads TensorFlow's errors about placement, colocation and ops that XLA cannot compile, placement logs, and JAX's errors about meshes and device order")
+        .hint("running out of memory, and a driver or library that does not load, are not covered")
         .hint("`tf.debugging.set_log_device_placement(True)` writes a placement log; for a machine listing, use `devices`")
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{cuda::Cuda, host::HostMemory, nvml::Nvml, pjrt::Pjrt, sysfs::Sysfs};
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::platform::executor::Transfers;
+use crate::hardware::executor::Transfers;
 use crate::platform::{RuntimeVersion, Utilisation};
 use crate::snapshot::{Device, Host, Origin};
 use crate::topology::{Generation, TpuTopology};

@@ -10,7 +10,7 @@ use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUdeviceptr, CUres
 use super::back_end::{DENIED, Findings, Library, MISSING, bus_id, cuda_version, measured};
 use crate::device::ComputeCapability;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::platform::executor::{DeviceBuffer, HostBuffer, Pool, Transfers};
+use crate::hardware::executor::{DeviceBuffer, HostBuffer, Pool, Transfers};
 use crate::snapshot::{Device, Host};
 use crate::wording::counted;
 

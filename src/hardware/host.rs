@@ -7,8 +7,8 @@ use sysinfo::{CpuRefreshKind, MINIMUM_CPU_UPDATE_INTERVAL, MemoryRefreshKind, Re
 
 use super::back_end::{Findings, Library, local_name, measured};
 use crate::diagnostic::Result;
+use crate::hardware::executor::{HostTransfers, Transfers};
 use crate::platform::Utilisation;
-use crate::platform::executor::{HostTransfers, Transfers};
 use crate::snapshot::{Device, Host};
 use crate::wording::{bytes, counted};
 

@@ -8,6 +8,7 @@ mod back_end;
 mod child;
 mod cuda;
 mod discovery;
+mod executor;
 mod host;
 mod machine;
 mod native;

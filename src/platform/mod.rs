@@ -5,9 +5,6 @@
 // Only the page simulates a platform and shows all its facts.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
-#[cfg(not(target_arch = "wasm32"))]
-#[warn(dead_code, unused_imports)]
-pub(crate) mod executor;
 mod facts;
 mod figures;
 mod registry;

@@ -70,6 +70,7 @@ fn a_comparison_lists_moves_new_copies_and_what_breaks() {
 #[test]
 fn an_expectation_fails_the_job_unless_the_op_is_allowed() {
     let model = graph(&["a = Placeholder", "b = Neg a", "log/text = AsString b"]);
+    place(&model, "--expect-on GPU:7").assert_refused("no device `GPU:7`");
     let failed = place(&model, "--expect-on GPU");
     assert_eq!(failed.status, 1);
     assert_holds(&failed.stdout, "1 op is off GPU.");

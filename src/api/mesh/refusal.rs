@@ -54,6 +54,11 @@ impl Refusal {
             _ => None,
         };
         refusal.problem.hints.extend(hint);
+        let is_megacore = matches!(generation, Generation::V4 | Generation::V5p);
+        if is_megacore && refusal.problem.kind == "mesh_device_count" && needed == 2 * slice.count() as u64 {
+            let hint = "the number in a name like `v4-8` counts cores, and JAX makes one device of a chip's two";
+            refusal.problem.hints.push(hint.to_owned());
+        }
         refusal
     }
 

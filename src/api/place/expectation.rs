@@ -1,8 +1,8 @@
 //! The check that ops stay on a kind of device, for CI.
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::placement::{NodeId, Placement};
-use crate::wording::{counted, number};
+use crate::wording::{counted, number, quoted};
 
 pub(crate) struct Expectation {
     pub device: String,
@@ -19,6 +19,11 @@ impl Expectation {
     pub(super) fn check(placement: &Placement, device: &str, allow: &[String]) -> Result<Self> {
         let wanted = placement.parse_device(device)?;
         let fits: Vec<_> = placement.devices().iter().map(|found| wanted.selects(found)).collect();
+        // A machine with no GPU at all fails the expectation, but an id that it lacks is a slip.
+        if wanted.id.is_some() && !fits.contains(&true) {
+            let problem = Diagnostic::error("usage", format!("the machine has no device {}", quoted(device)));
+            return Err(problem.hint("name one that `devices` lists, or a type alone, such as `--expect-on GPU`"));
+        }
         let allow: Vec<_> = allow.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty()).collect();
         let (mut used, mut offenders, mut allowed) = (vec![false; allow.len()], Vec::new(), 0);
         for node in

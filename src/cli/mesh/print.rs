@@ -12,7 +12,13 @@ const MOST_COLUMNS: usize = 16;
 const MOST_PYTHON_LINES: usize = 30;
 
 pub(super) fn answer(answer: &MeshAnswer, sharding: Option<&Sharding>, out: &mut Terminal) {
-    out.headline(&answer.summary);
+    match sharding.and_then(|sharding| sharding.problem.as_ref()) {
+        Some(problem) => {
+            out.headline(&format!("The array cannot be sharded this way: {}.", problem.message));
+            out.line(&answer.summary);
+        }
+        None => out.headline(&answer.summary),
+    }
     match (&answer.refusal, answer.layout()) {
         (Some(refusal), None) => return out.diagnostic(&refusal.problem),
         (Some(refusal), Some(_)) => out.line(&format!("JAX's reason: {}.", refusal.problem.message)),

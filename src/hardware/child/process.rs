@@ -11,7 +11,7 @@ use super::{GREETING, MARK, Reply, Request};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::hardware::Options;
 use crate::hardware::back_end::Setup;
-use crate::platform::executor::lock;
+use crate::hardware::executor::lock;
 use crate::wording::{printable, quoted};
 
 pub(super) const TIME_LIMIT: &str = "DEVICE_EXPLORER_TIME_LIMIT";

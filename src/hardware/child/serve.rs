@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Call, GREETING, MARK, Reply, Request};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::hardware::back_end::{Library, Setup};
-use crate::platform::executor::{Executor, Route, lock};
+use crate::hardware::executor::{Executor, Route, lock};
 use crate::platform::{ProbeReport, ProbeRequest};
 
 /// Serves a parent's requests, and never returns, if this process was started to hold a back end.

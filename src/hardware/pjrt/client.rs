@@ -6,7 +6,7 @@ use super::api::{Api, Function, Handle, Span, failure};
 use super::description::Description;
 use super::values::NamedValue;
 use crate::diagnostic::Result;
-use crate::platform::executor::{DeviceBuffer, Transfers};
+use crate::hardware::executor::{DeviceBuffer, Transfers};
 
 const U8: u32 = 6;
 const U32: u32 = 8;

@@ -14,7 +14,7 @@ use values::NamedValue;
 
 use super::back_end::{Findings, Library, local_name, measured};
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::platform::executor::Transfers;
+use crate::hardware::executor::Transfers;
 use crate::platform::{RuntimeVersion, Utilisation};
 use crate::snapshot::{Device, Host};
 use crate::topology::TpuTopology;

@@ -29,7 +29,11 @@ pub(in crate::import) fn read(text: &str) -> Reading {
     if let Some(heading) = heading.filter(|_| roster.len() == 0) {
         return Err(Fault::cut(heading, "it ends before the first GPU"));
     }
-    if scan::tail(text, 400).rsplit_once("MiB /").is_some_and(|(_, rest)| !rest.contains('+')) {
+    let starts_a_gpu =
+        |line: &str| line.trim().strip_prefix('|').is_some_and(|row| row.trim().starts_with(char::is_numeric));
+    let is_unclosed =
+        |rest: &str| !rest.contains('+') || (!rest.contains("Processes") && rest.lines().any(starts_a_gpu));
+    if scan::tail(text, 600).rsplit_once("MiB /").is_some_and(|(_, rest)| is_unclosed(rest)) {
         let message = "the table has no bottom border, so GPUs after the last one shown may be missing";
         roster.notes.push(Diagnostic::warning("maybe_cut", message).hint("paste all that `nvidia-smi` prints"));
     }

@@ -193,6 +193,7 @@ fn what_may_be_missing_is_said() {
     let first_gpu = table.split_inclusive('\n').take(8).collect::<String>();
     for (text, kind) in [
         (first_gpu.as_str(), "maybe_cut"),
+        (&format!("{first_gpu}+------+------+\n|   1  NVIDIA G"), "maybe_cut"),
         (&sample("smi-report.xml").replace("gpus>1", "gpus>4"), "maybe_cut"),
         ("[CudaDevice(id=0) ... CudaDevice(id=7)]", "maybe_cut"),
         (&format!("Unable to determine the device handle for GPU3: Unknown Error\n{table}"), "gpu_lost"),

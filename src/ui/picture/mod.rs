@@ -23,7 +23,7 @@ use crate::view::scene::svg::Writer;
 use crate::view::scene::{Overlay, Point, Scene, Target, Viewport, point};
 
 /// A scene with more marks and targets than this goes on a canvas, where it pans faster than as elements.
-const MOST_ELEMENTS: usize = 4000;
+const MOST_ELEMENTS: usize = 2500;
 /// How far a key pans or turns the picture, as pixels of dragging.
 const KEY_STEP: f32 = 40.0;
 

@@ -56,8 +56,11 @@ pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -
     let listing = keys.join(LISTING_SEPARATOR);
     match (Wanted { listing: Some(listing.clone()), ..Wanted::default() }).open(engine).await {
         Ok(snapshot) => Ok(take_listing(&listing, &snapshot, params)),
-        Err(problem) if problem.kind == "unknown_format" => {
-            Err(problem.hint("it is no TensorFlow model either, nor a TensorFlow or JAX error about devices"))
+        Err(mut problem) if problem.kind == "unknown_format" => {
+            // The command line's advice to try `diagnose` has just been followed.
+            problem.hints.retain(|hint| !hint.contains("diagnose"));
+            Err(problem
+                .hint("it is no TensorFlow model either, nor one of the placement and mesh errors that Diagnose knows"))
         }
         Err(problem) => Err(problem),
     }

@@ -22,7 +22,7 @@ impl Layout {
                 let layout = layout.as_ref().filter(|layout| layout.device_ids.len() == topology.devices.len())?;
                 let axes = answer.axes.iter().map(|axis| (axis.name.clone(), axis.size as usize)).collect();
                 let (hops, loads) = Self::counts(&layout.axes);
-                let score = format!("max hops {hops} · max link load {loads}");
+                let score = format!("by axis: max hops {hops} · max link load {loads}");
                 Some(Self { name, score, arrangement: Arrangement::new(topology, axes, &layout.device_ids)? })
             });
         layouts.collect()

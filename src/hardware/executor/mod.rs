@@ -17,8 +17,8 @@ use feeds::{InfeedManager, OutfeedManager};
 pub(crate) use pool::{HostTransfers, Pool};
 pub(crate) use probe::Route;
 
-use super::ExecutorState;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::platform::ExecutorState;
 
 /// Host memory that suits one device's copies.
 pub(crate) type HostBuffer = Box<dyn DerefMut<Target = [u8]> + Send>;
