@@ -55,7 +55,8 @@ def measure(command: list[str]) -> tuple[float, float]:
     """CPU seconds, and peak memory in MB, which includes the pages of the mapped file."""
     # grep stops at the first match when its output is /dev/null.
     with tempfile.TemporaryFile() as output:
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
+        child = subprocess.Popen(command, stdout=output)
+        _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         raise SystemExit(f"{command[0]} failed")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000

@@ -52,7 +52,6 @@ async function ours(file, afterwards) {
   const visit = async (/** @type {Page} */ page) => {
     const seconds = await timed(page, async () => {
       await page.goto(`${server.url}&${VIEW}`, { waitUntil: "commit" });
-      // The bundled example can be drawn while the bridge connects, so the model's name is waited for too.
       await page.waitForFunction((name) => {
         const element = document.querySelector("device-explorer[state=ready]");
         return element?.shadowRoot?.querySelector(".model-entry")?.textContent?.includes(name) && element.shadowRoot.querySelector(".op-graph [data-id]");

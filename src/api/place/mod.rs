@@ -14,7 +14,7 @@ use super::{Query, Session};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::graph::{Model, Registry};
 use crate::model_file;
-use crate::placement::{self, DEFAULT_SIGNATURE, Entry, Placement, Setup, Summary, WhatIf};
+use crate::placement::{self, DEFAULT_SIGNATURE, Entry, Placement, Setup, Summary};
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
 
@@ -50,7 +50,6 @@ pub(crate) struct PlaceOptions {
     /// A whole or partial name, or a short one like `GPU:1`.
     pub default_device: Option<String>,
     pub no_soft_placement: bool,
-    pub what_if: Vec<WhatIf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,10 +96,9 @@ impl Session {
     }
 
     fn place(&mut self, model: Rc<Model>, snapshot: &Snapshot, options: PlaceOptions) -> Result<Placement> {
-        let PlaceOptions { entry, default_device, no_soft_placement, what_if } = options;
+        let PlaceOptions { entry, default_device, no_soft_placement } = options;
         let devices = snapshot.runtime_devices().names().to_vec();
-        let setup =
-            Setup { devices, entry, default_device, soft_placement: !no_soft_placement, what_if, ..Setup::default() };
+        let setup = Setup { devices, entry, default_device, soft_placement: !no_soft_placement, ..Setup::default() };
         placement::place(model, self.placements.registry()?, setup, &*self.progress)
     }
 }

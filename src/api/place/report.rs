@@ -61,11 +61,7 @@ pub(crate) fn report(
     }
     let (default_device, no_soft_placement) = (options.default_device.clone(), options.no_soft_placement);
     let model = session.open_model(model)?;
-    let placement = session.place(
-        model,
-        snapshot,
-        PlaceOptions { entry, default_device, no_soft_placement, what_if: Vec::new() },
-    )?;
+    let placement = session.place(model, snapshot, PlaceOptions { entry, default_device, no_soft_placement })?;
     let mut report = Report::of(placement, !options.summary);
     let (placement, progress) = (&report.placement, &*session.progress);
     let change = |after: Placement| Change { comparison: placement.compare(&after), after };

@@ -67,7 +67,6 @@ pub(super) fn options(explorer: &Explorer) -> PlaceOptions {
         entry: entry.unwrap_or_default(),
         default_device: explorer.chosen_device().map(String::from),
         no_soft_placement: is_off(explorer, SOFT),
-        ..PlaceOptions::default()
     }
 }
 

@@ -7,6 +7,7 @@ use yew::prelude::*;
 use super::activity::Activity;
 use super::machine::{Wanted, use_machine};
 use super::{Message, Notice, header, route};
+use crate::bridge::client::Status as Bridge;
 use crate::diagnostic::Diagnostic;
 use crate::link::Params;
 use crate::ui::context::{Edit, Explorer};
@@ -42,15 +43,18 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     let wanted = Wanted::of(params);
     let is_local = wanted.is_local();
     let machine = use_machine(wanted, engine.clone(), &live, props.bridge.is_some());
-    use_status(if machine.pending || props.taking_in { Status::Loading } else { Status::Ready });
+    let view = route::view(params);
+    let shows_model = matches!(view, Ok("placement" | "calls"));
+    // Until the server has said whether it has a model, the example could be the wrong thing to show.
+    let is_connecting = props.bridge.is_some() && matches!(live.status, Bridge::None | Bridge::Connecting);
+    let awaits_model = is_connecting && shows_model && params.get("model").is_none();
+    use_status(if machine.pending || props.taking_in || awaits_model { Status::Loading } else { Status::Ready });
     use_served_model(live.model_name.is_some(), props);
 
     let (model, foreign) = route::model(params, host, props.bridge.as_ref().zip(live.model_name.as_deref()));
     let allowed = use_state(|| None::<Input>);
-    let view = route::view(params);
     // An element's attributes are its author's own words, but anybody can send a link.
-    let unasked = foreign
-        .filter(|_| host.standalone() && allowed.as_ref() != Some(&model) && matches!(view, Ok("placement" | "calls")));
+    let unasked = foreign.filter(|_| host.standalone() && allowed.as_ref() != Some(&model) && shows_model);
     let explorer = machine.value.clone().map(|snapshot| Explorer {
         snapshot,
         live: live.clone(),
@@ -66,6 +70,7 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     });
     let body = match (explorer, unasked, &view) {
         (_, Some(origin), _) => ask_before_fetching(&origin, move || allowed.set(Some(model.clone()))),
+        _ if awaits_model => html! { <p class="placeholder">{"Asking the server for its model…"}</p> },
         (Some(explorer), None, Ok(view)) => {
             let view = draw_view(view, &explorer);
             html! { <ContextProvider<Explorer> context={explorer}>{view}</ContextProvider<Explorer>> }
