@@ -51,10 +51,14 @@ impl Mounted {
 
     /// Waits until the page is no longer loading, and gives its state.
     pub(crate) async fn settled(&self) -> String {
+        // Yew spreads a long redraw over several tasks, so one quiet look proves nothing.
+        let mut quiet_looks = 0;
         for _ in 0..1_000 {
             settle().await;
-            if let Some(state) = self.0.get_attribute("state").filter(|state| state != "loading") {
-                return state;
+            match self.0.get_attribute("state").filter(|state| state != "loading") {
+                Some(state) if quiet_looks == 5 => return state,
+                Some(_) => quiet_looks += 1,
+                None => quiet_looks = 0,
             }
         }
         panic!("still loading: {}", self.0.inner_html());

@@ -99,8 +99,12 @@ export async function open(t, browser, url, options) {
 
 /** Waits until the element has stopped loading, and gives its state. */
 export async function settled(page, element = page.locator("device-explorer").first()) {
-  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
-  await element.and(page.locator("[state=ready], [state=error]")).waitFor({ state: "attached" });
+  // Yew spreads a long redraw over several tasks, so one quiet look proves nothing.
+  for (let quietLooks = 0; quietLooks < 3; quietLooks++) {
+    await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+    if ((await element.getAttribute("state")) === "loading") quietLooks = 0;
+    await element.and(page.locator("[state=ready], [state=error]")).waitFor({ state: "attached" });
+  }
   return element.getAttribute("state");
 }
 

@@ -29,11 +29,7 @@ pub(in crate::import) fn read(text: &str) -> Reading {
     if let Some(heading) = heading.filter(|_| roster.len() == 0) {
         return Err(Fault::cut(heading, "it ends before the first GPU"));
     }
-    let starts_a_gpu =
-        |line: &str| line.trim().strip_prefix('|').is_some_and(|row| row.trim().starts_with(char::is_numeric));
-    let is_unclosed =
-        |rest: &str| !rest.contains('+') || (!rest.contains("Processes") && rest.lines().any(starts_a_gpu));
-    if scan::tail(text, 600).rsplit_once("MiB /").is_some_and(|(_, rest)| is_unclosed(rest)) {
+    if is_unclosed(scan::tail(text, 400)) {
         let message = "the table has no bottom border, so GPUs after the last one shown may be missing";
         roster.notes.push(Diagnostic::warning("maybe_cut", message).hint("paste all that `nvidia-smi` prints"));
     }
@@ -42,6 +38,13 @@ pub(in crate::import) fn read(text: &str) -> Reading {
     let driver_version = version("Driver Version:").or_else(|| version("KMD Version:"));
     let cuda_version = version("CUDA Version:").or_else(|| version("CUDA UMD Version:"));
     roster.into_machine(Host { driver_version, cuda_version, ..Host::default() })
+}
+
+/// Whether the text ends without a border after a GPU, or in the middle of the next GPU's first row.
+fn is_unclosed(tail: &str) -> bool {
+    let Some((_, rest)) = tail.rsplit_once("MiB /") else { return false };
+    let last_cell = rest.rsplit_once('|').map_or("", |(_, cell)| cell.trim_start_matches(' '));
+    !rest.contains('+') || (last_cell.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains("Processes"))
 }
 
 /// `|   0  Tesla T4   Off | 00000000:00:04.0 Off |`, with its memory a line further down.

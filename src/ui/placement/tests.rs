@@ -20,7 +20,7 @@ async fn a_number_in_the_answer_filters_the_calls() {
 #[wasm_bindgen_test]
 async fn a_checked_fix_applies_on_a_click() {
     let page = Mounted::page("source=cpu=1,gpu=2&view=placement&model=example:conflict.pb&soft=off", &ASSETS).await;
-    assert!(page.texts(".answer")[0].contains("cannot place"));
+    assert!(page.texts(".answer")[0].contains("would refuse"));
     page.click(".diagnostic button.primary");
     assert_eq!(page.settled().await, "ready");
     assert!(page.texts(".answer")[0].contains("run on the CPU"));
