@@ -1,6 +1,7 @@
 //! One value for everything that is reported as wrong or doubtful. The terminal, the JSON and the page draw it alike.
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,11 @@ pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// What went wrong, about what, and what to try next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Diagnostic {
+pub struct Diagnostic(Box<Details>);
+
+/// Boxed, so that a `Result` is small: each `?` would otherwise copy all of this, which shows in the page's size.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Details {
     pub(crate) severity: Severity,
     /// A stable word for programs, such as `no_kernel`.
     pub(crate) kind: String,
@@ -57,7 +62,24 @@ impl Diagnostic {
     }
 
     fn new(severity: Severity, kind: &str, message: String) -> Self {
-        Self { severity, kind: kind.to_owned(), subject: None, message, hints: Vec::new() }
+        Self::of(Details { severity, kind: kind.to_owned(), subject: None, message, hints: Vec::new() })
+    }
+
+    pub(crate) fn of(details: Details) -> Self {
+        Self(Box::new(details))
+    }
+
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
+        self.amended(|details| details.severity = severity)
+    }
+
+    pub(crate) fn amended(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub(crate) fn into_details(self) -> Details {
+        *self.0
     }
 
     pub(crate) fn about(mut self, subject: impl Into<String>) -> Self {
@@ -68,6 +90,22 @@ impl Diagnostic {
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
+    }
+}
+
+#[doc(hidden)]
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+#[doc(hidden)]
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
     }
 }
 

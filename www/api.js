@@ -27,8 +27,9 @@ export const devices = (source, options) => run("devices", { ...options, devices
 export const links = (source, options) => run("links", { ...options, devices: source });
 /** @type {Types["topology"]} */
 export const topology = (source, options) => run("topology", { ...options, devices: source });
-/** @type {Types["mesh"]} */
-export const mesh = (/** @type {Source} */ source, /** @type {object | undefined} */ options) => run("mesh", { ...options, devices: source });
+export const mesh = /** @type {Types["mesh"]} */ (
+  (/** @type {Source} */ source, /** @type {object | undefined} */ options) => run("mesh", { ...options, devices: source })
+);
 /** @type {Types["assign"]} */
 export const assign = (source, options) => run("assign", { ...options, devices: source });
 /** @type {Types["place"]} */

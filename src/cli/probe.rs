@@ -87,11 +87,11 @@ async fn probe_all(args: &Args, platform: &dyn Platform) -> Result<Outcome> {
     }
     if outcome.reports.is_empty() && outcome.problems.is_empty() && !unavailable.is_empty() {
         let reason = unavailable.swap_remove(0);
-        return Err(Diagnostic { subject: reason.subject.filter(|_| args.device.is_some()), ..reason });
+        return Err(reason.amended(|it| _ = it.subject.take_if(|_| args.device.is_none())));
     }
     // With a plugin, only its devices were asked for.
     let skipped = unavailable.into_iter().filter(|_| args.hardware.pjrt_plugin.is_none());
-    outcome.problems.extend(skipped.map(|reason| Diagnostic { severity: Severity::Warning, ..reason }));
+    outcome.problems.extend(skipped.map(|reason| reason.with_severity(Severity::Warning)));
     Ok(outcome)
 }
 

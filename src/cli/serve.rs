@@ -81,7 +81,7 @@ fn page_files(args: &Args) -> Result<Vec<PageFile>> {
         if args.allow_origin.is_empty() {
             return Err(missing);
         }
-        terminal::complain(&Diagnostic { severity: Severity::Warning, ..missing });
+        terminal::complain(&missing.with_severity(Severity::Warning));
         Ok(Vec::new())
     })
 }

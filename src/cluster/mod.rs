@@ -90,7 +90,7 @@ fn shared_notes(parts: &[Snapshot]) -> Vec<Diagnostic> {
     let about_hosts = |(note, first, count): (&Diagnostic, Option<&String>, usize)| {
         let hosts = if count > 1 { Some(counted(count, "host")) } else { first.cloned() };
         let subject = joined(hosts.iter().chain(&note.subject), ": ");
-        Diagnostic { subject: (!subject.is_empty()).then_some(subject), ..note.clone() }
+        note.clone().amended(|it| it.subject = (!subject.is_empty()).then_some(subject))
     };
     notes.into_iter().map(about_hosts).collect()
 }

@@ -236,7 +236,7 @@ impl TryFrom<String> for DeviceName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|error: Diagnostic| error.message)
+        text.parse().map_err(|error: Diagnostic| error.into_details().message)
     }
 }
 

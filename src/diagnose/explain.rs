@@ -135,7 +135,7 @@ fn group(facts: &Facts) -> Diagnostic {
     }
     match facts.absence {
         Some(absence @ (Absence::NoGpu | Absence::XlaGpuOnly)) => {
-            advice::with_fixes(Diagnostic { hints: Vec::new(), ..diagnostic }, absence.fixes())
+            advice::with_fixes(diagnostic.amended(|it| it.hints.clear()), absence.fixes())
         }
         Some(absence) => with_first_hints(diagnostic, absence.fixes()),
         None if why.is_none() && facts.is_partial => diagnostic.hint(PASTE_THE_REST),

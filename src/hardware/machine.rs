@@ -151,7 +151,7 @@ impl Machine {
 /// A missing back end is worth a word only where there is hardware for it.
 fn warning(worker: &Worker, has_nvidia_cards: bool) -> Option<Diagnostic> {
     let failure = worker.failure().filter(|failure| failure.kind != MISSING || has_nvidia_cards)?;
-    Some(Diagnostic { severity: Severity::Warning, ..failure }.about(format!("back end {}", worker.name())))
+    Some(failure.with_severity(Severity::Warning).about(format!("back end {}", worker.name())))
 }
 
 fn nominal_link(device: &Device) -> Option<(String, f64)> {

@@ -26,7 +26,7 @@ pub(super) fn find(options: &Options, chips: Option<(Generation, u32)>) -> Resul
             findings.tpu = Some(slice);
         }
         Err(problem) if options.slice.is_some() => return Err(problem),
-        Err(problem) => findings.notes.push(Diagnostic { severity: Severity::Warning, ..problem }),
+        Err(problem) => findings.notes.push(problem.with_severity(Severity::Warning)),
     }
     Ok(findings)
 }

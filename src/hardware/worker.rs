@@ -80,6 +80,6 @@ impl Worker {
             CRASHED => BackEndState::Crashed,
             _ => BackEndState::Failed,
         };
-        BackEnd::new(self.name(), state, failure.message)
+        BackEnd::new(self.name(), state, failure.into_details().message)
     }
 }

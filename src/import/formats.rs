@@ -116,7 +116,7 @@ pub(super) fn read(text: &str, formats: &'static [Format]) -> Result<Vec<Listing
     }
     let mut cut = cut.into_iter();
     match listings.first_mut() {
-        Some(first) => first.snapshot.notes.extend(cut.map(|it| Diagnostic { severity: Severity::Warning, ..it })),
+        Some(first) => first.snapshot.notes.extend(cut.map(|it| it.with_severity(Severity::Warning))),
         None => cut.next().map_or(Ok(()), Err)?,
     }
     Ok(listings)
@@ -150,8 +150,7 @@ impl Format {
             (lines_before.count() + 1).min(text.trim_ascii_end().lines().count())
         });
         let place = line.map(|line| format!(", line {}", number(line))).unwrap_or_default();
-        let problem =
-            Diagnostic { message: format!("{}{place}: {}", self.name, fault.problem.message), ..fault.problem };
+        let problem = fault.problem.amended(|it| it.message = format!("{}{place}: {}", self.name, it.message));
         match self.command {
             "" if problem.hints.is_empty() => {
                 problem.hint("write one name a line, like /job:worker/replica:0/task:1/device:GPU:0")

@@ -77,7 +77,7 @@ pub(super) fn read_saved(text: &str) -> Result<Vec<Listing<'static>>> {
         }
     }
     let Some(first) = snapshots.first_mut() else { return failures.pop().map_or(Ok(Vec::new()), |it| Err(it.1)) };
-    let failures = failures.into_iter().map(|(label, problem)| (label, problem.message));
+    let failures = failures.into_iter().map(|(label, problem)| (label, problem.into_details().message));
     // Tools put their own messages behind a word and a colon too, but that word has no number.
     let silent = silent.into_iter().filter(|(label, _)| label.contains(|c: char| c.is_ascii_digit()));
     for (label, why) in failures.chain(silent.map(|(label, said)| (label, format!("it printed {said}")))) {

@@ -37,11 +37,10 @@ impl Wiring<'_> {
             let message = format!("cannot pick {size} of {}", counted(usable.len(), "usable GPU"));
             return Err(Diagnostic::error("best", message).hint("ask for at least 1, and no more than the host has"));
         } else if classes.is_empty() && (2..usable.len()).contains(&size) {
-            let hints = self.gap_note().map(|note| note.hints).unwrap_or_default();
-            return Err(Diagnostic {
-                hints,
-                ..Diagnostic::error("best", "the source shows no links to choose GPUs by")
-            });
+            let hints = self.gap_note().map(|note| note.into_details().hints).unwrap_or_default();
+            return Err(
+                Diagnostic::error("best", "the source shows no links to choose GPUs by").amended(|it| it.hints = hints)
+            );
         }
         let nodes: Vec<_> = (0..self.gpus.len()).map(|gpu| self.numa_node(gpu)).collect();
         let cost = |a: usize, b: usize| {

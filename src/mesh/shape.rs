@@ -198,7 +198,7 @@ mod tests {
 
     fn on_32(text: &str) -> String {
         let spelled = Shape::parse(text).and_then(|shape| Ok(shape.spell(&shape.fill_devices(32)?)));
-        spelled.unwrap_or_else(|problem| problem.message)
+        spelled.unwrap_or_else(|problem| problem.into_details().message)
     }
 
     #[test]

@@ -17,7 +17,7 @@ fn opened(content: &[u8]) -> Result<(ModelKind, Vec<u8>)> {
 }
 
 fn refused(content: &[u8]) -> String {
-    opened(content).unwrap_err().message
+    opened(content).unwrap_err().into_details().message
 }
 
 fn field(message: &[u8], wanted: u32) -> &[u8] {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fix, Step};
 use crate::advice;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Details, Diagnostic, Severity};
 use crate::wording::{counted, list};
 
 /// Past this many different problems, further ones are only counted.
@@ -55,7 +55,7 @@ impl Problem {
             message += &format!(" (and {}{others})", counted(self.count - 1, "other"));
         }
         let (kind, subject, hints) = (self.kind.clone(), self.node.clone(), self.hints.clone());
-        Diagnostic { severity: self.severity, kind, subject, message, hints }
+        Diagnostic::of(Details { severity: self.severity, kind, subject, message, hints })
     }
 
     fn fold(&mut self, count: u32, node: &dyn Fn() -> Option<String>) {
@@ -67,7 +67,8 @@ impl Problem {
 }
 
 impl From<Diagnostic> for Problem {
-    fn from(Diagnostic { severity, kind, subject, message, hints }: Diagnostic) -> Self {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let Details { severity, kind, subject, message, hints } = diagnostic.into_details();
         Self {
             severity,
             kind,

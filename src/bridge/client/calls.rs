@@ -99,7 +99,7 @@ impl Platform for BridgeClient {
                 match self.status() {
                     Status::Connecting => _ = self.changed().await,
                     Status::Refused(problem) => return Err(problem),
-                    _ => return Err(Diagnostic { kind: NOT_FOUND.to_owned(), ..self.why_disconnected() }),
+                    _ => return Err(self.why_disconnected().amended(|it| it.kind = NOT_FOUND.to_owned())),
                 }
             }
             Ok(())

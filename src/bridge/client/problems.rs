@@ -41,7 +41,7 @@ pub(super) fn unreachable() -> Diagnostic {
 }
 
 pub(super) fn silent() -> Diagnostic {
-    Diagnostic { message: "the server has stopped answering".to_owned(), ..unreachable() }
+    unreachable().amended(|it| it.message = "the server has stopped answering".to_owned())
 }
 
 pub(super) fn not_a_bridge() -> Diagnostic {

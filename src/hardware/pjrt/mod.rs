@@ -77,7 +77,7 @@ impl Pjrt {
         };
         match (device_type == "TPU").then(|| description::slice_of(&all)) {
             Some(Ok(slice)) => findings.tpu = Some(TpuTopology { local_process: Some(process_index), ..slice }),
-            Some(Err(problem)) => findings.notes.push(Diagnostic { severity: Severity::Warning, ..problem }),
+            Some(Err(problem)) => findings.notes.push(problem.with_severity(Severity::Warning)),
             None => {}
         }
         findings

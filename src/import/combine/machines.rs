@@ -17,7 +17,7 @@ pub(super) fn merge(known: &mut Snapshot, other: Snapshot, is_derived: bool, sid
         match merge_links(host, links, is_derived, sides) {
             Some(problem) if is_derived => {
                 let hints = vec!["the first is shown; a virtual machine's PCI tree may be made up".to_owned()];
-                known.notes.push(Diagnostic { severity: Severity::Warning, hints, ..problem });
+                known.notes.push(problem.with_severity(Severity::Warning).amended(|it| it.hints = hints));
             }
             Some(problem) => return Err(problem),
             None => {}

@@ -41,7 +41,7 @@ pub(super) fn merge(
         }
         match merge_host(&mut known.hosts[place], host, sides) {
             // One log may hold several runs.
-            Some(problem) if !is_machine => known.notes.push(Diagnostic { severity: Severity::Warning, ..problem }),
+            Some(problem) if !is_machine => known.notes.push(problem.with_severity(Severity::Warning)),
             Some(problem) => return Err(problem),
             None => {}
         }

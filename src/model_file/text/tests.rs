@@ -11,7 +11,7 @@ fn binary(text: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 fn error(text: &str) -> String {
-    to_binary(text.as_bytes()).unwrap().unwrap_err().message
+    to_binary(text.as_bytes()).unwrap().unwrap_err().into_details().message
 }
 
 /// The encoded `AttrValue`, which is the tail of a graph that holds nothing else.

@@ -68,7 +68,10 @@ fn choose(registry: &Registry, initialise: bool) -> (String, u32) {
         ready(()).boxed_local()
     };
     let outcome = registry.choose(initialise, 5, &delay).now_or_never().unwrap();
-    (outcome.map_or_else(|problem| problem.kind, |choice| choice.platform.name().to_owned()), delays.get())
+    (
+        outcome.map_or_else(|problem| problem.into_details().kind, |choice| choice.platform.name().to_owned()),
+        delays.get(),
+    )
 }
 
 #[test]

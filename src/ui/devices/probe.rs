@@ -119,7 +119,7 @@ pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelP
     let run = state.run_of(device);
     let failure = run.and_then(|run| run.outcome.as_ref()?.as_ref().err());
     // Until the user asks for a probe, that there can be none is no error.
-    let unavailable = || Some(Diagnostic { severity: Severity::Note, ..executor?.unavailable.clone()? });
+    let unavailable = || Some(executor?.unavailable.clone()?.with_severity(Severity::Note));
     let problem = failure.cloned().or_else(unavailable);
     let report = run.and_then(|run| run.outcome.as_ref()?.as_ref().ok());
     let managers = executor

@@ -104,7 +104,7 @@ pub(super) fn refusal(state: &State) -> Option<Html> {
     // The buttons stand for the hints that name shapes or command-line flags.
     let covered = |hint: &String| hint.contains("`--") || refusal.nearest.iter().any(|shape| hint.contains(shape));
     let hints = refusal.problem.hints.iter().filter(|hint| !covered(hint)).cloned().collect();
-    Some(diagnostic_card(&Diagnostic { hints, severity, ..refusal.problem.clone() }, ways_out))
+    Some(diagnostic_card(&refusal.problem.clone().with_severity(severity).amended(|it| it.hints = hints), ways_out))
 }
 
 /// What is wrong in the folded forms, for when they are not drawn.

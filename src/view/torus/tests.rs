@@ -95,7 +95,8 @@ fn a_partial_listing_shows_its_gaps() {
 #[test]
 fn devices_and_routes_are_told_in_words() {
     let slice = topology("v5p:4x4x4", 1);
-    let found = |text| facts::find(&slice, text).map(|device| device.id).map_err(|problem| problem.message);
+    let found =
+        |text| facts::find(&slice, text).map(|device| device.id).map_err(|problem| problem.into_details().message);
     assert_eq!(["21", "(1, 1, 1)", "Host 1", "host 0,1,0"].map(found), [Ok(21), Ok(21), Ok(2), Ok(8)]);
     assert_eq!(found("4,0,0"), Err("`4,0,0` is not found: no chip is there".to_owned()));
     assert_eq!(facts::of_device(&slice, &slice.devices[2])[1], ("List position", Some("4".to_owned())));
