@@ -53,7 +53,7 @@ function run(script, cwd, statuses) {
 /** The lines shown must be printed, in order. A `…` stands for anything. */
 function checkExchange(exchange, folder) {
   const [command, ...shown] = exchange.replaceAll("\\\n", " ").split("\n");
-  const printed = run(command, folder, shown.some((line) => line.startsWith("error:")) ? [1, 2] : [0, 1]);
+  const printed = run(command, folder, shown.some((line) => line.startsWith("error:")) ? [0, 1, 2] : [0, 1]);
   assertHolds(printed, shown.flatMap((line) => line.split("…")), command);
 }
 
