@@ -30,6 +30,11 @@ export class Engine {
     return job.promise;
   }
 
+  /** Starts the worker before it is needed. A failure shows when it is. */
+  warm() {
+    (this.#line ??= connect()).catch(() => {});
+  }
+
   /** Ends the worker, and fails every request with `reason`. @param {string} reason */
   stop(reason) {
     this.#line?.then(hangUp, () => {});

@@ -17,6 +17,8 @@ export class Host {
     /** Whether the element is the whole page, and so owns the URL. */
     this.standalone = standalone;
     signal.addEventListener("abort", () => this.cancel());
+    // A docs page may hold many elements that never need one.
+    if (standalone) this.#engine.warm();
   }
 
   /** An address that is relative to the document, made absolute. @param {string} url @returns {string} */
