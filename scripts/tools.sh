@@ -129,7 +129,6 @@ need_python() {
   shift
   [ "$(cat "$home/requirements" 2>/dev/null)" = "$*" ] && return
   say "installing $* into $home"
-  python3 -m venv "$home"
-  "$home/bin/pip" install --quiet "$@" >&2
-  echo "$*" >"$home/requirements"
+  # `set -e` does not hold where the caller tests the result.
+  python3 -m venv "$home" && "$home/bin/pip" install --quiet "$@" >&2 && echo "$*" >"$home/requirements"
 }
