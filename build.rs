@@ -10,7 +10,6 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var("TARGET")? == WASM_TARGET {
-        println!("cargo::rustc-link-arg-bin=unpacker=--strip-all");
         return Ok(());
     }
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -47,10 +46,7 @@ fn list(folder: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::
 /// Compiles this package again, to wasm. Trunk is not involved, so `www/` must work unprocessed.
 #[cfg(feature = "embed-page")]
 mod nested {
-    use std::io::Write;
     use std::process::Command;
-
-    use lzma_rust2::{LzmaOptions, LzmaWriter};
 
     use super::*;
 
@@ -75,27 +71,11 @@ mod nested {
             .remove_name_section(true)
             .remove_producers_section(true)
             .generate(&bound)?;
-        let wasm = bound.join("device-explorer_bg.wasm");
-        fs::write(&wasm, wrap(&fs::read(&wasm)?, fs::read(built.join("unpacker.wasm"))?)?)?;
         list(&bound, "", files)?;
         list(&root.join("www"), "", files)?;
         // The style sheets are compiled into the wasm.
         files.retain(|(name, _)| !name.starts_with("styles/"));
         Ok(())
-    }
-
-    /// Appends `module` to the unpacker, compressed, as the custom section `packed`.
-    fn wrap(module: &[u8], mut unpacker: Vec<u8>) -> Result<Vec<u8>> {
-        // Wasm has no alignment, so a byte's position predicts nothing (`pb`).
-        let options = LzmaOptions { dict_size: 1 << 22, pb: 0, nice_len: 273, ..LzmaOptions::with_preset(9) };
-        let mut section = LzmaWriter::new_use_header(b"\x06packed".to_vec(), &options, Some(module.len() as u64))?;
-        section.write_all(module)?;
-        let section = section.finish()?;
-        // The section's id, then its size as LEB128 padded to five bytes.
-        unpacker.push(0);
-        unpacker.extend((0..5).map(|group| (section.len() >> (7 * group)) as u8 & 0x7f | u8::from(group < 4) << 7));
-        unpacker.extend(section);
-        Ok(unpacker)
     }
 
     fn has_wasm_target() -> Result<bool> {
@@ -107,7 +87,7 @@ mod nested {
     fn compile(root: &Path, target_dir: &Path) -> Result<PathBuf> {
         let mut cargo = Command::new(env::var("CARGO")?);
         cargo.current_dir(root).args(["build", "--locked", "--no-default-features", "--profile=wasm"]);
-        cargo.args(["--bins", "--features=unpacker", "--target", WASM_TARGET, "--target-dir"]).arg(target_dir);
+        cargo.args(["--target", WASM_TARGET, "--target-dir"]).arg(target_dir);
         // The outer build's settings are for the native target.
         for (name, _) in env::vars_os() {
             let name = name.to_string_lossy();

@@ -61,24 +61,6 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     format!("{digits} {}", units[unit])
 }
 
-/// Reads what `f64::from_str` does, but may be off in the last digit. The exact one adds 15 kB to the page.
-pub(crate) fn read_decimal(text: &str) -> Option<f64> {
-    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).to_ascii_lowercase();
-    match unsigned.as_str() {
-        "inf" | "infinity" => return Some(sign * f64::INFINITY),
-        "nan" => return Some(f64::NAN),
-        _ => {}
-    }
-    let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((&unsigned, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let mut digits = whole.chars().chain(fraction.chars()).peekable();
-    digits.peek()?;
-    let value = digits.try_fold(0.0, |value, digit| Some(value * 10.0 + f64::from(digit.to_digit(10)?)))?;
-    let power = exponent.parse::<i32>().ok()?.saturating_sub(fraction.len() as i32).clamp(-308, 308);
-    Some(sign * if power < 0 { value / 10f64.powi(-power) } else { value * 10f64.powi(power) })
-}
-
 /// `a, b and c`, with the last joint given by the caller.
 pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
@@ -136,15 +118,6 @@ mod tests {
         );
         assert_eq!(rate(31.5e9), "31.5 GB/s");
         assert_eq!([duration(559.2e-6), duration(999.9e-6)], ["559 µs", "1 ms"]);
-    }
-
-    #[test]
-    fn decimals_read_as_the_standard_library_reads_them() {
-        for text in
-            ["1.5", "-.25", "+3.", "33554432", "1e9", "2.5E-3", "-Inf", "", ".", "e5", "1e", "1.2.3", "--1", "0x1"]
-        {
-            assert_eq!(read_decimal(text), text.parse().ok(), "{text}");
-        }
     }
 
     #[test]

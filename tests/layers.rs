@@ -12,9 +12,7 @@ const LAYERS: [&[&str]; 4] = [
         "device",
         "diagnostic",
         "graph",
-        "gzip",
         "model_file",
-        "ordering",
         "platform",
         "progress",
         "snapshot",
@@ -23,7 +21,7 @@ const LAYERS: [&[&str]; 4] = [
     ],
     &["cluster", "diagnose", "import", "interconnect", "mesh", "placement", "presets"],
     &["api", "link", "view"],
-    &["bin", "bridge", "cli", "hardware", "js", "lib", "library", "main", "page", "ui"],
+    &["bridge", "cli", "hardware", "js", "lib", "library", "main", "page", "ui"],
 ];
 
 const OUTSIDE_WORLD: [&str; 9] =

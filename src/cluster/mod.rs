@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::outliers::{Outlier, outliers};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::snapshot::{Host, Origin, Snapshot};
 use crate::topology::TpuTopology;
 use crate::wording::{counted, joined};
@@ -21,7 +20,7 @@ pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
     }
     let process = |part: &Snapshot| part.tpu.as_ref()?.local_process.filter(|_| part.hosts.len() == 1);
     let mut processes = Vec::from_iter(parts.iter().filter_map(process));
-    processes.order();
+    processes.sort();
     processes.dedup();
     let has_places = processes.len() == parts.len();
     if has_places {

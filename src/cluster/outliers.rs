@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Link, LinkClass, Snapshot};
 use crate::wording::{bytes, counted, list, number};
 
@@ -85,7 +84,7 @@ fn problems(host: &Host) -> Vec<String> {
 
 fn models(host: &Host) -> Fact {
     let mut models = Vec::from_iter(host.gpus().filter_map(|gpu| gpu.model.as_deref()));
-    models.order();
+    models.sort();
     models.dedup();
     (!models.is_empty()).then(|| list(models, "and")).and_then(plain)
 }

@@ -3,7 +3,6 @@
 use super::cursor::{Cursor, is_op_byte};
 use super::finding::{Facts, Kind};
 use super::pieces::{Opening, Piece};
-use crate::ordering::Ordered;
 
 /// Room for a list of every device of the largest pod.
 const LONGEST_MESSAGE: usize = 4 << 20;
@@ -109,7 +108,7 @@ fn incompatible_devices(body: Cursor) -> Option<Facts> {
     };
     let sorted = |ids: &[i64]| {
         let mut ids = ids.to_vec();
-        ids.order();
+        ids.sort();
         ids
     };
     let is_reordered = first != second && sorted(first) == sorted(second);

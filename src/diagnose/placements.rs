@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::cursor::{Cursor, is_device_byte, is_op_byte};
 use crate::device::DeviceName;
-use crate::ordering::Ordered;
 
 const MAX_OPS_SHOWN: usize = 12;
 /// How far before a device name the rest of its line is looked for.
@@ -156,7 +155,7 @@ fn is_logged(prefix: &str) -> bool {
 
 fn totals(names: Vec<DeviceName>, lines: HashMap<Line, Copies, FxBuildHasher>) -> Vec<Placed> {
     let mut devices = names.clone();
-    devices.order();
+    devices.sort();
     devices.dedup();
     let position = |name| devices.binary_search(name).unwrap_or(0) as u32;
     let positions: Vec<u32> = names.iter().map(position).collect();
@@ -167,7 +166,7 @@ fn totals(names: Vec<DeviceName>, lines: HashMap<Line, Copies, FxBuildHasher>) -
         *total = total.saturating_add(copies.bare.max(copies.logged).saturating_sub(copies.absorbed));
     }
     let mut by_op: Vec<_> = by_op.into_iter().map(|(line, copies)| (!copies.bare, line.op, line.device)).collect();
-    by_op.order();
+    by_op.sort();
     let mut placed: Vec<_> = devices.into_iter().map(|device| Placed { device, count: 0, ops: Vec::new() }).collect();
     for (rarity, op, device) in by_op {
         let (on_device, count) = (&mut placed[device as usize], u64::from(!rarity));

@@ -6,7 +6,6 @@ use super::explain::{explain, first_difference, fitting_shapes, gist};
 use super::finding::{Facts, Finding, Folded, Kind, Target};
 use crate::device::DeviceName;
 use crate::diagnostic::Diagnostic;
-use crate::ordering::Ordered;
 use crate::wording::{counted, joined};
 
 const MAX_LISTED: usize = 32;
@@ -92,7 +91,7 @@ fn details(facts: &Facts) -> Vec<(String, String)> {
 /// Opens the devices that have full names.
 pub(super) fn devices_target(devices: &[DeviceName]) -> Option<Target> {
     let mut devices: Vec<_> = devices.iter().filter(|device| device.is_full()).cloned().collect();
-    devices.order();
+    devices.sort();
     devices.dedup();
     let label =
         format!("Open the {}", if devices.len() == 1 { "device".into() } else { counted(devices.len(), "device") });

@@ -10,7 +10,6 @@ use super::proto::{entries, integer, integers, lookup, part, parts, text};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model_file::wire::{self, Value};
 use crate::model_file::{ModelFile, ModelKind};
-use crate::ordering::Ordered;
 use crate::wording::bytes;
 
 /// Protobuf's own limit, which also lets a [`Span`] be small.
@@ -133,7 +132,7 @@ impl Model {
 
     fn read_signatures(&self, meta_graph: &[u8]) -> Vec<Signature> {
         let mut found: Vec<_> = entries(meta_graph, 5).collect();
-        found.order();
+        found.sort();
         let mut calls = FxHashMap::default();
         if !found.is_empty() && !self.functions.is_empty() {
             for node in

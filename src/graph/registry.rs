@@ -12,11 +12,14 @@
 //! | attributes | `NAME:SORT[=DEFAULT][<ALLOWED]` | `T:t=1<1,2` |
 //! | kernels | `C`, `G` or `D`, `[PRIORITY][#LABEL]`, then `;ATTR=VALUES` for each constraint | `G;T=1,2` |
 
+use std::io::Read;
 use std::ops::Range;
+
+use flate2::bufread::GzDecoder;
 
 use super::{ArgDef, AttrDef, DType, Element, HostRule, Item, Kernel, KernelDevice, OpDef, Sort};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::gzip;
+use crate::model_file::is_gzip;
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -28,10 +31,10 @@ pub(crate) struct Registry {
 impl Registry {
     pub(crate) fn read(gzipped: &[u8]) -> Result<Self> {
         let mut content = Vec::with_capacity(1 << 18);
-        if !gzip::is_gzip(gzipped) {
+        if !is_gzip(gzipped) {
             // A web server may label the file as compressed in transit, and then the browser has unpacked it.
             content.extend(gzipped);
-        } else if gzip::unpack(&mut &*gzipped, MAX_TEXT_BYTES, &mut content).is_err() {
+        } else if GzDecoder::new(gzipped).take(MAX_TEXT_BYTES).read_to_end(&mut content).is_err() {
             content.clear();
         }
         let text = String::from_utf8(content).unwrap_or_default();

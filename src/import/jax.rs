@@ -6,7 +6,6 @@ use super::fault::{Fault, Reading, Result};
 use super::{roster, scan};
 use crate::device::DeviceName;
 use crate::diagnostic::Diagnostic;
-use crate::ordering::Ordered;
 use crate::snapshot::{MAX_DEVICES, Origin, Snapshot};
 use crate::topology::{Generation, TpuDevice, TpuTopology};
 use crate::wording::{counted, number};
@@ -147,7 +146,7 @@ fn slices(found: &Found, text: &str) -> Result<Snapshot> {
     // A wrapped device shows its id, and sometimes its process, as they are within its own slice.
     let repeats = |part: fn(&TpuDevice) -> u32| {
         let mut pairs = Vec::from_iter(devices.iter().map(|device| (part(device), device.slice_index)));
-        pairs.order();
+        pairs.sort();
         pairs.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
     };
     let (ids_repeat, processes_repeat) = (repeats(|device| device.id), repeats(|device| device.process_index));

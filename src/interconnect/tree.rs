@@ -1,7 +1,6 @@
 //! Link classes from a PCI tree, as nvidia-smi would print them.
 
 use crate::diagnostic::Diagnostic;
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Link, LinkClass, Nic, Origin, PciKind};
 
 /// Deeper than any real tree. It ends the walk on a saved snapshot whose parents form a loop.
@@ -15,10 +14,10 @@ const MAX_DEPTH: usize = 64;
 pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: Origin) -> Option<Diagnostic> {
     let gpus: Vec<(&Device, Position)> = host.gpus().map(|gpu| (gpu, Position::of_gpu(host, gpu))).collect();
     let mut links = host.links.clone();
-    links.order_by_key(pair);
+    links.sort_by_key(pair);
     let known = links.len();
     let mut direct: Vec<_> = direct.iter().map(|&(a, b, class)| new_link(a, b, class, origin)).collect();
-    direct.order_by_key(pair);
+    direct.sort_by_key(pair);
 
     let mut uncertain = false;
     for (index, (first, here)) in gpus.iter().enumerate() {
@@ -38,7 +37,7 @@ pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: 
             }
         }
     }
-    links.order_by_key(pair);
+    links.sort_by_key(pair);
 
     let paths: Vec<_> = host.nics.iter().map(|nic| nic_paths(host, nic, &gpus)).collect();
     host.nics.iter_mut().zip(paths).for_each(|(nic, paths)| nic.paths = paths);

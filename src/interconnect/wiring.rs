@@ -2,7 +2,6 @@
 
 use super::bandwidth::path_bandwidth;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Link, LinkClass, Snapshot};
 use crate::wording::{counted, number};
 
@@ -44,7 +43,7 @@ impl<'a> Wiring<'a> {
             let message = format!("the host has {} GPUs, past the limit of {MAX_GPUS} for links", number(gpus.len()));
             return Err(Diagnostic::error("limit", message).hint("describe the machine as several hosts"));
         }
-        gpus.order_by_key(|gpu| gpu.ordinal());
+        gpus.sort_by_key(|gpu| gpu.ordinal());
         let count = gpus.len();
         let mut wiring = Self {
             snapshot,

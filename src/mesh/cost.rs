@@ -168,7 +168,7 @@ pub(crate) fn parse_size(text: &str) -> Result<u64> {
             }
         }),
     };
-    let bytes = scale.zip(crate::wording::read_decimal(digits)).map(|(scale, number)| (scale * number).round());
+    let bytes = scale.zip(digits.parse::<f64>().ok()).map(|(scale, number)| (scale * number).round());
     bytes.filter(|bytes| (1.0..u64::MAX as f64).contains(bytes)).map(|bytes| bytes as u64).ok_or_else(|| {
         Diagnostic::error("bad_size", format!("{} is not a size from 1 byte to 16 EiB", quoted(text)))
             .hint("write it like `32MiB`, `1.5GB` or `33554432`")

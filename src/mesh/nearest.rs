@@ -1,7 +1,6 @@
 //! The shapes that fit, nearest first to one that does not.
 
 use super::grid::divisors;
-use crate::ordering::Ordered;
 
 const SUGGESTIONS: usize = 3;
 
@@ -48,7 +47,7 @@ fn by_distance(wanted: &[u64], shapes: Vec<Vec<u32>>) -> impl Iterator<Item = Ve
         (squares.sum::<f64>() * 1e3).round() as u64
     };
     let mut ranked: Vec<(u64, Vec<u32>)> = shapes.into_iter().map(|shape| (distance(&shape), shape)).collect();
-    ranked.order();
+    ranked.sort();
     ranked.dedup();
     ranked.into_iter().map(|(_, shape)| shape)
 }

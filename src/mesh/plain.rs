@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::grid::{block_order, for_each_send};
 use super::{AxisKind, AxisReport, Estimate, MeshAxis};
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, LinkClass, Origin, Snapshot};
 
 /// The worst that the sends along one axis meet. `None` is what the source does not tell.
@@ -36,7 +35,7 @@ impl<'a> PlainDevices<'a> {
             );
         }
         if !devices.is_sorted_by_key(|(host, device)| (*host, device.ordinal())) {
-            devices.order_by_key(|(host, device)| (*host, device.ordinal()));
+            devices.sort_by_key(|(host, device)| (*host, device.ordinal()));
         }
         Self { machine, device_type, devices }
     }

@@ -2,7 +2,6 @@
 
 use super::MeshAxis;
 use super::jax::Flags;
-use crate::ordering::Ordered;
 use crate::topology::{TpuDevice, TpuTopology};
 use crate::wording::joined;
 
@@ -37,7 +36,7 @@ pub(crate) fn for_jax(axes: &[MeshAxis], call: Call, flags: Flags) -> String {
 /// Finds devices by their place, since the layout is one of places and a cluster's ids need not be libtpu's defaults.
 pub(crate) fn for_layout(topology: &TpuTopology, axes: &[MeshAxis], layout: &[TpuDevice]) -> String {
     let mut places: Vec<usize> = layout.iter().map(|device| topology.place_of(device)).collect();
-    places.order();
+    places.sort();
     let rank = |device| places.partition_point(|&place| place < topology.place_of(device));
     let rows = layout.chunks(16).map(|row| format!("    {},\n", joined(row.iter().map(rank), ", ")));
     let (slice, count) = (if topology.slices > 1 { "d.slice_index, " } else { "" }, layout.len());

@@ -10,8 +10,8 @@ pub(crate) mod zip;
 use std::io::{BufRead, Read};
 use std::rc::Rc;
 
+pub(crate) use self::compressed::is_gzip;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::gzip::is_gzip;
 use crate::wording;
 use wire::WireError;
 

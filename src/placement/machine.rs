@@ -7,7 +7,6 @@ use super::specs::{Request, Spec, Specs};
 use super::support::{DeviceType, Support};
 use crate::device::{DeviceName, ShortDevice};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::wording::{list, quoted};
 
 pub(super) struct Machine {
@@ -41,7 +40,7 @@ impl Machine {
         let name = |device: &DeviceName| (specs.request(device.to_string().as_bytes()), specs.intern(device.clone()));
         let names: Vec<_> = devices.iter().map(name).collect();
         let mut preference: Vec<_> = (0..devices.len() as DeviceId).collect();
-        preference.order_by_key(|&id| {
+        preference.sort_by_key(|&id| {
             let id = id as usize;
             (types[id] as u8, !devices[id].same_task(first), specs.text(names[id].0))
         });

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use super::kinds::{Class, Kind};
 use crate::device::DeviceName;
 use crate::graph::{Item, Kernel, KernelDevice, Sort};
-use crate::ordering::Ordered;
 use crate::wording::{joined, list};
 
 /// In TensorFlow's order of preference.
@@ -155,7 +154,7 @@ impl Lack {
             for (_, allowed) in near.flat_map(|kernel| &kernel.constraints).filter(|constraint| constraint.0 == attr) {
                 values.extend(allowed.iter().map(|item| item.shown(kind.op.attrs[attr].sort)));
             }
-            values.order();
+            values.sort();
             values.dedup();
             if !values.is_empty() {
                 return Self { settings: Some(setting(kind, attr)), alternatives: Some(list(values, "and")) };

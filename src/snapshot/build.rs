@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::{Device, Host, Origin, Snapshot};
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::topology::{Generation, TpuTopology};
 
 const UNKNOWN_GENERATION: &str = "unknown_generation";
@@ -29,7 +28,7 @@ impl Snapshot {
     /// One host for each process, with a CPU and its TPU devices in id order.
     pub(crate) fn of_tpu(topology: TpuTopology, origin: Origin) -> Self {
         let mut members = Vec::from_iter(topology.devices.iter().map(|device| (device.process_index, device.id)));
-        members.order();
+        members.sort();
         let is_alone = members.last().is_none_or(|&(process, _)| process == 0);
         let job = if is_alone { "localhost" } else { "worker" };
         let model = topology.generation.map(|generation| generation.kind());

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use torus::{Hop, Torus};
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::wording::{counted, joined, number};
 
 /// libtpu starts each slice's ids at a multiple of this, so no slice can have more devices.
@@ -185,7 +184,7 @@ impl TpuTopology {
     }
 
     fn holding(mut self, mut devices: Vec<TpuDevice>) -> Result<Self> {
-        devices.order_by_key(|device| device.id);
+        devices.sort_by_key(|device| device.id);
         self.devices = devices;
         self.check().map(|()| self)
     }

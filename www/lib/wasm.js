@@ -1,7 +1,5 @@
 // Fetches and compiles the wasm once, for all elements, their workers and the JavaScript API.
 
-import { unpack } from "./unpack.js";
-
 /** @typedef {typeof import("../device-explorer.js")} Wasm */
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
@@ -16,7 +14,7 @@ export function assetUrl(path) {
 
 /** @returns {Promise<WebAssembly.Module>} */
 export function compile() {
-  compiled ??= fetchModule().then(unpack).catch((error) => {
+  compiled ??= fetchModule().catch((error) => {
     compiled = undefined;
     throw new Error(
       `device-explorer could not load ${assetUrl("device-explorer_bg.wasm")}: ${error.message}. ` +

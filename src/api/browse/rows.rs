@@ -8,7 +8,6 @@ use super::{Compared, Shown, Tally, call_tree, device_of, search, short_request,
 use crate::api::{Query, Session};
 use crate::device::DeviceName;
 use crate::diagnostic::Result;
-use crate::ordering::Ordered;
 use crate::placement::{CallId, NodeId, Placement, Role, Route, Transfer};
 use crate::wording::{bytes, counted};
 
@@ -202,7 +201,7 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> 
         }
         keyed.push((if order.column == 1 { slot(placement, node) } else { 0 }, start..text.len(), node));
     }
-    keyed.order_by(|a, b| {
+    keyed.sort_by(|a, b| {
         let ordering = a.0.cmp(&b.0).then_with(|| text.as_bytes()[a.1.clone()].cmp(&text.as_bytes()[b.1.clone()]));
         (if order.descending { ordering.reverse() } else { ordering }).then(a.2.cmp(&b.2))
     });

@@ -11,7 +11,6 @@ use super::formats::{Listing, Role, SAVED};
 use crate::cluster;
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Origin, Snapshot};
 use crate::wording::joined;
 
@@ -22,7 +21,7 @@ struct Sides<'a> {
 }
 
 pub(super) fn combine(mut listings: Vec<Listing>) -> Result<Snapshot> {
-    listings.order_by_key(|listing| listing.format.role);
+    listings.sort_by_key(|listing| listing.format.role);
     let saved = listings.partition_point(|listing| listing.format.role == Role::Saved);
     if saved > 1 {
         let hosts = listings.drain(..saved).map(|listing| listing.snapshot).collect();

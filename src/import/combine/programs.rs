@@ -6,7 +6,6 @@ use super::Sides;
 use super::facts::same_model;
 use crate::device::DeviceName;
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Snapshot};
 use crate::wording::{counted, quoted};
 
@@ -71,7 +70,7 @@ fn renumber(program: &mut Host, machine: &Host, sides: &Sides) -> Result<Option<
     let count = seen.len();
     let has_bus_ids = seen.iter().all(|gpu| gpu.bus_id.is_some());
     // The driver numbers GPUs in the order of their bus ids.
-    seen.order_by_key(|gpu| gpu.bus_id.clone());
+    seen.sort_by_key(|gpu| gpu.bus_id.clone());
     let is_uniform = cards.windows(2).all(|pair| pair[0].model == pair[1].model);
     for (position, gpu) in seen.into_iter().enumerate() {
         let card = if has_bus_ids && cards.iter().all(|card| card.bus_id.is_some()) {

@@ -7,7 +7,6 @@ use super::MeshAxis;
 use super::grid::{block_order, odometer, stride};
 use crate::advice;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::topology::{Generation, TpuDevice};
 use crate::wording::{joined, list};
 
@@ -77,7 +76,7 @@ impl<'a> Devices<'a> {
             Plan::Fixed { by_chip, pattern } => {
                 let mut devices = self.listed.to_vec();
                 if by_chip {
-                    devices.order_by_key(|device| [device.coords[2], device.coords[1], device.coords[0]]);
+                    devices.sort_by_key(|device| [device.coords[2], device.coords[1], device.coords[0]]);
                 }
                 devices.chunks(pattern.len()).flat_map(|run| pattern.iter().map(|&index| run[index])).collect()
             }

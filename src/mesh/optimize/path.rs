@@ -5,7 +5,6 @@
 
 use super::problem::{Place, chip};
 use crate::mesh::traffic::Traffic;
-use crate::ordering::Ordered;
 use crate::topology::Torus;
 
 const CORE: usize = 3;
@@ -215,7 +214,7 @@ impl Path {
         };
         let mut steps =
             Vec::from_iter((0..ring.len()).map(|step| (copies.iter().map(|&copy| length(step, copy)).max(), step)));
-        steps.order();
+        steps.sort();
         let (mut gains, mut used) = (vec![0; ring.len()], vec![0; torus.chip_count()]);
         let (mut left, mut allowed) = (self.share[axis].stride, 0);
         while left > 0 {

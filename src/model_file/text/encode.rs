@@ -6,7 +6,6 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model_file::MAX_NESTING;
 use crate::model_file::wire::{self, Value};
 use crate::wording::quoted;
-use crate::wording::read_decimal;
 
 pub(super) fn encode(lexer: Lexer, root: &'static Message) -> Result<Vec<u8>> {
     let mut encoder = Encoder { lexer, out: Vec::new(), open: Vec::new(), string: Vec::new() };
@@ -181,7 +180,7 @@ fn integer(word: &str) -> Option<u64> {
 }
 
 fn float(word: &str) -> Option<f32> {
-    read_decimal(word).or_else(|| read_decimal(word.strip_suffix(['f', 'F'])?)).map(|value| value as f32)
+    word.parse().ok().or_else(|| word.strip_suffix(['f', 'F'])?.parse().ok())
 }
 
 fn boolean(word: &str) -> Option<u64> {

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::advice::{CLEAR_DEVICES, SOFT_PLACEMENT};
 use crate::device::DeviceName;
-use crate::ordering::Ordered;
 use crate::placement::{Context, Placement, Problem, Setup};
 use crate::progress::{Progress, Reporter};
 use crate::wording::counted;
@@ -75,7 +74,7 @@ impl Placement {
     fn failing_nodes(&self) -> Vec<String> {
         let mut names: Vec<_> = self.groups.failures.keys().map(|&node| self.name(node)).collect();
         names.extend(self.errors().iter().flat_map(|error| error.node.iter().chain(&error.others)).cloned());
-        names.order();
+        names.sort();
         names
     }
 

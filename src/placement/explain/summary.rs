@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use crate::device::DeviceName;
-use crate::ordering::Ordered;
 use crate::placement::support::DeviceType;
 use crate::placement::{DeviceId, NodeId, Placement, Problem, Reason};
 use crate::wording::{counted, joined, number};
@@ -71,7 +70,7 @@ impl Placement {
         let mut tally = rustc_hash::FxHashMap::<(u8, &str), u32>::default();
         nodes.for_each(|node| *tally.entry((self.reason(node) as u8, self.op(node))).or_default() += 1);
         let mut tally: Vec<_> = tally.into_iter().map(|((reason, op), count)| (Reverse(count), op, reason)).collect();
-        tally.order();
+        tally.sort();
         let mut groups = Vec::<ReasonGroup>::new();
         for reason in Reason::ALL {
             let own = tally.iter().filter(|entry| entry.2 == reason as u8);

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use crate::graph::attr::{Attr, Shape};
 use crate::graph::proto::lookup;
-use crate::ordering::Ordered;
 use crate::placement::graph::Port;
 use crate::placement::kinds::Class;
 use crate::placement::{DeviceId, NodeId, Placement};
@@ -55,7 +54,7 @@ impl Placement {
                 crossing.push([from, to, edge.source, edge.output, edge.target]);
             }
         }
-        crossing.order();
+        crossing.sort();
         crossing.dedup_by(|later, first| later[..4] == first[..4]);
         let route = |edges: &[[u32; 5]]| {
             let mut copies: Vec<_> = edges
@@ -68,7 +67,7 @@ impl Placement {
             Route { from: edges[0][0], to: edges[0][1], bytes, unsized_count, copies }
         };
         let mut routes: Vec<_> = crossing.chunk_by(|a, b| a[..2] == b[..2]).map(route).collect();
-        routes.order_by_key(|route| (Reverse((route.bytes, route.copies.len())), route.from, route.to));
+        routes.sort_by_key(|route| (Reverse((route.bytes, route.copies.len())), route.from, route.to));
         routes
     }
 
@@ -134,5 +133,5 @@ impl Placement {
 }
 
 pub(super) fn sort(copies: &mut [Transfer]) {
-    copies.order_by_key(Transfer::rank);
+    copies.sort_by_key(Transfer::rank);
 }

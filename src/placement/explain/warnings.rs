@@ -1,7 +1,6 @@
 //! What the answer does not cover, and requests that change nothing.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ordering::Ordered;
 use crate::placement::cause::Cause;
 use crate::placement::graph::{Graph, Origin};
 use crate::placement::kinds::CalleeId;
@@ -27,7 +26,7 @@ impl Placement {
         let mut caveats = Vec::new();
         let uncovered = self.devices().iter().filter(|device| DeviceType::of(device) == DeviceType::Uncovered);
         let mut types: Vec<String> = uncovered.filter_map(|device| device.device_type.clone()).collect();
-        types.order();
+        types.sort();
         types.dedup();
         if !types.is_empty() {
             let message = format!(

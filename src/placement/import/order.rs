@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Body, Label};
-use crate::ordering::Ordered;
 use crate::placement::NodeId;
 use crate::placement::graph::{Adjacency, Edge, Port};
 use crate::placement::kinds::{Class, Kinds};
@@ -28,7 +27,7 @@ pub(super) fn sort(body: &mut Body, kinds: &Kinds) -> Result<(), NodeId> {
         }
         renumber(body, &incoming, &order, &ranks);
     }
-    body.control_results.order();
+    body.control_results.sort();
     body.control_results.dedup();
     body.argument_edges = vec![Vec::new(); body.argument_count];
     if body.argument_count > 0 {

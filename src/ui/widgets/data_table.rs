@@ -8,7 +8,6 @@ use yew::prelude::*;
 
 use super::{Cell, Column, Row, Sort, WindowedTable, button, section};
 use crate::csv;
-use crate::ordering::Ordered;
 use crate::ui::browser;
 
 #[derive(Properties)]
@@ -66,7 +65,7 @@ fn sorted(rows: &[Row], sort: Option<Sort>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..rows.len()).collect();
     let Some(sort) = sort else { return order };
     for group in order.split_mut(|&index| rows[index].heading) {
-        group.order_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
+        group.sort_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
             (Some(a), Some(b)) if sort.descending => compare(b, a),
             (Some(a), Some(b)) => compare(a, b),
             (a, b) => a.is_some().cmp(&b.is_some()),

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use crate::cluster::Outlier;
-use crate::ordering::Ordered;
 use crate::snapshot::{Device, Host, Snapshot};
 use crate::wording::{bytes, counted, joined};
 
@@ -202,7 +201,7 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
 
 /// What is unknown comes last in either direction.
 fn order(items: &mut [(Option<Value>, usize)], descending: bool) {
-    items.order_by(|(a, _), (b, _)| {
+    items.sort_by(|(a, _), (b, _)| {
         let known = if descending { b.partial_cmp(a) } else { a.partial_cmp(b) };
         a.is_none().cmp(&b.is_none()).then(known.unwrap_or(Ordering::Equal))
     });

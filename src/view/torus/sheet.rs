@@ -5,7 +5,6 @@ use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
 use super::{Arrangement, facts};
 use crate::mesh::LinkLoad;
-use crate::ordering::Ordered;
 use crate::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, point};
 
@@ -63,8 +62,8 @@ impl<'a> Sheet<'a> {
             (Colouring::Load(_), _) if !hidden => self.draw_loads(),
             _ => {}
         }
-        self.mark_order.order();
-        self.target_order.order();
+        self.mark_order.sort();
+        self.target_order.sort();
         for key in self.mark_order {
             self.marks[key as u32 as usize].take().into_iter().for_each(|mark| scene.add(mark));
         }
