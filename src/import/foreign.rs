@@ -2,7 +2,6 @@
 
 use super::{clean, scan};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model_file;
 use crate::wording::quoted;
 
 const TRY_A_LISTING: &str = "give what one of these prints: `nvidia-smi`, `nvidia-smi topo -m`, `jax.devices()`, `tf.config.list_logical_devices()`";
@@ -44,10 +43,6 @@ pub(super) fn check_is_text(bytes: &[u8]) -> Result<()> {
     }
     Err(match head {
         [0x1f, 0x8b, ..] | [b'P', b'K', ..] => refusal("it is a zip or gzip archive, not text", "unpack it first"),
-        _ if model_file::looks_like_model(head) => refusal(
-            "it is a model, not a listing of devices",
-            "`device-explorer place MODEL --devices gpu=2` reads one",
-        ),
         [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, ..] => refusal("it is an image, not text", "paste the text itself"),
         _ => refusal("it is binary, not a listing of devices", TRY_A_LISTING),
     })

@@ -9,7 +9,7 @@ use super::{Query, Session};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::snapshot::Snapshot;
 use crate::topology::Generation;
-use crate::{import, presets};
+use crate::{import, model_file, presets};
 
 queries!(Machine: OpenMachine, WriteMachine);
 
@@ -38,11 +38,19 @@ impl Query for OpenMachine {
             (None, attachments) => {
                 let label = |index: usize| self.files.get(index).map_or("the input", String::as_str);
                 let files = attachments.iter().enumerate().map(|(index, file)| (label(index), (**file).as_ref()));
-                import::read(&Vec::from_iter(files))?
+                let files = Vec::from_iter(files);
+                import::read(&files).map_err(|problem| name_model(&files).unwrap_or(problem))?
             }
         };
         self.apply_to(snapshot)
     }
+}
+
+fn name_model(files: &[(&str, &[u8])]) -> Option<Diagnostic> {
+    let is_model = |bytes: &[u8]| model_file::looks_like_model(&bytes[..bytes.len().min(model_file::HEAD_BYTES)]);
+    let (label, _) = files.iter().find(|(_, bytes)| is_model(bytes))?;
+    let problem = Diagnostic::error("unknown_format", "it is a model, not a listing of devices").about(*label);
+    Some(problem.hint("`device-explorer place MODEL --devices gpu=2` reads one"))
 }
 
 impl OpenMachine {
