@@ -14,55 +14,18 @@
 // dead code, and the wasm build checks the page and what it draws.
 #![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports))]
 
-// Model.
-mod advice;
-mod csv;
-mod device;
-mod diagnostic;
-mod graph;
-mod model_file;
-mod platform;
-mod progress;
-mod snapshot;
-mod topology;
-mod wording;
-
-// Analysis.
-mod cluster;
-mod diagnose;
-mod import;
-mod interconnect;
-mod mesh;
-mod placement;
-mod presets;
-
-// Service.
+mod analysis;
 #[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports))]
 mod api;
-#[cfg(any(target_arch = "wasm32", test))]
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
-mod link;
+mod base;
+mod frontend;
+mod live;
+mod machine;
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 mod view;
 
-// Hosts.
-mod bridge;
-#[cfg(not(target_arch = "wasm32"))]
-mod cli;
-#[cfg(not(target_arch = "wasm32"))]
-mod hardware;
-#[cfg(target_arch = "wasm32")]
-#[warn(dead_code, unused_imports)]
-mod js;
-mod library;
-#[cfg(not(target_arch = "wasm32"))]
-mod page;
-#[cfg(target_arch = "wasm32")]
-#[warn(dead_code, unused_imports)]
-mod ui;
-
+pub use base::diagnostic::Diagnostic;
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
-pub use cli::main;
-pub use diagnostic::Diagnostic;
-pub use library::{Machine, MachineOptions, MeshOptions, Model, PlaceOptions, diagnose};
+pub use frontend::cli::main;
+pub use frontend::library::{Machine, MachineOptions, MeshOptions, Model, PlaceOptions, diagnose};

@@ -15,7 +15,7 @@ macro_rules! queries {
         #[allow(clippy::enum_variant_names)]
         pub(crate) enum Response { $($query(Box<<$query as $crate::api::Query>::Answer>)),* }
 
-        pub(super) fn handle(request: Request, session: &mut $crate::api::Session) -> $crate::diagnostic::Result<Response> {
+        pub(super) fn handle(request: Request, session: &mut $crate::api::Session) -> $crate::base::diagnostic::Result<Response> {
             match request {
                 $(Request::$query(query) => Ok(Response::$query(Box::new($crate::api::Query::answer(*query, session)?)))),*
             }
@@ -48,8 +48,8 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::progress::Progress;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Progress;
 
 /// A question with a typed answer. An `Err` means unusable input; "this cannot work" is an answer.
 pub(crate) trait Query: Serialize + DeserializeOwned + 'static {

@@ -2,6 +2,8 @@
 
 pub(crate) mod devices;
 pub(crate) mod gpu;
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) mod link;
 pub(crate) mod placement;
 pub(crate) mod scene;
 pub(crate) mod torus;

@@ -152,8 +152,8 @@ fn diagnose() {
     pin(
         "diagnose",
         "docs/samples/colocation-error.txt
-        src/ui/diagnose/examples/mesh.txt
-        src/ui/diagnose/examples/log.txt
+        src/frontend/ui/diagnose/examples/mesh.txt
+        src/frontend/ui/diagnose/examples/log.txt
         docs/samples/gpus-matrix.txt",
     );
 }

@@ -16,7 +16,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 
 
 def aliases() -> dict[str, str]:
-    rows = (line.split("\t") for line in (ROOT / "src/topology/aliases.tsv").read_text().splitlines())
+    rows = (line.split("\t") for line in (ROOT / "src/machine/topology/aliases.tsv").read_text().splitlines())
     return {row[0]: row[1] for row in rows if not row[0].startswith("#")}
 
 

@@ -1,4 +1,4 @@
-// What the page, which is Rust, asks of the document around it. `src/ui/host.rs` declares the same members.
+// What the page, which is Rust, asks of the document around it. `src/frontend/ui/host.rs` declares the same members.
 
 import { Engine } from "./engine.js";
 import { showInLocation } from "./location.js";

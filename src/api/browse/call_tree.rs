@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::Item;
 use super::search::terms;
+use crate::analysis::placement::{CallId, NodeId, Placement, Policy};
 use crate::api::{Query, Session};
-use crate::diagnostic::Result;
-use crate::placement::{CallId, NodeId, Placement, Policy};
+use crate::base::diagnostic::Result;
 
 /// A tree with more calls than this starts with only its top calls open.
 const MOST_OPEN: u32 = 200;

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::placement::{NodeId, Placement, Role};
+use crate::analysis::placement::{NodeId, Placement, Role};
 
 /// A group with more parts than this is cut into runs of neighbours, since a flat graph has no scopes to fold by.
 const MOST_PARTS: usize = 18;

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::fold::Group;
 use super::rows::{Item, Table};
 use super::{Tally, device_of, slot, tally};
+use crate::analysis::placement::{NodeId, Placement};
 use crate::api::{Query, Session};
-use crate::diagnostic::Result;
-use crate::placement::{NodeId, Placement};
+use crate::base::diagnostic::Result;
 
 /// Joins the labels from the whole graph down to a scope. No node's name may have it.
 const TRAIL_SEPARATOR: char = '|';

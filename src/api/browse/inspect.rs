@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{device_of, short_request};
+use crate::analysis::placement::{CallInfo, Edge, NodeId, Placement, Step};
 use crate::api::{Query, Session};
-use crate::device::DeviceName;
-use crate::diagnostic::Result;
-use crate::placement::{CallInfo, Edge, NodeId, Placement, Step};
+use crate::base::diagnostic::Result;
+use crate::machine::device::DeviceName;
 
 /// The inputs and the consumers that are listed.
 const MOST_NEIGHBOURS: usize = 8;

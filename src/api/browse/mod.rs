@@ -25,9 +25,9 @@ pub(crate) use show::{Difference, Overview, Scenario, Show, Showing};
 
 use super::Session;
 use super::place::ModelInfo;
-use crate::device::DeviceName;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::placement::{Comparison, DeviceId, NodeId, Placement};
+use crate::analysis::placement::{Comparison, DeviceId, NodeId, Placement};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::machine::device::DeviceName;
 
 queries!(Browse: Show, Rows, Inspect, DrawLevel, CountCalls);
 

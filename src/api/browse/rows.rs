@@ -5,11 +5,11 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::{Compared, Shown, Tally, call_tree, device_of, search, short_request, slot, tally};
+use crate::analysis::placement::{CallId, NodeId, Placement, Role, Route, Transfer};
 use crate::api::{Query, Session};
-use crate::device::DeviceName;
-use crate::diagnostic::Result;
-use crate::placement::{CallId, NodeId, Placement, Role, Route, Transfer};
-use crate::wording::{bytes, counted};
+use crate::base::diagnostic::Result;
+use crate::base::wording::{bytes, counted};
+use crate::machine::device::DeviceName;
 
 /// More tables than a view shows at once.
 const ORDERS_KEPT: usize = 8;

@@ -1,8 +1,8 @@
 //! The search box: words that must all hold, such as `op:MatMul device:cpu -reason:requested encoder/`.
 
 use super::slot;
-use crate::device::DeviceName;
-use crate::placement::{CallInfo, NodeId, Placement, Reason};
+use crate::analysis::placement::{CallInfo, NodeId, Placement, Reason};
+use crate::machine::device::DeviceName;
 
 /// `key:a,b`, or a bare word, whose key is empty. Letter case is dropped.
 pub(super) struct Term {

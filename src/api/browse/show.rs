@@ -5,14 +5,14 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Compared, Shown, stale};
+use crate::analysis::placement::{Placement, Problem, Summary, WhatIf};
 use crate::api::place::{LoadRegistry, ModelInfo, OpenModel, Place, PlaceOptions};
 use crate::api::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::placement::{Placement, Problem, Summary, WhatIf};
-use crate::presets;
-use crate::progress::Reporter;
-use crate::snapshot::Snapshot;
-use crate::wording::quoted;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Reporter;
+use crate::base::wording::quoted;
+use crate::machine::presets;
+use crate::machine::snapshot::Snapshot;
 
 /// Comes first without attachments. If the answer is [`Showing::Needs`], it comes again with the model, and then with
 /// the registry if that is needed.

@@ -2,10 +2,10 @@
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
+use crate::analysis::placement::{Policy, WhatIf};
 use crate::api::Attachment;
 use crate::api::place::PlaceOptions;
-use crate::placement::{Policy, WhatIf};
-use crate::presets;
+use crate::machine::presets;
 use crate::view::placement::{Phrase, calls_sentence, placement_sentence};
 
 const EXAMPLE: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");

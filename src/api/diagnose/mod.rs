@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Query, Session};
-use crate::diagnose::{Diagnosis, diagnose};
-use crate::diagnostic::Result;
+use crate::analysis::diagnose::{Diagnosis, diagnose};
+use crate::base::diagnostic::Result;
 
 queries!(Diagnose: DiagnoseText);
 

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
-use crate::snapshot::Snapshot;
-use crate::wording::{joined, quoted};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{joined, quoted};
+use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
+use crate::machine::snapshot::Snapshot;
 
 /// Named as the flags of `links`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

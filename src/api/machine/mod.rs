@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::write::{Form, WriteMachine};
 use super::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::snapshot::Snapshot;
-use crate::topology::Generation;
-use crate::{import, model_file, presets};
+use crate::analysis::model_file;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::machine::listings;
+use crate::machine::presets;
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::Generation;
 
 queries!(Machine: OpenMachine, WriteMachine);
 
@@ -39,7 +41,7 @@ impl Query for OpenMachine {
                 let label = |index: usize| self.files.get(index).map_or("the input", String::as_str);
                 let files = attachments.iter().enumerate().map(|(index, file)| (label(index), (**file).as_ref()));
                 let files = Vec::from_iter(files);
-                import::read(&files).map_err(|problem| name_model(&files).unwrap_or(problem))?
+                listings::read(&files).map_err(|problem| name_model(&files).unwrap_or(problem))?
             }
         };
         self.apply_to(snapshot)
@@ -59,7 +61,9 @@ impl OpenMachine {
         let listed = snapshot.tpu.as_ref().map(|tpu| tpu.slices);
         if let Some(slices) = self.slices.filter(|&slices| slices != listed.unwrap_or(1)) {
             let message = match listed {
-                Some(listed) => format!("the source lists {}, not {slices}", crate::wording::counted(listed, "slice")),
+                Some(listed) => {
+                    format!("the source lists {}, not {slices}", crate::base::wording::counted(listed, "slice"))
+                }
                 None => "the source is not a TPU slice, so it cannot have several".to_owned(),
             };
             return Err(Diagnostic::error("usage", message).hint("`--slices` goes with a name such as `v5e:4x4`"));

@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Query, Session};
-use crate::device::{ComputeCapability, DeviceName};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::snapshot::{Device, Host, Origin, Snapshot, ascii_json};
-use crate::{cluster, csv, import};
+use crate::base::csv;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::machine::cluster;
+use crate::machine::device::{ComputeCapability, DeviceName};
+use crate::machine::listings;
+use crate::machine::snapshot::{Device, Host, Origin, Snapshot, ascii_json};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct WriteMachine {
@@ -33,7 +35,7 @@ impl Query for WriteMachine {
         Ok(match self.form {
             Form::Json => ascii_json(serde_json::to_string(&Report::of(snapshot)).unwrap_or_default()),
             Form::Csv => csv::write([COLUMNS.map(str::to_owned)].into_iter().chain(rows(snapshot).map(Row::cells))),
-            Form::Mlir => import::write_mlir(&snapshot.runtime_devices()),
+            Form::Mlir => listings::write_mlir(&snapshot.runtime_devices()),
             Form::Saved => snapshot.to_line(),
         })
     }
@@ -129,7 +131,7 @@ impl<'a> Row<'a> {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
         // A terminal may be where this ends up.
-        let text = |value: Option<&str>| cell(value.map(crate::wording::printable));
+        let text = |value: Option<&str>| cell(value.map(crate::base::wording::printable));
         [
             self.name.to_string(),
             self.r#type.to_owned(),

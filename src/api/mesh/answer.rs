@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{AxisKind, AxisReport, MeshAxis, Refusal, Sharding};
-use crate::diagnostic::Diagnostic;
-use crate::mesh::plain::Reach;
-use crate::wording::{counted, joined, list};
+use crate::analysis::mesh::plain::Reach;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{counted, joined, list};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct MeshAnswer {

@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::slice_of;
+use crate::analysis::mesh::assign;
+use crate::analysis::mesh::jax::place;
+use crate::analysis::mesh::shape::parse_sizes;
 use crate::api::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::assign;
-use crate::mesh::jax::place;
-use crate::mesh::shape::parse_sizes;
-use crate::snapshot::Snapshot;
-use crate::topology::TpuDevice;
-use crate::wording::{counted, number};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, number};
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::TpuDevice;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,16 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::refusal::Refusal;
 use super::{Layout, MeshAnswer, MeshAxis, Target};
+use crate::analysis::mesh::jax::{self, Flags};
+use crate::analysis::mesh::plain::PlainDevices;
+use crate::analysis::mesh::python::{self, Call};
+use crate::analysis::mesh::shape::Shape;
+use crate::analysis::mesh::{optimize, parse_size, report_axes};
 use crate::api::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::jax::{self, Flags};
-use crate::mesh::plain::PlainDevices;
-use crate::mesh::python::{self, Call};
-use crate::mesh::shape::Shape;
-use crate::mesh::{optimize, parse_size, report_axes};
-use crate::snapshot::Snapshot;
-use crate::topology::{Generation, TpuDevice, TpuTopology};
-use crate::wording::counted;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::counted;
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
 
 const COUNTS_ARE_NOT_TIMINGS: &str = "hops and loads are counts, not timings. They bear on `ppermute`-style traffic; \
     XLA may order the ring of a built-in collective for itself";

@@ -18,14 +18,14 @@ pub(crate) use refusal::Refusal;
 pub(crate) use shard::{ShardArray, device_memory};
 pub(crate) use slice::{FindRoute, slice_of, slice_summary, topology_json};
 
-pub(crate) use crate::mesh::sharding::{Sharding, dtype_names};
-pub(crate) use crate::mesh::{AxisKind, AxisReport, Estimate, MeshAxis};
+pub(crate) use crate::analysis::mesh::sharding::{Sharding, dtype_names};
+pub(crate) use crate::analysis::mesh::{AxisKind, AxisReport, Estimate, MeshAxis};
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::plain::PlainDevices;
-use crate::snapshot::Snapshot;
-use crate::topology::{Generation, TpuTopology};
-use crate::wording::list;
+use crate::analysis::mesh::plain::PlainDevices;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::list;
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::{Generation, TpuTopology};
 
 queries!(Mesh: LayMesh, RankShapes, ShardArray, AssignReplicas, FindRoute);
 

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::answer::axis_json;
 use super::{AxisReport, MeshAxis, Target};
+use crate::analysis::mesh::jax::{self, Devices, Flags};
+use crate::analysis::mesh::{factorisations, report_axes};
 use crate::api::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::jax::{self, Devices, Flags};
-use crate::mesh::{factorisations, report_axes};
-use crate::snapshot::Snapshot;
-use crate::topology::TpuTopology;
-use crate::wording::{counted, number};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, number};
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::TpuTopology;
 
 const MAX_AXES: u32 = 4;
 /// Each shape is laid out and counted, so this bounds shapes times devices. The largest pod has 60 million with 4 axes.

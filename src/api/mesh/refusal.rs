@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::MeshAxis;
 use super::lay::Wanted;
-use crate::diagnostic::Diagnostic;
-use crate::mesh::jax::{Devices, Flags};
-use crate::mesh::nearest;
-use crate::topology::{Generation, TpuDevice, TpuTopology};
-use crate::wording::list;
+use crate::analysis::mesh::jax::{Devices, Flags};
+use crate::analysis::mesh::nearest;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::list;
+use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Refusal {

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MeshAxis, Sharding};
+use crate::analysis::mesh::plain::PlainDevices;
 use crate::api::{Query, Session};
-use crate::diagnostic::Result;
-use crate::mesh::plain::PlainDevices;
-use crate::snapshot::Snapshot;
+use crate::base::diagnostic::Result;
+use crate::machine::snapshot::Snapshot;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::lay::wiring_notes;
+use crate::analysis::mesh::{parse_size, transfer_seconds};
 use crate::api::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::{parse_size, transfer_seconds};
-use crate::snapshot::Snapshot;
-use crate::topology::{TpuDevice, TpuTopology};
-use crate::wording::{bytes, counted, duration, list, quoted};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{bytes, counted, duration, list, quoted};
+use crate::machine::snapshot::Snapshot;
+use crate::machine::topology::{TpuDevice, TpuTopology};
 
 pub(crate) fn slice_of(machine: &Snapshot) -> Result<&TpuTopology> {
     machine.tpu.as_ref().ok_or_else(|| {

@@ -3,7 +3,7 @@ use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
 use crate::api::Session;
-use crate::presets;
+use crate::machine::presets;
 
 fn query(machine: &str, shape: &str) -> LayMesh {
     let (name, slices) = machine.split_once(" x").map_or((machine, None), |(name, slices)| (name, slices.parse().ok()));

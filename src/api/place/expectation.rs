@@ -1,8 +1,8 @@
 //! The check that ops stay on a kind of device, for CI.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::placement::{NodeId, Placement};
-use crate::wording::{counted, number, quoted};
+use crate::analysis::placement::{NodeId, Placement};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, number, quoted};
 
 pub(crate) struct Expectation {
     pub device: String,

@@ -4,7 +4,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 
 use super::{Change, Expectation, Report};
-use crate::placement::{CallId, NodeId, Placement, ReasonGroup, Route, Transfer};
+use crate::analysis::placement::{CallId, NodeId, Placement, ReasonGroup, Route, Transfer};
 
 /// How many copies of each route a summary lists.
 const SUMMARY_COPIES: usize = 10;

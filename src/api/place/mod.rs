@@ -11,12 +11,12 @@ pub(crate) use report::{Change, Report, ReportOptions, report};
 use serde::{Deserialize, Serialize};
 
 use super::{Query, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::graph::{Model, Registry};
-use crate::model_file;
-use crate::placement::{self, DEFAULT_SIGNATURE, Entry, Placement, Setup, Summary};
-use crate::progress::Progress;
-use crate::snapshot::Snapshot;
+use crate::analysis::graph::{Model, Registry};
+use crate::analysis::model_file;
+use crate::analysis::placement::{self, DEFAULT_SIGNATURE, Entry, Placement, Setup, Summary};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Progress;
+use crate::machine::snapshot::Snapshot;
 
 queries!(Place: LoadRegistry, OpenModel, Place);
 

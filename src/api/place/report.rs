@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use super::{Expectation, PlaceOptions};
+use crate::analysis::placement::{CallId, Comparison, Entry, Placement, Step, Summary, WhatIf, absent};
 use crate::api::{Attachment, Session};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::placement::{CallId, Comparison, Entry, Placement, Step, Summary, WhatIf, absent};
-use crate::snapshot::Snapshot;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::machine::snapshot::Snapshot;
 
 /// Named as the flags of `place` are.
 #[derive(Clone, Default, Deserialize)]

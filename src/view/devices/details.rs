@@ -1,10 +1,10 @@
 //! The facts of one device, its host and the platform, as names and values.
 
 use super::list::{Field, pcie};
-use crate::platform::Facts;
-use crate::snapshot::{Device, Host, PcieLink, Snapshot};
-use crate::topology::{HostLocation, TpuDevice, TpuTopology};
-use crate::wording::{bytes, counted, joined, list, number};
+use crate::base::wording::{bytes, counted, joined, list, number};
+use crate::machine::platform::Facts;
+use crate::machine::snapshot::{Device, Host, PcieLink, Snapshot};
+use crate::machine::topology::{HostLocation, TpuDevice, TpuTopology};
 
 /// A value of `None` is unknown.
 pub(crate) type FactList = Vec<(&'static str, Option<String>)>;

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::cluster::Outlier;
-use crate::snapshot::{Device, Host, Snapshot};
-use crate::wording::{bytes, counted, joined};
+use crate::base::wording::{bytes, counted, joined};
+use crate::machine::cluster::Outlier;
+use crate::machine::snapshot::{Device, Host, Snapshot};
 
 /// Filters that are not searched for as text.
 pub(super) const PROBLEM: &str = "is:problem";

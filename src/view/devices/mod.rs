@@ -12,8 +12,8 @@ pub(crate) use list::{Field, Line, Value, host_summary, lines, narrow_link};
 pub(crate) use plot::{History, Plot, ProbePlots, Trace};
 pub(crate) use summary::{Phrase, sentence};
 
-use crate::device::{DeviceName, ShortDevice};
-use crate::snapshot::{Device, Host, Snapshot};
+use crate::machine::device::{DeviceName, ShortDevice};
+use crate::machine::snapshot::{Device, Host, Snapshot};
 
 /// The index of a device's host, and the device.
 pub(crate) fn locate<'a>(snapshot: &'a Snapshot, name: &DeviceName) -> Option<(usize, &'a Device)> {

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::device::DeviceName;
-use crate::platform::{ProbeSample, Utilisation};
-use crate::wording::{bytes, rate};
+use crate::base::wording::{bytes, rate};
+use crate::machine::device::DeviceName;
+use crate::machine::platform::{ProbeSample, Utilisation};
 
 /// The last minute of figures, one frame a second. An empty frame is a gap.
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! The machine in one sentence.
 
 use super::list::{DIFFERS, PROBLEM};
-use crate::snapshot::{Device, Origin, Snapshot};
-use crate::wording::{bytes, counted};
+use crate::base::wording::{bytes, counted};
+use crate::machine::snapshot::{Device, Origin, Snapshot};
 
 /// A piece of the sentence. One with a filter counts the devices that the filter keeps.
 pub(crate) struct Phrase {

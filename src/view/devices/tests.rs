@@ -2,10 +2,10 @@
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
-use crate::cluster::Outlier;
-use crate::platform::{ProbeSample, Utilisation};
-use crate::snapshot::Origin;
-use crate::topology::TpuTopology;
+use crate::machine::cluster::Outlier;
+use crate::machine::platform::{ProbeSample, Utilisation};
+use crate::machine::snapshot::Origin;
+use crate::machine::topology::TpuTopology;
 
 /// One host for each list of GPU memory sizes in GiB, where 0 is unknown.
 fn cluster(hosts: &[&[u64]]) -> Snapshot {
@@ -31,7 +31,7 @@ fn listed(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sort: Option<
         Some(device) => short_name(&snapshot.hosts[line.host].devices[device].name),
         None => format!("#{}", line.host),
     };
-    crate::wording::joined(lines(snapshot, outliers, filter, sort).into_iter().map(word), " ")
+    crate::base::wording::joined(lines(snapshot, outliers, filter, sort).into_iter().map(word), " ")
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Where the parts of a host go in its drawing, and the wires between them.
 
-use crate::interconnect::{PartKind, Parts, Wiring};
+use crate::machine::interconnect::{PartKind, Parts, Wiring};
 use crate::view::scene::{Mark, Rect, point};
 
 const ROOT_WIDTH: f32 = 116.0;

@@ -2,12 +2,12 @@
 
 use super::layout::{CARD_WIDTH, Layout, ROOT_HEIGHT};
 use super::target_id;
-use crate::interconnect::{PartKind, Wiring, is_fast};
-use crate::snapshot::LinkClass;
+use crate::base::wording::{bytes, counted};
+use crate::machine::interconnect::{PartKind, Wiring, is_fast};
+use crate::machine::snapshot::LinkClass;
 use crate::view::scene::{
     LegendEntry, Mark, Overlay, Paint, Point, Rect, Scene, Swatch, device_colour, fit_text, point,
 };
-use crate::wording::{bytes, counted};
 
 const FABRIC_WIDTH: f32 = 84.0;
 

@@ -1,8 +1,8 @@
 //! The class of every path as a heat map: GPUs across, GPUs and then NICs down.
 
 use super::target_id;
-use crate::interconnect::{Wiring, is_fast, meaning};
-use crate::snapshot::LinkClass;
+use crate::machine::interconnect::{Wiring, is_fast, meaning};
+use crate::machine::snapshot::LinkClass;
 use crate::view::scene::{Mark, Overlay, Paint, Rect, Scene, Swatch, device_colour, fit_text, point, text_width};
 
 /// A larger matrix is read better as a table.

@@ -7,9 +7,9 @@ mod matrix;
 pub(crate) use machine::{machine_overlay, machine_picture};
 pub(crate) use matrix::{matrix_overlay, matrix_picture};
 
-use crate::diagnostic::Result;
-use crate::interconnect::Wiring;
-use crate::snapshot::Snapshot;
+use crate::base::diagnostic::Result;
+use crate::machine::interconnect::Wiring;
+use crate::machine::snapshot::Snapshot;
 use crate::view::scene::Scene;
 
 /// The drawing of one host, for a file.
@@ -19,7 +19,7 @@ pub(crate) fn machine_scene(snapshot: &Snapshot, host: usize) -> Result<Scene> {
 
 /// A target's id lists the positions of the GPUs that it stands for.
 pub(crate) fn target_id(gpus: &[usize]) -> String {
-    crate::wording::joined(gpus, ",")
+    crate::base::wording::joined(gpus, ",")
 }
 
 /// The GPUs that a target of either picture stands for.
@@ -33,7 +33,7 @@ mod tests {
     use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
-    use crate::interconnect::tests::from_matrix;
+    use crate::machine::interconnect::tests::from_matrix;
 
     fn legend(gpus: u32, classes: &str) -> String {
         let scene = machine_scene(&from_matrix(gpus, classes, &[]), 0).unwrap();

@@ -2,11 +2,11 @@
 
 use super::layers::{Layout, lay_out};
 use crate::api::browse::{Level, Link, Part, PartKind, RUN_JOINT, Tally};
-use crate::device::DeviceName;
+use crate::base::wording::{counted, joined, number};
+use crate::machine::device::DeviceName;
 use crate::view::scene::{
     Mark, Overlay, Paint, Point, Rect, Scene, Segment, Swatch, device_colour, fit_text, point, text_width,
 };
-use crate::wording::{counted, joined, number};
 
 const TITLE_SIZE: f32 = 12.0;
 const DETAIL_SIZE: f32 = 11.0;

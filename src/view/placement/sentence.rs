@@ -1,8 +1,8 @@
 //! The answer sentences, cut into phrases so that each number can filter to what it counts.
 
+use crate::analysis::placement::{ReasonGroup, Summary};
 use crate::api::browse::CallCounts;
-use crate::placement::{ReasonGroup, Summary};
-use crate::wording::{counted, joined, number};
+use crate::base::wording::{counted, joined, number};
 
 #[derive(Clone)]
 pub(crate) struct Phrase {

@@ -1,6 +1,6 @@
 //! Colours by meaning. A [`Paint`] becomes a colour only when the theme is known.
 
-use crate::device::DeviceName;
+use crate::machine::device::DeviceName;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Paint {

@@ -1,7 +1,7 @@
 //! Devices laid out along named axes: a JAX mesh, or TensorFlow's replicas and their logical cores.
 
-use crate::topology::TpuTopology;
-use crate::wording::joined;
+use crate::base::wording::joined;
+use crate::machine::topology::TpuTopology;
 
 /// A *device* is an index into [`TpuTopology::devices`], and a *position* counts through the axes in row-major order.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::Arrangement;
+use crate::analysis::mesh::{LinkLoad, link_loads};
 use crate::api::mesh::Sharding;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::mesh::{LinkLoad, link_loads};
-use crate::topology::{TpuDevice, TpuTopology};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, list, number, quoted};
+use crate::machine::topology::{TpuDevice, TpuTopology};
 use crate::view::scene::{Paint, Scene, Swatch};
-use crate::wording::{counted, list, number, quoted};
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Colouring {

@@ -1,9 +1,9 @@
 //! What is said in words about a slice, a device and a route.
 
 use super::Arrangement;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::topology::{TpuDevice, TpuTopology};
-use crate::wording::{bytes, counted, joined, list, number, quoted};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{bytes, counted, joined, list, number, quoted};
+use crate::machine::topology::{TpuDevice, TpuTopology};
 
 /// A name and its value, which is `None` where it is not known.
 pub(crate) type Fact = (&'static str, Option<String>);

@@ -1,6 +1,6 @@
 //! Where each chip and device of a topology goes in a picture.
 
-use crate::topology::{Torus, TpuDevice, TpuTopology};
+use crate::machine::topology::{Torus, TpuDevice, TpuTopology};
 use crate::view::scene::{Point, Rect, point, text_width};
 
 pub(super) const ID_SIZE: f32 = 12.0;

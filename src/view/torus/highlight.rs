@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::wires::{Reach, arc};
 use super::{Arrangement, Drawing, SHEET_PREFIXES, logical};
-use crate::topology::TpuDevice;
+use crate::machine::topology::TpuDevice;
 use crate::view::scene::{LegendEntry, Mark, Overlay, Paint, Rect, Segment, Shape, Swatch};
 
 /// Past this many, a ring's steps are one path without arrowheads, which a browser takes in at once.

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::Arrangement;
 use crate::api::mesh::{AxisReport, MeshAnswer};
-use crate::topology::{TpuDevice, TpuTopology};
-use crate::wording::{counted, joined};
+use crate::base::wording::{counted, joined};
+use crate::machine::topology::{TpuDevice, TpuTopology};
 
 pub(crate) struct Layout {
     pub name: &'static str,

@@ -4,9 +4,9 @@ use super::colouring::Colours;
 use super::grid::{ID_SIZE, cell, columns, rows};
 use super::sheet::tile;
 use super::{Arrangement, facts};
-use crate::topology::TpuTopology;
+use crate::base::wording::joined;
+use crate::machine::topology::TpuTopology;
 use crate::view::scene::{Mark, Paint, Point, Rect, Scene, fit_text, point, text_width};
-use crate::wording::joined;
 
 /// Starts the id of each of its targets.
 pub(super) const PREFIX: &str = "m";

@@ -26,8 +26,8 @@ use logical::Table;
 use sheet::{Drawn, Sheet};
 
 use super::scene::{Mark, Paint, Point, Rect, Scene, Swatch, point, text_width};
-use crate::topology::TpuTopology;
-use crate::wording::{counted, joined};
+use crate::base::wording::{counted, joined};
+use crate::machine::topology::TpuTopology;
 
 /// Start the target ids of the first and the second layout. The rest of an id is the device's.
 const SHEET_PREFIXES: [&str; 2] = ["", "b"];
@@ -71,7 +71,7 @@ pub(crate) fn svg(
     mesh: Option<&crate::api::mesh::MeshAnswer>,
     colour_by: &str,
     in_3d: bool,
-) -> crate::diagnostic::Result<String> {
+) -> crate::base::diagnostic::Result<String> {
     let layouts: Rc<[Layout]> = mesh.map(|mesh| Layout::of_mesh(topology, mesh)).unwrap_or_default();
     let choices = Colouring::choices(layouts.first().map(|layout| &layout.arrangement));
     let (colouring, camera) = (Choice::find(&choices, colour_by)?.colouring.clone(), in_3d.then_some(Camera::START));

@@ -4,7 +4,7 @@ use super::colouring::Colouring;
 use super::grid::GAP;
 use super::sheet::{NOTE_SIZE, Sheet, WIRE_ZOOM, height, tile};
 use super::wires::Reach;
-use crate::topology::Hop;
+use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, point};
 
 pub(super) const LINK: Paint = Paint::NEUTRAL;

@@ -4,8 +4,8 @@ use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
 use super::{Arrangement, facts};
-use crate::mesh::LinkLoad;
-use crate::topology::Hop;
+use crate::analysis::mesh::LinkLoad;
+use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, point};
 
 pub(super) const NOTE_SIZE: f32 = 9.0;

@@ -5,7 +5,7 @@ use super::grid::{Grid, ID_SIZE, Space};
 use super::planes::LINK;
 use super::sheet::{Sheet, height};
 use super::wires::Reach;
-use crate::topology::{Torus, TpuDevice};
+use crate::machine::topology::{Torus, TpuDevice};
 use crate::view::scene::{Mark, Paint, Point, point};
 
 /// How strongly the faces across x, y and z are coloured, as if lit from above.

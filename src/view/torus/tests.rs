@@ -1,7 +1,7 @@
 use super::*;
 use crate::api::Session;
 use crate::api::mesh::{LayMesh, MeshAnswer};
-use crate::snapshot::{Origin, Snapshot};
+use crate::machine::snapshot::{Origin, Snapshot};
 use crate::view::scene::Shape;
 
 fn topology(name: &str, slices: u32) -> TpuTopology {

@@ -1,7 +1,7 @@
 //! The lines that join chips: links, and the steps of a ring. They come unpainted.
 
 use super::grid::{GAP, Grid};
-use crate::topology::{Hop, TpuDevice};
+use crate::machine::topology::{Hop, TpuDevice};
 use crate::view::scene::{Mark, Point, Rect, Segment, Shape, point};
 
 /// How far a line sticks out of a chip when its other end is elsewhere.

@@ -1,4 +1,4 @@
-"""Turns TensorFlow's op and kernel registries into the text that src/graph/registry.rs reads and describes.
+"""Turns TensorFlow's op and kernel registries into the text that src/analysis/graph/registry.rs reads and describes.
 
 It keeps only what placement looks at: argument types, the attributes that decide them or a kernel, and the kernels.
 """

@@ -1,0 +1,180 @@
+//! Counts what a placement log put on each device.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::cursor::{Cursor, is_device_byte, is_op_byte};
+use crate::machine::device::DeviceName;
+
+const MAX_OPS_SHOWN: usize = 12;
+/// How far before a device name the rest of its line is looked for.
+const LONGEST_LINE: usize = 2048;
+const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
+const PLUMBING: [&str; 4] = ["_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"];
+
+/// The nodes placed on one device and the eager ops run there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Placed {
+    pub device: DeviceName,
+    pub count: u64,
+    /// The commonest op types, where the log names them.
+    pub ops: Vec<(String, u64)>,
+}
+
+/// A line without its device. An eager run has no node, and a line from 0.x no op.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Line<'a> {
+    node: &'a str,
+    op: &'a str,
+    device: u32,
+}
+
+/// TensorFlow writes each line to standard output and to the log, and a paste may hold either stream or both.
+#[derive(Clone, Copy, Default)]
+struct Copies {
+    bare: u32,
+    logged: u32,
+    /// How often an eager run stood for it.
+    absorbed: u32,
+}
+
+/// The devices in the order of their names. `text` must still have its log prefixes.
+pub(super) fn count(text: &str) -> Vec<Placed> {
+    let text = &*unwrapped(text);
+    let mut devices = Devices::default();
+    let mut lines: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
+    let mut last_node: Option<Line> = None;
+    let mut end = 0;
+    for start in memchr::memmem::find_iter(text.as_bytes(), "/job:") {
+        let Some(before) = text.get(end.max(text.floor_char_boundary(start.saturating_sub(LONGEST_LINE)))..start)
+        else {
+            continue;
+        };
+        let mut rest = Cursor(&text[start..]);
+        let spelling = Cursor(rest.0).near(LONGEST_LINE).take(is_device_byte);
+        end = start + spelling.len();
+        let Some((prefix, node, op)) = read_line(before, &text[end..]) else { continue };
+        if PLUMBING.contains(&op) {
+            continue;
+        }
+        let Some(device) = devices.index(spelling, &mut rest) else { continue };
+        let line = Line { node, op, device };
+        let copies = lines.entry(line).or_default();
+        let stream = if is_logged(prefix) { &mut copies.logged } else { &mut copies.bare };
+        *stream = stream.saturating_add(1);
+        let previous = std::mem::replace(&mut last_node, Some(line).filter(|_| !node.is_empty()));
+        if let Some(wrapper) = previous.filter(|it| node.is_empty() && it.node == op && it.op == op) {
+            lines.entry(wrapper).or_default().absorbed += 1;
+        }
+    }
+    totals(devices.names, lines)
+}
+
+/// Undoes a terminal's wrapping, which shows as many lines of one length and none longer.
+fn unwrapped(text: &str) -> Cow<'_, str> {
+    let width = text.lines().map(str::len).max().filter(|width| TERMINAL_WIDTHS.contains(width));
+    // Lines that differ only in their digits are equally long too, but each ends in a whole device name.
+    let is_broken = |line: &str| {
+        let before_id =
+            line.strip_suffix(|c: char| c.is_ascii_digit()).map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
+        Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
+    };
+    if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(
+        text.split_inclusive('\n')
+            .map(|line| line.strip_suffix('\n').filter(|it| is_broken(it)).unwrap_or(line))
+            .collect(),
+    )
+}
+
+#[derive(Default)]
+struct Devices<'a> {
+    names: Vec<DeviceName>,
+    by_spelling: HashMap<&'a str, u32, FxBuildHasher>,
+}
+
+impl<'a> Devices<'a> {
+    /// Two spellings of one device get two indices.
+    fn index(&mut self, spelling: &'a str, text: &mut Cursor) -> Option<u32> {
+        if let Some(&index) = self.by_spelling.get(spelling) {
+            return Some(index);
+        }
+        let name = text.near(LONGEST_LINE).device().filter(|name| name.id.is_some())?;
+        let is_unbroken = spelling.parse().as_ref() == Ok(&name);
+        if !is_unbroken && let Some(index) = self.names.iter().take(64).position(|known| *known == name) {
+            return Some(index as u32);
+        }
+        let index = self.names.len() as u32;
+        self.names.push(name);
+        if is_unbroken {
+            self.by_spelling.insert(spelling, index);
+        }
+        Some(index)
+    }
+}
+
+/// What comes before the line, its node and its op, from the text on both sides of a device name.
+fn read_line<'a>(before: &'a str, after: &str) -> Option<(&'a str, &'a str, &'a str)> {
+    let without = |text: &'a str, word: &str| text.trim_ascii_end().strip_suffix(word);
+    if let Some(head) = without(before, "device").and_then(|head| without(head, "in")) {
+        let (head, op) = last_word(head.trim_ascii_end(), |byte| !byte.is_ascii_whitespace());
+        return Some((without(without(head, "op")?, "Executing")?, "", op));
+    }
+    let is_node_byte = |byte| is_op_byte(byte) || matches!(byte, b'/' | b'.' | b'-');
+    let head = without(before, ":");
+    if let Some(head) = without(head.unwrap_or(before), ")") {
+        let (head, op) = last_word(head, is_op_byte);
+        let (prefix, node) = last_word(without(without(head, "(")?, ":")?, is_node_byte);
+        return (!node.is_empty() && !op.is_empty()).then_some((prefix, node, op));
+    }
+    // `N: DEVICE` says little, so it must be all that its line has.
+    let (prefix, node) = last_word(head?, is_node_byte);
+    let (_, word_before) = last_word(prefix.trim_end_matches([' ', '\t']), |byte| !byte.is_ascii_whitespace());
+    let starts_line =
+        word_before.is_empty() || !word_before.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b',');
+    let ends_line = after.trim_start_matches([' ', '\t']).bytes().next().is_none_or(|byte| b"\n`\"".contains(&byte));
+    let is_label = node.is_empty() || ["device", "devices", "name"].iter().any(|word| node.eq_ignore_ascii_case(word));
+    (starts_line && ends_line && !is_label && !before.ends_with(['\n', ':'])).then_some((prefix, node, ""))
+}
+
+/// `belongs` must treat all bytes past ASCII alike.
+fn last_word(text: &str, belongs: fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.len() - text.bytes().rev().take_while(|&byte| belongs(byte)).count())
+}
+
+/// Whether the line comes after a log prefix such as `placer.cc:114]`.
+fn is_logged(prefix: &str) -> bool {
+    let place = prefix.trim_ascii_end().strip_suffix(']');
+    place.is_some_and(|place| place.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(".cc:"))
+}
+
+fn totals(names: Vec<DeviceName>, lines: HashMap<Line, Copies, FxBuildHasher>) -> Vec<Placed> {
+    let mut devices = names.clone();
+    devices.sort();
+    devices.dedup();
+    let position = |name| devices.binary_search(name).unwrap_or(0) as u32;
+    let positions: Vec<u32> = names.iter().map(position).collect();
+    let mut by_op: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
+    for (line, copies) in lines {
+        let total =
+            &mut by_op.entry(Line { node: "", device: positions[line.device as usize], ..line }).or_default().bare;
+        *total = total.saturating_add(copies.bare.max(copies.logged).saturating_sub(copies.absorbed));
+    }
+    let mut by_op: Vec<_> = by_op.into_iter().map(|(line, copies)| (!copies.bare, line.op, line.device)).collect();
+    by_op.sort();
+    let mut placed: Vec<_> = devices.into_iter().map(|device| Placed { device, count: 0, ops: Vec::new() }).collect();
+    for (rarity, op, device) in by_op {
+        let (on_device, count) = (&mut placed[device as usize], u64::from(!rarity));
+        on_device.count += count;
+        if count > 0 && !op.is_empty() && on_device.ops.len() < MAX_OPS_SHOWN {
+            on_device.ops.push((op.to_owned(), count));
+        }
+    }
+    placed.retain(|on_device| on_device.count > 0);
+    placed
+}

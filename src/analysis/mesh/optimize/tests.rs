@@ -1,0 +1,135 @@
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
+
+use super::*;
+use crate::analysis::mesh::jax::{Flags, create_hybrid_mesh};
+use crate::analysis::mesh::{factorisations, mesh_index};
+use crate::machine::topology::Generation;
+
+fn axes(shape: &[u32]) -> Vec<MeshAxis> {
+    shape.iter().map(|&size| MeshAxis { name: String::new(), size, slices: 1 }).collect()
+}
+
+/// The loads from the last axis to the first, then the hops, counted by walking every route.
+fn walked(topology: &TpuTopology, shape: &[u32], layout: &[TpuDevice]) -> Vec<u32> {
+    let (torus, mut loads, mut hops) = (topology.torus(), Vec::new(), Vec::new());
+    for axis in (0..shape.len()).rev() {
+        let (mut links, mut longest) = (vec![0; torus.link_count() * topology.slices as usize], 0);
+        for (position, from) in layout.iter().enumerate() {
+            let mut index = mesh_index(shape, position);
+            index[axis] = (index[axis] + 1) % shape[axis];
+            let to = layout[index.iter().zip(shape).fold(0, |next, (at, size)| next * size + at) as usize];
+            if from.slice_index == to.slice_index {
+                let first = from.slice_index as usize * torus.link_count();
+                torus.walk(from.coords, to.coords, |hop| links[first + torus.link_index(hop)] += 1);
+                longest = longest.max(torus.distance(from.coords, to.coords));
+            }
+        }
+        loads.push(links.into_iter().max().unwrap());
+        hops.push(longest);
+    }
+    [loads, hops].concat()
+}
+
+fn counts(slice: &str, shape: &[u32], effort: u64) -> Vec<u32> {
+    let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
+    walked(&topology, shape, &best_layout(&topology, &axes(shape), Vec::new(), effort))
+}
+
+#[test]
+fn constructions_equal_or_beat_the_known_layouts() {
+    let known: [(&str, &[u32], &[u32]); 8] = [
+        ("v5e:8x8", &[64], &[1, 1]),
+        ("v5p:4x4x4", &[64], &[1, 1]),
+        ("v5p:4x4x4", &[4, 16], &[1, 1, 1, 1]),
+        ("v5e:2x4", &[8], &[1, 1]),
+        ("v5e:8x8", &[8, 8], &[1, 1, 2, 2]),
+        ("v5p:4x4x4", &[8, 8], &[1, 1, 1, 1]),
+        ("v6e:16x16", &[64, 4], &[1, 2, 1, 2]),
+        ("v6e:16x16", &[32, 8], &[1, 4, 1, 4]),
+    ];
+    for (slice, shape, known) in known {
+        let found = counts(slice, shape, 0);
+        assert!(*found <= *known, "{slice} {shape:?}: {found:?}");
+    }
+}
+
+#[test]
+fn a_helix_gives_every_ring_its_own_links() {
+    assert_eq!(counts("v6e:16x16", &[64, 4], 0), [1, 1, 2, 2]);
+    assert_eq!(counts("v5p:4x12x20", &[64, 15], 0)[..2], [1, 1]);
+}
+
+#[test]
+fn staggered_cores_take_different_links() {
+    assert_eq!(counts("tpu7x:4x4x4", &[32, 4], 0), [1, 1, 1, 1]);
+}
+
+#[test]
+fn swaps_find_what_no_construction_does() {
+    assert_eq!(counts("v5e:4x4", &[8, 2], 0)[..2], [1, 2]);
+    assert_eq!(counts("v5e:4x4", &[8, 2], 1_000_000)[..2], [1, 1]);
+}
+
+/// Heap's algorithm: visits every order of the first `count` devices.
+fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDevice])) {
+    if count == 1 {
+        return visit(layout);
+    }
+    for index in 0..count {
+        permute(layout, count - 1, visit);
+        layout.swap(if count.is_multiple_of(2) { index } else { 0 }, count - 1);
+    }
+}
+
+#[test]
+fn no_order_of_eight_devices_is_better() {
+    for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])]
+    {
+        let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
+        let mut best = vec![u32::MAX];
+        // Turning a ring round changes no count, so one device may stay where it is.
+        permute(&mut topology.devices.clone(), 7, &mut |layout| {
+            best = walked(&topology, shape, layout).min(best.clone())
+        });
+        assert_eq!(counts(slice, shape, EFFORT), best, "{slice} {shape:?}");
+    }
+}
+
+#[test]
+fn a_listing_with_gaps_is_laid_out_too() {
+    let mut devices = TpuTopology::whole(Generation::V5e, [4, 4, 1], 1).unwrap().list_order();
+    devices.truncate(12);
+    let topology = TpuTopology::from_devices(devices, Some(Generation::V5e)).unwrap();
+    assert_eq!(walked(&topology, &[12], &best_layout(&topology, &axes(&[12]), Vec::new(), 1_000_000)), [1, 1]);
+}
+
+#[test]
+fn the_result_is_a_permutation_that_is_never_worse_than_jax() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..120 {
+        let generation = random.choice(Generation::ALL).unwrap();
+        let bounds = match generation.spec().pod_side {
+            Some(_) => [random.choice([2, 4, 6, 16]).unwrap(), random.choice([2, 4, 8, 16]).unwrap(), 1],
+            None if random.bool() => [4, 4 * random.u32(1..3), 4 * random.u32(1..4)],
+            None => [2 * random.u32(1..4), 2 * random.u32(1..3), random.u32(1..8)],
+        };
+        let topology = TpuTopology::whole(generation, bounds, random.choice([1, 1, 2, 3]).unwrap()).unwrap();
+        let count = topology.devices.len() as u32;
+        let limits = vec![count; random.usize(1..5)];
+        let shape = random.choice(factorisations(count, &limits)).unwrap();
+        let axes = MeshAxis::across(&axes(&shape), topology.slices);
+        let flags = Flags { split_physical_axes: true, contiguous_submeshes: false };
+        let jax = create_hybrid_mesh(&topology.list_order(), generation, &axes, flags).unwrap();
+
+        let ours = best_layout(&topology, &axes, vec![jax.clone()], 50_000);
+        let case = format!("{} x{} {shape:?}", topology.name(), topology.slices);
+        let mut ids: Vec<u32> = ours.iter().map(|device| device.id).collect();
+        ids.sort_unstable();
+        assert!(ids.into_iter().eq(topology.devices.iter().map(|device| device.id)), "{case}");
+        let counts = walked(&topology, &shape, &ours);
+        assert!(counts <= walked(&topology, &shape, &jax), "{case}");
+        assert_eq!(counts, rank(&topology, &shape, &ours)[shape.len()..], "{case}");
+        assert_eq!(ours, best_layout(&topology, &axes, vec![jax], 50_000), "{case}");
+    }
+}

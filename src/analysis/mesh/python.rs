@@ -1,0 +1,64 @@
+//! Python that builds a layout as a `jax.sharding.Mesh`. Axis names need no escaping: `shape` lets no quote through.
+
+use super::MeshAxis;
+use super::jax::Flags;
+use crate::base::wording::joined;
+use crate::machine::topology::{TpuDevice, TpuTopology};
+
+/// Which of `mesh_utils`' functions is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Call {
+    Single,
+    HybridOverSlices,
+    HybridOverHosts,
+}
+
+pub(crate) fn for_jax(axes: &[MeshAxis], call: Call, flags: Flags) -> String {
+    let mut arguments = vec![tuple(MeshAxis::slice_shape(axes))];
+    if call != Call::Single {
+        arguments.push(tuple(MeshAxis::dcn_shape(axes)));
+    }
+    arguments.push("jax.devices()".to_owned());
+    let keywords = [
+        ("process_is_granule", call == Call::HybridOverHosts),
+        ("contiguous_submeshes", flags.contiguous_submeshes),
+        ("allow_split_physical_axes", flags.split_physical_axes),
+    ];
+    arguments.extend(keywords.iter().filter(|(_, set)| *set).map(|(keyword, _)| format!("{keyword}=True")));
+    let function = if call == Call::Single { "create_device_mesh" } else { "create_hybrid_device_mesh" };
+    format!(
+        "import jax\nfrom jax.experimental import mesh_utils\n\ndevices = mesh_utils.{function}({})\nmesh = jax.sharding.Mesh(devices, {})\n",
+        arguments.join(", "),
+        names(axes)
+    )
+}
+
+/// Finds devices by their place, since the layout is one of places and a cluster's ids need not be libtpu's defaults.
+pub(crate) fn for_layout(topology: &TpuTopology, axes: &[MeshAxis], layout: &[TpuDevice]) -> String {
+    let mut places: Vec<usize> = layout.iter().map(|device| topology.place_of(device)).collect();
+    places.sort();
+    let rank = |device| places.partition_point(|&place| place < topology.place_of(device));
+    let rows = layout.chunks(16).map(|row| format!("    {},\n", joined(row.iter().map(rank), ", ")));
+    let (slice, count) = (if topology.slices > 1 { "d.slice_index, " } else { "" }, layout.len());
+    let [x, y, z] = [0, 1, 2].map(|axis| layout.iter().map(|device| device.coords[axis]).max().unwrap_or(0));
+    format!(
+        "import jax\nimport numpy as np\n\n\
+         devices = sorted(jax.devices(), key=lambda d: ({slice}*reversed(d.coords), d.core_on_chip))\n\
+         assert len(devices) == {count} and np.max([d.coords for d in devices], axis=0).tolist() == [{x}, {y}, {z}], \
+         \"this layout is for {}\"\n\
+         order = [\n{}]\n\
+         mesh = jax.sharding.Mesh(np.array(devices)[order].reshape({}), {})\n",
+        topology.name(),
+        String::from_iter(rows),
+        joined(MeshAxis::shape(axes), ", "),
+        names(axes)
+    )
+}
+
+fn names(axes: &[MeshAxis]) -> String {
+    tuple(axes.iter().map(|axis| format!("\"{}\"", axis.name)).collect())
+}
+
+fn tuple<T: std::fmt::Display>(items: Vec<T>) -> String {
+    format!("({}{})", joined(&items, ", "), if items.len() == 1 { "," } else { "" })
+}

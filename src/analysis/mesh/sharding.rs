@@ -1,0 +1,232 @@
+//! Which part of an array each device of a mesh holds, by the rules of JAX's `NamedSharding`.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::shape::parse_sizes;
+use super::{MeshAxis, mesh_index};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{bytes, counted, joined, list, number, quoted};
+
+/// NumPy's own limit.
+const MAX_DIMENSIONS: usize = 64;
+
+/// NumPy's name, XLA's name, and the bits of one element.
+const DTYPES: [(&str, &str, u64); 22] = [
+    ("bfloat16", "bf16", 16),
+    ("float32", "f32", 32),
+    ("float16", "f16", 16),
+    ("float64", "f64", 64),
+    ("float8_e4m3fn", "f8e4m3fn", 8),
+    ("float8_e5m2", "f8e5m2", 8),
+    ("float8", "f8", 8),
+    ("float4_e2m1fn", "f4e2m1fn", 4),
+    ("float4", "f4", 4),
+    ("int4", "s4", 4),
+    ("int8", "s8", 8),
+    ("int16", "s16", 16),
+    ("int32", "s32", 32),
+    ("int64", "s64", 64),
+    ("uint4", "u4", 4),
+    ("uint8", "u8", 8),
+    ("uint16", "u16", 16),
+    ("uint32", "u32", 32),
+    ("uint64", "u64", 64),
+    ("bool", "pred", 8),
+    ("complex64", "c64", 64),
+    ("complex128", "c128", 128),
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sharding {
+    pub summary: String,
+    /// Why it cannot work: a dimension does not divide, or a shard is larger than a device's memory.
+    pub problem: Option<Diagnostic>,
+    pub dtype: String,
+    pub shape: Vec<u64>,
+    pub shard_shape: Vec<u64>,
+    /// Without the padding that XLA adds to fill its tiles.
+    pub shard_bytes: u64,
+    pub shard_count: u32,
+    /// How many devices hold each shard.
+    pub copies: u32,
+    pub memory_bytes: Option<u64>,
+    mesh_shape: Vec<u32>,
+    /// For each dimension, the mesh axes that cut it, the slowest first.
+    spec: Vec<Vec<usize>>,
+}
+
+pub(crate) fn dtype_names() -> impl Iterator<Item = &'static str> {
+    DTYPES.iter().map(|(name, ..)| *name)
+}
+
+impl Sharding {
+    /// `array` is like `8192,4096` or `bf16[8192,4096]`. An empty `dtype` is the one in `array`, or float32.
+    pub(crate) fn new(
+        axes: &[MeshAxis],
+        array: &str,
+        dtype: &str,
+        spec: &str,
+        memory_bytes: Option<u64>,
+    ) -> Result<Self> {
+        let (own_dtype, sizes) = array.split_once('[').unwrap_or(("", array));
+        let (dtype, bits) =
+            read_dtype([dtype, own_dtype].map(str::trim).iter().find(|name| !name.is_empty()).unwrap_or(&"float32"))?;
+        let shape = parse_sizes(sizes, "array shape", "bf16[8192,4096]")?;
+        if shape.len() > MAX_DIMENSIONS
+            || shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none()
+        {
+            let message = format!("the array goes past the limit of {MAX_DIMENSIONS} dimensions or 2 EiB");
+            return Err(Diagnostic::error("too_large", message).hint("check its shape"));
+        }
+        let spec = read_spec(spec, axes, shape.len())?;
+        let mesh_shape = MeshAxis::shape(axes);
+        let cuts: Vec<u32> =
+            spec.iter().map(|cutting| cutting.iter().map(|&axis| mesh_shape[axis]).product()).collect();
+        let shard_shape: Vec<u64> = shape.iter().zip(&cuts).map(|(size, &cuts)| size.div_ceil(cuts.into())).collect();
+        let shard_bytes = (shard_shape.iter().product::<u64>() * bits).div_ceil(8);
+        let shard_count: u32 = cuts.iter().product();
+        let copies = mesh_shape.iter().product::<u32>() / shard_count;
+        let share = memory_bytes.map_or_else(
+            || "; its memory is not known".to_owned(),
+            |memory| {
+                let percent = 100.0 * shard_bytes as f64 / memory as f64;
+                let percent = if percent < 0.1 { "under 0.1".to_owned() } else { format!("{percent:.1}") };
+                format!(", {percent}% of its {}", bytes(memory))
+            },
+        );
+        let summary = format!(
+            "Each device holds {dtype}[{}]: {}{share}. The array has {}, on {}{}.",
+            joined(&shard_shape, ", "),
+            bytes(shard_bytes),
+            counted(shard_count, "shard"),
+            counted(copies, "device"),
+            if shard_count > 1 { " each" } else { "" }
+        );
+        let problem = uneven(&shape, &cuts).or_else(|| over_memory(shard_bytes, memory_bytes?));
+        let dtype = dtype.to_owned();
+        Ok(Self {
+            summary,
+            problem,
+            dtype,
+            shape,
+            shard_shape,
+            shard_bytes,
+            shard_count,
+            copies,
+            memory_bytes,
+            mesh_shape,
+            spec,
+        })
+    }
+
+    /// The shard of the device at this position of the layout. Shards count in the array's row-major order.
+    pub(crate) fn shard_at(&self, position: usize) -> u32 {
+        let index = mesh_index(&self.mesh_shape, position);
+        self.spec.iter().flatten().fold(0, |shard, &axis| shard * self.mesh_shape[axis] + index[axis])
+    }
+
+    pub(crate) fn ranges(&self, shard: u32) -> Vec<Range<u64>> {
+        let cuts =
+            Vec::from_iter(self.spec.iter().map(|cutting| cutting.iter().map(|&axis| self.mesh_shape[axis]).product()));
+        let range = |(dimension, index): (usize, u32)| {
+            let edge = |index: u32| (u64::from(index) * self.shard_shape[dimension]).min(self.shape[dimension]);
+            edge(index)..edge(index + 1)
+        };
+        mesh_index(&cuts, shard as usize).into_iter().enumerate().map(range).collect()
+    }
+
+    /// A shard as NumPy would slice it out, such as `[0:2048, :]`.
+    pub(crate) fn label(&self, shard: u32) -> String {
+        let slice = |(range, &size): (Range<u64>, &u64)| {
+            if range == (0..size) { ":".to_owned() } else { format!("{}:{}", range.start, range.end) }
+        };
+        format!("[{}]", joined(self.ranges(shard).into_iter().zip(&self.shape).map(slice), ", "))
+    }
+}
+
+fn uneven(shape: &[u64], cuts: &[u32]) -> Option<Diagnostic> {
+    let dimension = (0..shape.len()).find(|&dimension| !shape[dimension].is_multiple_of(cuts[dimension].into()))?;
+    let (size, cuts) = (shape[dimension], u64::from(cuts[dimension]));
+    let message = format!(
+        "dimension {dimension} has {}, which JAX cannot cut into {cuts} equal shards",
+        counted(size, "element")
+    );
+    Some(
+        Diagnostic::error("uneven_shards", message)
+            .hint(format!("pad it to {}, or shard it over other axes", number(size.next_multiple_of(cuts)))),
+    )
+}
+
+fn over_memory(shard_bytes: u64, memory: u64) -> Option<Diagnostic> {
+    (shard_bytes > memory).then(|| {
+        let message = format!("a shard of {} does not fit in a device's {}", bytes(shard_bytes), bytes(memory));
+        Diagnostic::error("shard_too_large", message).hint("shard it over more axes, or use a narrower dtype")
+    })
+}
+
+fn read_dtype(text: &str) -> Result<(&'static str, u64)> {
+    let name = text.rsplit('.').next().unwrap_or(text).to_ascii_lowercase().replace("fp", "f");
+    let name = if name.starts_with('i') && !name.starts_with("int") { name.replacen('i', "s", 1) } else { name };
+    DTYPES
+        .iter()
+        .find(|(long, short, _)| name == *long || name == *short)
+        .map(|&(long, _, bits)| (long, bits))
+        .ok_or_else(|| {
+            Diagnostic::error("bad_dtype", format!("{} is not a dtype", quoted(text)))
+                .hint(format!("use {}", list(dtype_names(), "or")))
+        })
+}
+
+/// Reads `data,None` or `P(("data", "fsdp"), None)`. An axis may be given by its number.
+fn read_spec(text: &str, axes: &[MeshAxis], rank: usize) -> Result<Vec<Vec<usize>>> {
+    let refuse = |fault: String| {
+        let names = list(axes.iter().map(|axis| quoted(&axis.name)), "or");
+        Diagnostic::error("bad_spec", format!("cannot use the PartitionSpec {}: {fault}", quoted(text)))
+            .hint(format!("give each dimension `None`, one of the axes ({names}), or several in brackets"))
+    };
+    let mut spec = Vec::new();
+    for entry in entries(text).ok_or_else(|| refuse("its brackets do not match".to_owned()))? {
+        spec.push(Vec::new());
+        let words = entry.split(|c: char| c.is_whitespace() || ",+()[]'\"".contains(c)).filter(|word| !word.is_empty());
+        for word in words {
+            let numbered = || word.parse().ok().filter(|&axis| axis < axes.len());
+            match axes.iter().position(|axis| axis.name == word).or_else(numbered) {
+                Some(axis) if spec.iter().flatten().any(|&used| used == axis) => {
+                    return Err(refuse(format!("it uses {} twice", quoted(word))));
+                }
+                Some(axis) => spec.last_mut().into_iter().for_each(|cutting| cutting.push(axis)),
+                None if word.eq_ignore_ascii_case("none") || word == "_" => {}
+                None => return Err(refuse(format!("the mesh has no axis {}", quoted(word)))),
+            }
+        }
+    }
+    if spec.len() > rank {
+        return Err(refuse(format!(
+            "it has {}, but the array has {}",
+            counted(spec.len(), "entry"),
+            counted(rank, "dimension")
+        )));
+    }
+    spec.resize(rank, Vec::new());
+    Ok(spec)
+}
+
+/// The comma-separated parts of a spec, without the `P(…)` around it. `None` if brackets are left open.
+fn entries(text: &str) -> Option<Vec<&str>> {
+    let text = text.trim();
+    let inside = match text.split_once('(') {
+        Some((callee, rest)) if matches!(callee.rsplit('.').next(), Some("P" | "PartitionSpec")) => {
+            rest.strip_suffix(')')?
+        }
+        _ => text,
+    };
+    let mut depth = 0i64;
+    let mut parts = Vec::from_iter(inside.split(|c| {
+        depth += i64::from(matches!(c, '(' | '[')) - i64::from(matches!(c, ')' | ']'));
+        c == ',' && depth == 0
+    }));
+    parts.pop_if(|last| last.trim().is_empty());
+    (depth == 0).then_some(parts)
+}

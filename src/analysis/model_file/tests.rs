@@ -1,0 +1,177 @@
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::{DeflateEncoder, GzEncoder};
+use rawzip::{CompressionMethod, ZipArchiveWriter};
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
+
+use super::*;
+
+const SAVED_MODEL: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");
+const GRAPH: &[u8] = include_bytes!("../../../www/examples/towers.pb");
+const TEXT: &[u8] = b"node { name: 'a' op: 'NoOp' attr { key: 'k' value { list { i: [1, 2] s: '\\001' } } } }";
+
+fn opened(content: &[u8]) -> Result<(ModelKind, Vec<u8>)> {
+    open(Rc::new(content.to_vec())).map(|model| (model.kind, (*model.bytes).as_ref().to_vec()))
+}
+
+fn refused(content: &[u8]) -> String {
+    opened(content).unwrap_err().into_details().message
+}
+
+fn field(message: &[u8], wanted: u32) -> &[u8] {
+    wire::fields(message).flatten().find(|(number, _)| *number == wanted).unwrap().1.bytes().unwrap()
+}
+
+fn wrapped(number: u32, content: &[u8]) -> Vec<u8> {
+    let mut message = Vec::new();
+    wire::put(&mut message, number, wire::Value::Bytes(content));
+    message
+}
+
+fn gzip(content: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(content).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Files whose names end in `.pb` are deflated, and the others stored.
+fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut archive = ZipArchiveWriter::new(&mut bytes);
+    for (name, content) in files {
+        let deflated = name.ends_with(".pb");
+        let method = if deflated { CompressionMethod::DEFLATE } else { CompressionMethod::STORE };
+        let (mut entry, config) = archive.new_file(*name).compression_method(method).start().unwrap();
+        let sink: Box<dyn Write> = if deflated {
+            Box::new(DeflateEncoder::new(&mut entry, Compression::fast()))
+        } else {
+            Box::new(&mut entry)
+        };
+        let mut writer = config.wrap(sink);
+        writer.write_all(content).unwrap();
+        let descriptor = writer.finish().unwrap().1;
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap();
+    bytes
+}
+
+#[test]
+fn the_kind_is_told_from_content_and_from_a_head() {
+    let meta_graph = field(SAVED_MODEL, 2);
+    let library_only = wrapped(2, field(field(meta_graph, 2), 2));
+    let cases = [
+        (SAVED_MODEL, ModelKind::SavedModel),
+        (&wrapped(2, meta_graph), ModelKind::SavedModel),
+        (&[b"\x08\x01".as_slice(), &wrapped(2, &wrapped(7, field(meta_graph, 7)))].concat(), ModelKind::SavedModel),
+        (meta_graph, ModelKind::MetaGraphDef),
+        (&wrapped(2, GRAPH), ModelKind::MetaGraphDef),
+        (&wrapped(2, &library_only), ModelKind::MetaGraphDef),
+        (GRAPH, ModelKind::GraphDef),
+        (&library_only, ModelKind::GraphDef),
+        (b"\x12\x00\x22\x02\x08\x01", ModelKind::GraphDef),
+    ];
+    for (index, (content, kind)) in cases.into_iter().enumerate() {
+        assert_eq!(opened(content).unwrap().0, kind, "case {index}");
+        assert!(looks_like_model(head(content)) && looks_like_model(head(&gzip(content))), "case {index}");
+    }
+}
+
+#[test]
+fn other_things_that_people_drop_are_not_models() {
+    let topology = b"\x0a\x04\x02\x02\x01\x02\x10\x01\x18\x08\x22\x04\x00\x00\x00\x00";
+    let others: [&[u8]; 6] = [
+        topology,
+        b"\n{\"devices\": [\"/device:GPU:0\"]}",
+        b"/job:localhost/replica:0/task:0/device:CPU:0\n",
+        b"InvalidArgumentError: Cannot assign a device for operation a: {{node a}} was explicitly assigned",
+        b"\tGPU0\tGPU1\nGPU0\t X \tNV4\n",
+        b"",
+    ];
+    for other in others {
+        assert!(!looks_like_model(other) && !looks_like_model(&gzip(other)), "{other:?}");
+    }
+}
+
+#[test]
+fn containers_give_the_graph() {
+    let archive = zipped(&[
+        ("__MACOSX/._saved_model.pb", b"attributes"),
+        ("model/assets/inner/saved_model.pb", GRAPH),
+        ("model/fingerprint.pb", b"\x08\x01"),
+        ("model/saved_model.pb", SAVED_MODEL),
+    ]);
+    for content in [gzip(SAVED_MODEL), gzip(&archive), archive] {
+        assert_eq!(opened(&content), opened(SAVED_MODEL));
+    }
+    assert_eq!(opened(&zipped(&[("graph.pbtxt", TEXT)])).unwrap(), opened(TEXT).unwrap());
+}
+
+#[test]
+fn a_zip_is_searched_without_its_weights() {
+    const PIECE: usize = 100_000;
+    let weights = vec![0; 20 * PIECE];
+    let archive = zipped(&[("variables/a", &weights), ("saved_model.pb", SAVED_MODEL), ("variables/b", &weights)]);
+    let mut pieces = Vec::new();
+    let member = loop {
+        match zip::search(archive.len() as u64, &pieces).unwrap() {
+            zip::Search::Needs(at) => pieces.push((at, &archive[at as usize..archive.len().min(at as usize + PIECE)])),
+            zip::Search::Found(member) => break member,
+        }
+    };
+    assert!(pieces.len() <= 4, "{} pieces", pieces.len());
+    let data = &archive[member.range.start as usize..member.range.end as usize];
+    assert_eq!(opened(&[&member.before, data, &member.after].concat()), opened(SAVED_MODEL));
+}
+
+#[test]
+fn wrong_formats_are_named() {
+    let onnx =
+        [b"\x08\x08\x12\x07pytorch".as_slice(), &wrapped(7, &wrapped(1, b"\x0a\x01x\x12\x01y\x22\x04Relu"))].concat();
+    let cases: [(&[u8], &str); 8] = [
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS"),
+        (b"\x89HDF\r\n\x1a\n", "HDF5"),
+        (b"\x1c\0\0\0TFL3", "TFLite"),
+        (b"\0\0\x06\x08\x01\x1a\x02\x08\x01", "checkpoint"),
+        (&onnx, "ONNX"),
+        (&zipped(&[("config.json", b"{}"), ("model.weights.h5", b"")]), "Keras"),
+        (&zipped(&[("model/data.pkl", b"")]), "PyTorch"),
+        (&gzip(&[&[0; 257], b"ustar".as_slice(), &[0; 9000]].concat()), "tar archive"),
+    ];
+    for (content, name) in cases {
+        assert!(refused(content).contains(name) && looks_like_model(content), "{name}: {}", refused(content));
+    }
+    assert_eq!([refused(b""), refused(b"\r\n")], ["the file is empty"; 2]);
+    assert!(refused(b"<!DOCTYPE html>").contains("web page"));
+}
+
+#[test]
+fn cut_files_say_so() {
+    for whole in [SAVED_MODEL, GRAPH, TEXT, &gzip(GRAPH), &zipped(&[("saved_model.pb", SAVED_MODEL)])] {
+        let message = refused(&whole[..whole.len() - 2]);
+        assert!(message.contains("truncated"), "{message}");
+    }
+}
+
+#[test]
+fn limits_are_refusals() {
+    assert_eq!(compressed::unpack(&mut gzip(GRAPH).as_slice(), 1000).unwrap_err().kind, "limit");
+    assert!(refused(&gzip(&gzip(&gzip(&gzip(GRAPH))))).contains("limit"));
+    assert!(check_size(MAX_BYTES).is_ok() && check_size(MAX_BYTES + 1).is_err());
+}
+
+#[test]
+fn what_opens_after_damage_is_still_protobuf() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for sample in [TEXT, &GRAPH[..600], &gzip(TEXT), &zipped(&[("graph.pbtxt", TEXT)])] {
+        for _ in 0..200 {
+            let mut content = sample.to_vec();
+            content[random.usize(..sample.len())] = random.u8(..);
+            if let Ok((_, binary)) = opened(&content) {
+                assert!(wire::fields(&binary).all(|field| field.is_ok()));
+            }
+        }
+    }
+}

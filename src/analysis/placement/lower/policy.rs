@@ -1,0 +1,111 @@
+//! A call's inline policy, and the three ways to place an inlined body. Mirrors `GetFunctionCallInlinePolicy` and the
+//! `InlinedFunctionBodyPlacer`s.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::placement::kinds::{Class, Kind};
+use crate::analysis::placement::specs::{Request, Specs};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::quoted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Policy {
+    /// The inliner's preset. TensorFlow's lowering never chooses it, so it appears only in a what-if.
+    Default,
+    SingleDevice,
+    MultiDevice,
+}
+
+impl Policy {
+    pub(crate) const ALL: [Self; 3] = [Self::Default, Self::SingleDevice, Self::MultiDevice];
+
+    pub(crate) fn word(self) -> &'static str {
+        ["default", "single_device", "multi_device"][self as usize]
+    }
+
+    pub(super) fn of(call: &Kind) -> Self {
+        if call.class == Class::PartitionedCall || call.marks.multi_device {
+            Self::MultiDevice
+        } else {
+            Self::SingleDevice
+        }
+    }
+}
+
+impl FromStr for Policy {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let word = text.to_ascii_lowercase().replace('-', "_");
+        Self::ALL.into_iter().find(|policy| policy.word() == word).ok_or_else(|| {
+            Diagnostic::error("usage", format!("{} is not an inline policy", quoted(text)))
+                .hint("use default, single_device or multi_device")
+        })
+    }
+}
+
+/// Gives the nodes of one inlined call their requests.
+#[derive(Clone, Copy)]
+pub(super) struct BodyPlacer {
+    pub policy: Policy,
+    pub caller: Request,
+}
+
+impl BodyPlacer {
+    pub(super) fn input(self, source: Request) -> Request {
+        if self.policy == Policy::SingleDevice { self.caller } else { source }
+    }
+
+    #[inline]
+    pub(super) fn body(self, own: Request, specs: &mut Specs) -> Request {
+        match self.policy {
+            Policy::Default => own,
+            Policy::MultiDevice if own != Request::NONE => specs.overlay_requests(self.caller, own),
+            Policy::MultiDevice | Policy::SingleDevice => self.caller,
+        }
+    }
+
+    pub(super) fn output(self) -> Request {
+        if self.policy == Policy::SingleDevice { self.caller } else { Request::NONE }
+    }
+
+    pub(super) fn control(self) -> Request {
+        if self.policy == Policy::Default { Request::NONE } else { self.caller }
+    }
+
+    /// Whether an input or output `Identity` is colocated with the node that feeds it.
+    pub(super) fn ties_identities(self) -> bool {
+        self.policy == Policy::MultiDevice
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[cfg(target_arch = "wasm32")]
+    use wasm_bindgen_test::wasm_bindgen_test as test;
+
+    use super::*;
+
+    /// The requests of the input, a pinned body node, a free one, the output and the control nodes.
+    fn requests(policy: Policy) -> [String; 5] {
+        let mut specs = Specs::new();
+        let [caller, source, own] = ["/job:a/gpu:1", "/job:b", "/cpu:0"].map(|text| specs.request(text.as_bytes()));
+        let placer = BodyPlacer { policy, caller };
+        let [pinned, free] = [own, Request::NONE].map(|own| placer.body(own, &mut specs));
+        [placer.input(source), pinned, free, placer.output(), placer.control()]
+            .map(|found| specs.text(found).to_owned())
+    }
+
+    #[test]
+    fn each_policy_places_a_body_in_its_own_way() {
+        assert_eq!(requests(Policy::Default), ["/job:b", "/cpu:0", "", "", ""]);
+        assert_eq!(requests(Policy::SingleDevice), ["/job:a/gpu:1"; 5]);
+        assert_eq!(
+            requests(Policy::MultiDevice),
+            ["/job:b", "/job:a/device:CPU:0", "/job:a/gpu:1", "", "/job:a/gpu:1"]
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! Errors and warnings about a graph, with repeats folded.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+
+use super::{Fix, Step};
+use crate::analysis::advice;
+use crate::base::diagnostic::{Details, Diagnostic, Severity};
+use crate::base::wording::{counted, list};
+
+/// Past this many different problems, further ones are only counted.
+const MAX_DISTINCT: usize = 100;
+const MAX_OTHERS: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Problem {
+    pub severity: Severity,
+    pub kind: String,
+    pub node: Option<String>,
+    pub message: String,
+    /// Fixes, best first. Those that were tried say so.
+    pub hints: Vec<String>,
+    /// Those of the tried fixes that are a change of options.
+    pub fixes: Vec<Fix>,
+    /// How many nodes have this problem.
+    pub count: u32,
+    /// A few more of them.
+    pub others: Vec<String>,
+    /// The member of a colocation group that causes a conflict.
+    pub culprit: Option<String>,
+    /// The nodes that lead to the culprit, each with what ties it to the next.
+    pub path: Vec<Step>,
+}
+
+impl Problem {
+    /// An error with the general fixes for its kind.
+    pub(super) fn error(kind: &str, message: impl Into<String>) -> Self {
+        advice::error(kind, message).into()
+    }
+
+    /// TensorFlow reports some problems as of another kind than their cause suggests.
+    pub(super) fn of_kind(self, kind: &str) -> Self {
+        Self { kind: kind.to_owned(), ..self }
+    }
+
+    /// In the form that is drawn everywhere. It leaves out the path.
+    pub(crate) fn diagnostic(&self) -> Diagnostic {
+        let mut message = self.message.clone();
+        if self.count > 1 {
+            let such_as = if self.others.len() + 1 < self.count as usize { ", such as" } else { ":" };
+            let others =
+                if self.others.is_empty() { String::new() } else { format!("{such_as} {}", list(&self.others, "and")) };
+            message += &format!(" (and {}{others})", counted(self.count - 1, "other"));
+        }
+        let (kind, subject, hints) = (self.kind.clone(), self.node.clone(), self.hints.clone());
+        Diagnostic::of(Details { severity: self.severity, kind, subject, message, hints })
+    }
+
+    fn fold(&mut self, count: u32, node: &dyn Fn() -> Option<String>) {
+        self.count = self.count.saturating_add(count);
+        if self.others.len() < MAX_OTHERS {
+            self.others.extend(node());
+        }
+    }
+}
+
+impl From<Diagnostic> for Problem {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let Details { severity, kind, subject, message, hints } = diagnostic.into_details();
+        Self {
+            severity,
+            kind,
+            node: subject,
+            message,
+            hints,
+            fixes: Vec::new(),
+            count: 1,
+            others: Vec::new(),
+            culprit: None,
+            path: Vec::new(),
+        }
+    }
+}
+
+/// Problems in the order in which they were first met.
+#[derive(Default)]
+pub(super) struct Problems {
+    pub list: Vec<Problem>,
+    indices: FxHashMap<u64, u32>,
+}
+
+impl Problems {
+    /// Records a problem of `node`, and returns its index. Problems with one `likeness` are one, described once.
+    pub(super) fn add(
+        &mut self,
+        likeness: impl Hash,
+        node: &dyn Fn() -> Option<String>,
+        describe: &dyn Fn() -> Problem,
+    ) -> u32 {
+        self.add_many(FxBuildHasher.hash_one(likeness), 1, node, describe)
+    }
+
+    /// Records a problem that is like those with the same words.
+    pub(super) fn push(&mut self, problem: &Problem) -> u32 {
+        let likeness = FxBuildHasher.hash_one((&problem.kind, &problem.message));
+        self.add_many(likeness, problem.count, &|| problem.node.clone(), &|| problem.clone())
+    }
+
+    fn add_many(
+        &mut self,
+        key: u64,
+        count: u32,
+        node: &dyn Fn() -> Option<String>,
+        describe: &dyn Fn() -> Problem,
+    ) -> u32 {
+        let next = self.list.len().min(MAX_DISTINCT) as u32;
+        let index = self.indices.get(&key).copied().unwrap_or(next);
+        if let Some(known) = self.list.get_mut(index as usize) {
+            known.fold(count, node);
+        } else if self.list.len() == MAX_DISTINCT {
+            let message =
+                format!("it has a problem that is not listed, because {MAX_DISTINCT} different ones came before");
+            let problem = Problem::from(Diagnostic::error("other", message).hint("fix those first"));
+            self.list.push(Problem { severity: self.list[0].severity, node: node(), count, ..problem });
+        } else {
+            self.indices.insert(key, index);
+            self.list.push(Problem { node: node(), ..describe() });
+        }
+        index
+    }
+}

@@ -1,0 +1,8 @@
+//! What every layer uses. Knows nothing of devices.
+
+pub(crate) mod csv;
+pub(crate) mod diagnostic;
+pub(crate) mod progress;
+pub(crate) mod text;
+pub(crate) mod wire;
+pub(crate) mod wording;

@@ -1,0 +1,38 @@
+//! `--svg`, for `topology` and `mesh`.
+
+use std::path::PathBuf;
+
+use crate::api::mesh::MeshAnswer;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::frontend::cli::files;
+use crate::machine::snapshot::Snapshot;
+use crate::view::{gpu, torus};
+
+#[derive(clap::Args)]
+pub(in crate::frontend::cli) struct PictureOptions {
+    /// Write the page's picture to this file
+    #[arg(long, value_name = "FILE")]
+    pub svg: Option<PathBuf>,
+    /// What the picture's colours show: host, or for a mesh axis:NAME or load:NAME
+    #[arg(long, alias = "colour-by", value_name = "WHAT", requires = "svg")]
+    color_by: Option<String>,
+    /// Draw a 3D slice in space rather than as planes side by side
+    #[arg(long = "3d", requires = "svg")]
+    in_3d: bool,
+}
+
+impl PictureOptions {
+    /// A machine without a TPU slice is drawn as the wiring of its first host.
+    pub(in crate::frontend::cli) fn write(&self, machine: &Snapshot, mesh: Option<&MeshAnswer>) -> Result<()> {
+        let Some(path) = &self.svg else { return Ok(()) };
+        let svg = match &machine.tpu {
+            Some(topology) => torus::svg(topology, mesh, self.color_by.as_deref().unwrap_or_default(), self.in_3d)?,
+            None if self.in_3d || self.color_by.is_some() => {
+                let problem = Diagnostic::error("usage", "`--color-by` and `--3d` are for pictures of TPU slices");
+                return Err(problem.hint("leave them out"));
+            }
+            None => gpu::machine_scene(machine, 0)?.to_svg(false),
+        };
+        files::write(path, svg.as_bytes())
+    }
+}

@@ -1,0 +1,135 @@
+//! The command line. Reads files and prints; every answer comes from `api`.
+
+mod assign;
+mod devices;
+mod diagnose;
+mod files;
+mod links;
+mod mesh;
+mod name;
+mod place;
+mod probe;
+mod progress;
+mod serve;
+mod site;
+mod snapshot;
+mod source;
+mod terminal;
+mod topology;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::terminal::Terminal;
+use crate::api::Session;
+use crate::base::diagnostic::Result;
+
+const EXAMPLES: &str = "\
+Examples:
+  device-explorer                                      open the page on this machine
+  device-explorer devices dgx-h100                     what do I have?
+  device-explorer mesh v5p-128 --shape data=4,model=16 how does my mesh land on it?
+  device-explorer place my_model/ --devices gpu=2      where will each op run, and why?
+  device-explorer diagnose error.log                   what does this error mean?
+
+Exit status: 0 for an answer, 1 when the answer is \"this cannot work\", 2 for unusable input.";
+
+/// Shows what accelerators you have, how they are wired, and where TensorFlow and JAX will put your work.
+#[derive(Parser)]
+#[command(name = "device-explorer", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// With no command, `serve` runs.
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Devices(devices::Args),
+    Links(links::Args),
+    Topology(topology::Args),
+    Mesh(mesh::Args),
+    Assign(assign::Args),
+    Place(place::Args),
+    Diagnose(diagnose::Args),
+    Name(name::Args),
+    Snapshot(snapshot::Args),
+    Probe(probe::Args),
+    Serve(serve::Args),
+    Site(site::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  device-explorer completions bash > ~/.local/share/bash-completion/completions/device-explorer"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What a command found. Unusable input is an `Err` instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Answered,
+    CannotWork,
+}
+
+impl Verdict {
+    fn of(works: bool) -> Self {
+        if works { Self::Answered } else { Self::CannotWork }
+    }
+}
+
+/// The binary's entry point. Not part of the library's interface.
+pub fn main() -> ExitCode {
+    if let Some(status) = crate::live::hardware::run_if_child() {
+        return status;
+    }
+    let mut terminal = Terminal::new();
+    let verdict = parse().and_then(|command| run(command, &mut terminal));
+    match terminal.finish().and(verdict) {
+        Ok(Verdict::Answered) => ExitCode::SUCCESS,
+        Ok(Verdict::CannotWork) => ExitCode::from(1),
+        Err(diagnostic) => {
+            terminal::complain(&diagnostic);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn parse() -> Result<Command> {
+    let cli = Cli::try_parse().map_err(|error| {
+        // A mistyped command is read as the MODEL of `serve`, and clap would blame what follows it.
+        let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+        let mistyped = Cli::command().find_subcommand(&first).is_none() && error.use_stderr();
+        mistyped.then(|| serve::mistyped_command(&first)).flatten().unwrap_or_else(|| error.exit())
+    })?;
+    Ok(cli.command.unwrap_or(Command::Serve(cli.serve)))
+}
+
+fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {
+    // Freeing a graph of a million nodes takes time, and the process is about to end.
+    let session: &mut Session = Box::leak(Box::new(Session::new(progress::draw)));
+    match command {
+        Command::Devices(args) => devices::run(args, session, out),
+        Command::Links(args) => links::run(args, session, out),
+        Command::Topology(args) => topology::run(args, session, out),
+        Command::Mesh(args) => mesh::run(args, session, out),
+        Command::Assign(args) => assign::run(args, session, out),
+        Command::Place(args) => place::run(args, session, out),
+        Command::Diagnose(args) => diagnose::run(args, session, out),
+        Command::Name(args) => name::run(&args, out),
+        Command::Snapshot(args) => snapshot::run(args, session, out),
+        Command::Probe(args) => probe::run(args, session, out),
+        Command::Serve(args) => serve::run(args, session, out),
+        Command::Site(args) => site::run(&args, out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "device-explorer", &mut script);
+            out.lines(&String::from_utf8_lossy(&script));
+            Ok(Verdict::Answered)
+        }
+    }
+}

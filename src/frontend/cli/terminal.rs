@@ -1,0 +1,139 @@
+//! Standard output for a person or a program. Every string is made printable here, so no caller has to remember to.
+
+use std::io::{self, BufWriter, Stdout, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use comfy_table::{CellAlignment, Table};
+use serde::Serialize;
+
+use super::progress;
+use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::wording::printable;
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+
+/// Remembers the first failed write and drops what follows, so that printing needs no `?`.
+pub(super) struct Terminal {
+    out: BufWriter<Stdout>,
+    colour: bool,
+    failure: Option<io::Error>,
+}
+
+impl Terminal {
+    pub(super) fn new() -> Self {
+        // anstream honours NO_COLOR, CLICOLOR and whether this is a terminal.
+        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), colour, failure: None }
+    }
+
+    /// One line of JSON.
+    pub(super) fn json(&mut self, value: &impl Serialize) {
+        self.write(|out| {
+            serde_json::to_writer(&mut *out, value)?;
+            writeln!(out)
+        });
+    }
+
+    /// The answer, or a heading.
+    pub(super) fn headline(&mut self, text: &str) {
+        self.styled(BOLD, text);
+    }
+
+    pub(super) fn line(&mut self, text: &str) {
+        self.styled(Style::new(), text);
+    }
+
+    /// Text that may hold line breaks of our own.
+    pub(super) fn lines(&mut self, text: &str) {
+        text.lines().for_each(|line| self.line(line));
+    }
+
+    pub(super) fn blank(&mut self) {
+        self.line("");
+    }
+
+    pub(super) fn styled(&mut self, style: Style, text: &str) {
+        let style = if self.colour { style } else { Style::new() };
+        self.write(|out| writeln!(out, "{style}{}{style:#}", printable(text)));
+    }
+
+    /// Aligned columns. A heading that starts with `>` makes its column right-aligned.
+    pub(super) fn table(&mut self, headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+        let mut table = Table::new();
+        table.load_preset(comfy_table::presets::NOTHING);
+        table.set_header(headings.iter().map(|heading| printable(heading.trim_start_matches('>'))));
+        for row in rows {
+            table.add_row(row.iter().map(|cell| printable(cell)));
+        }
+        for (column, heading) in table.column_iter_mut().zip(headings) {
+            column.set_padding((0, 1));
+            if heading.starts_with('>') {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        // The preset draws no borders, so the padding is the only gap between columns.
+        table.column_iter_mut().skip(1).for_each(|column| _ = column.set_padding((1, 1)));
+        for (index, line) in table.lines().enumerate() {
+            self.styled(if index == 0 { DIM } else { Style::new() }, line.trim_end());
+        }
+    }
+
+    /// A diagnostic that is part of the answer.
+    pub(super) fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+        let colour = self.colour;
+        self.write(|out| draw(diagnostic, colour, out));
+    }
+
+    /// Shows what has been printed so far, for a command that goes on running.
+    pub(super) fn flush(&mut self) {
+        self.write(Write::flush);
+    }
+
+    /// A reader that stopped listening, such as `head`, is no failure.
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.flush();
+        match self.failure {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Diagnostic::error("output", format!("cannot write to standard output: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&mut self, print: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+        progress::clear();
+        if self.failure.is_none() {
+            self.failure = print(&mut self.out).err();
+        }
+    }
+}
+
+/// Writes to standard error, where it cannot mix with JSON.
+pub(super) fn complain(diagnostic: &Diagnostic) {
+    progress::clear();
+    // With standard error gone too there is nobody left to tell.
+    let _ = draw(diagnostic, true, &mut anstream::stderr());
+}
+
+fn draw(diagnostic: &Diagnostic, colour: bool, out: &mut dyn Write) -> io::Result<()> {
+    let paint = |hue: AnsiColor| if colour { hue.on_default().bold() } else { Style::new() };
+    let hint_style = paint(AnsiColor::Cyan);
+    let style = paint(match diagnostic.severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Blue,
+    });
+    let word = diagnostic.severity.word();
+    write!(out, "{style}{word}:{style:#} ")?;
+    if let Some(subject) = &diagnostic.subject {
+        write!(out, "{}: ", printable(subject))?;
+    }
+    writeln!(out, "{}", printable(&diagnostic.message))?;
+    let width = word.len();
+    diagnostic
+        .hints
+        .iter()
+        .try_for_each(|hint| writeln!(out, "{hint_style}{:>width$}:{hint_style:#} {}", "hint", printable(hint)))
+}

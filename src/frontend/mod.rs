@@ -1,0 +1,11 @@
+//! The fronts. Each gathers input and shows output, and has no rule of its own.
+
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) mod cli;
+#[cfg(target_arch = "wasm32")]
+#[warn(dead_code, unused_imports)]
+pub(crate) mod js;
+pub(crate) mod library;
+#[cfg(target_arch = "wasm32")]
+#[warn(dead_code, unused_imports)]
+pub(crate) mod ui;

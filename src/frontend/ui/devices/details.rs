@@ -1,0 +1,63 @@
+//! The side panel: one device, and its host.
+
+use yew::prelude::*;
+
+use super::Overview;
+use crate::base::diagnostic::Diagnostic;
+use crate::frontend::ui::context::Explorer;
+use crate::frontend::ui::widgets::{CopyButton, button, details_panel, diagnostic_card, facts};
+use crate::machine::snapshot::Device;
+use crate::view::devices::{device_facts, host_facts};
+
+pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, device: &Device) -> Html {
+    let host = &overview.snapshot.hosts[host_index];
+    let card = |problem: Diagnostic| diagnostic_card(&problem, Html::default());
+    let problem = device.problem.as_ref().map(|problem| card(Diagnostic::error("device", problem)));
+    let differences =
+        overview.differences(host_index).map(|how| card(Diagnostic::warning("outlier", format!("it {how}"))));
+    let about_host = host_facts(host);
+    let body = html! {
+        <>
+            <code class="full-name">{device.name.to_string()}</code>
+            {problem}
+            {facts(device_facts(device, &overview.snapshot))}
+            {role(explorer, overview, device)}
+            if differences.is_some() || !about_host.is_empty() {
+                <h3>{"Host "}{host.label()}</h3>
+                {differences}
+                {facts(about_host)}
+            }
+        </>
+    };
+    let context = explorer.clone();
+    let on_close = explorer.param("selected").map(|_| Callback::from(move |()| context.select_devices(&[])));
+    details_panel(&device.name.label(), on_close, body)
+}
+
+fn role(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
+    let is_chosen = explorer.chosen_device().as_ref() == Some(&device.name);
+    let is_default = overview.default.as_ref() == Some(&device.name);
+    let (label, choice, effect) = if is_chosen {
+        (
+            "Clear the current device",
+            String::new(),
+            "This is the current device: Placement puts ops that name no device here.",
+        )
+    } else {
+        (
+            "Make it the current device",
+            device.name.to_string(),
+            "Placement would then put ops that name no device here.",
+        )
+    };
+    let choose = explorer.setter("device");
+    html! {
+        <div class="role">
+            <div class="actions">
+                {button("", label, move || choose.emit(choice.clone()))}
+                <CopyButton label="Copy name" text={device.name.to_string()} />
+            </div>
+            <p class="muted">{effect}{is_default.then_some(" It is this machine's default device.")}</p>
+        </div>
+    }
+}

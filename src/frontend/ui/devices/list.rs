@@ -1,0 +1,130 @@
+//! The list of devices, grouped by host.
+
+use std::rc::Rc;
+
+use yew::prelude::*;
+
+use super::{FILTER, Overview, badge, swatch};
+use crate::frontend::ui::browser;
+use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::widgets::{
+    Cell, Column, Export, Row, Sort, WindowedTable, button, export_buttons, section, text_field,
+};
+use crate::machine::snapshot::{Device, Snapshot};
+use crate::view::devices::{Field, Line, Value, host_summary, lines, narrow_link, short_name};
+
+/// A column's word, after a `-` if it is descending.
+const SORT: &str = "device-sort";
+
+#[derive(PartialEq, Properties)]
+pub(super) struct DeviceListProps {
+    pub overview: Rc<Overview>,
+}
+
+#[function_component]
+pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html {
+    let explorer = use_explorer();
+    let filter = explorer.param(FILTER).unwrap_or_default();
+    let fields = use_memo(overview.clone(), |overview| Field::of(&overview.snapshot));
+    let sort = explorer.param(SORT).and_then(|word| {
+        let column = fields.iter().position(|field| field.column().0 == word.trim_start_matches('-'))?;
+        Some(Sort { column, descending: word.starts_with('-') })
+    });
+    let order = sort.map(|sort| (fields[sort.column], sort.descending));
+    let lines = use_memo((overview.clone(), filter.to_owned(), order), |(overview, filter, order)| {
+        lines(&overview.snapshot, &overview.outliers, filter, *order)
+    });
+
+    let (actions, count) = (actions(&explorer, overview.snapshot.clone(), lines.clone()), lines.len());
+    let columns: Rc<[Column]> = fields.iter().map(|&field| column(field)).collect();
+    let titled = fields.clone();
+    let on_sort = explorer.setter(SORT).reform(move |sort: Sort| {
+        format!("{}{}", if sort.descending { "-" } else { "" }, titled[sort.column].column().0)
+    });
+    let (context, overview) = (explorer.clone(), overview.clone());
+    let row = Callback::from(move |index: usize| Some(row(&context, &overview, &fields, *lines.get(index)?)));
+    let context = explorer.clone();
+    let on_select = Callback::from(move |name: String| context.select_devices(name.parse().ok().as_slice()));
+    let selected = Vec::from_iter(explorer.selected_devices().iter().map(ToString::to_string));
+    let table = html! {
+        <>
+            <WindowedTable label="Devices" {columns} {count} {row} {sort} {on_sort} {selected} {on_select} rows_in_sight={18} />
+            if count == 0 { <p class="muted">{"No device matches the filter."}</p> }
+        </>
+    };
+    section("Devices", actions, table)
+}
+
+fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
+    let (filter, clear, saved) = (explorer.param(FILTER), explorer.setter(FILTER), snapshot.clone());
+    let export = Callback::from(move |()| Box::pin(std::future::ready(Some(exported(&snapshot, &lines)))) as Export);
+    let save =
+        move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
+    html! {
+        <>
+            {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
+            if filter.is_some() { {button("chip", "Show all", move || clear.emit(String::new()))} }
+            {export_buttons("devices", export)}
+            {button("quiet", "Save snapshot", save)}
+        </>
+    }
+}
+
+fn column(field: Field) -> Column {
+    let (_, title, width) = field.column();
+    Column { numeric: field.is_numeric(), ..Column::text(title, width) }
+}
+
+fn cell(field: Field, device: &Device, snapshot: &Snapshot) -> Cell {
+    match field.value(device, snapshot) {
+        Some(Value { number: Some(number), text }) if field.is_numeric() => Cell::number(number as f64, text),
+        Some(value) => Cell::text(value.text),
+        None if field.applies_to(device) => Cell::unknown(),
+        None => Cell::default(),
+    }
+}
+
+fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Row {
+    let host = &overview.snapshot.hosts[line.host];
+    let Some(device) = line.device.map(|index| &host.devices[index]) else {
+        let (name, differences) = (host.label(), overview.differences(line.host));
+        let flag = differences.is_some().then(|| badge("warning", "differs"));
+        let about = differences.unwrap_or_else(|| host_summary(host));
+        let title = format!("{name}: {about}");
+        return Row::heading(Cell::rich(title, html! { <>{name}{flag}<span class="about">{about}</span></> }));
+    };
+    let draw = |&field: &Field| {
+        let html = match (field, &device.problem) {
+            (Field::Device, _) => Some(name_with_roles(explorer, overview, device)),
+            (Field::Model, Some(problem)) => Some(html! { <>{badge("error", "problem")}{" "}{problem}</> }),
+            (Field::Pcie, _) => narrow_link(device).map(|link| html! { <span class="badge warning">{link}</span> }),
+            (Field::Origin, _) => Some(badge(device.origin.word(), device.origin.word())),
+            _ => None,
+        };
+        let cell = cell(field, device, &overview.snapshot);
+        Cell { html: html.or(cell.html), ..cell }
+    };
+    Row::new(device.name.to_string(), fields.iter().map(draw).collect())
+}
+
+fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
+    let name = Some(&device.name);
+    let role = if explorer.chosen_device().as_ref() == name {
+        Some(badge("current", "current"))
+    } else {
+        (overview.default.as_ref() == name).then(|| badge("", "default"))
+    };
+    html! { <>{swatch(&device.name, explorer.dark)}{short_name(&device.name)}{role}</> }
+}
+
+/// Every column, whichever are shown, and what the headings and badges tell.
+fn exported(snapshot: &Snapshot, lines: &[Line]) -> (Rc<[Column]>, Vec<Row>) {
+    let columns = Field::ALL.map(column).into_iter().chain(["Host", "Problem"].map(|title| Column::text(title, 0)));
+    let rows = lines.iter().filter_map(|line| {
+        let host = &snapshot.hosts[line.host];
+        let device = &host.devices[line.device?];
+        let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
+        Some(Row::new("", Field::ALL.iter().map(|&field| cell(field, device, snapshot)).chain(more).collect()))
+    });
+    (columns.collect(), rows.collect())
+}

@@ -1,0 +1,105 @@
+//! The page's way to the request handler, which runs in a Web Worker where there can be one.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::Blob;
+use yew::Callback;
+
+use super::browser;
+use super::host::Host;
+use crate::api::{Request, Response, Routed};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Progress;
+
+/// The kind of the error that a request gets when the user cancels it.
+pub(crate) const CANCELLED: &str = "cancelled";
+
+/// One for each element. Requests are answered in the order asked.
+#[derive(Clone)]
+pub(crate) struct Engine(Rc<Shared>);
+
+struct Shared {
+    host: Host,
+    waiting: Cell<u32>,
+    generation: Cell<u32>,
+    /// Told what is being done, and `None` once nothing is.
+    watcher: RefCell<Callback<Option<Progress>>>,
+}
+
+impl Engine {
+    pub(crate) fn new(host: Host) -> Self {
+        Self(Rc::new(Shared { host, waiting: Cell::new(0), generation: Cell::new(0), watcher: RefCell::default() }))
+    }
+
+    pub(crate) async fn ask<Q: Routed>(&self, query: Q) -> Result<Q::Answer> {
+        self.ask_with(query, Vec::new()).await
+    }
+
+    /// The files are read in the worker, as the request's attachments.
+    pub(crate) async fn ask_with<Q: Routed>(&self, query: Q, files: Vec<Blob>) -> Result<Q::Answer> {
+        Q::answer_from(self.send(query.into_request(), files).await?)
+    }
+
+    /// Changes whenever the worker is replaced, after a cancel or a crash. What the old one kept is then gone.
+    pub(crate) fn generation(&self) -> u32 {
+        self.0.generation.get()
+    }
+
+    /// Ends the worker. Every request under way fails with the kind [`CANCELLED`].
+    pub(crate) fn cancel(&self) {
+        self.0.host.cancel();
+    }
+
+    pub(super) fn watch(&self, watcher: Callback<Option<Progress>>) {
+        self.0.watcher.replace(watcher);
+    }
+
+    fn report(&self, progress: Option<Progress>) {
+        let watcher = self.0.watcher.borrow().clone();
+        watcher.emit(progress);
+    }
+
+    async fn send(&self, request: Request, files: Vec<Blob>) -> Result<Response> {
+        let internal =
+            |error: postcard::Error| Diagnostic::error("internal", format!("a message was garbled: {error}"));
+        let request = postcard::to_allocvec(&request).map_err(internal)?;
+        let engine = self.clone();
+        let on_progress = Closure::<dyn Fn(String, f64, Option<f64>)>::new(move |stage, done, total: Option<f64>| {
+            engine.report(Some(Progress { stage, done: done as u64, total: total.map(|total| total as u64) }));
+        });
+        let (shared, generation) = (&self.0, self.generation());
+        if shared.waiting.replace(shared.waiting.get() + 1) == 0 {
+            self.report(Some(Progress::new("Working", 0, None)));
+        }
+        let reply = JsFuture::from(shared.host.ask(request, files, on_progress.into_js_value().unchecked_ref())).await;
+        if shared.waiting.replace(shared.waiting.get() - 1) == 1 {
+            self.report(None);
+        }
+        match reply {
+            Ok(bytes) => postcard::from_bytes(&Uint8Array::unchecked_from_js(bytes).to_vec()).map_err(internal)?,
+            Err(error) => {
+                shared.generation.set(self.generation().max(generation + 1));
+                Err(stopped(&error))
+            }
+        }
+    }
+}
+
+fn stopped(error: &JsValue) -> Diagnostic {
+    match browser::message_of(error) {
+        message if message == CANCELLED => Diagnostic::note(CANCELLED, "the work was cancelled"),
+        message => Diagnostic::error("worker_died", format!("the background worker stopped: {message}"))
+            .hint("a new one has taken its place, so you can try again or open something else")
+            .hint("a browser gives a page at most 4 GiB; the command line has no such limit"),
+    }
+}
+
+impl PartialEq for Engine {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}

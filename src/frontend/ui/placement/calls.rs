@@ -1,0 +1,118 @@
+//! The Calls view: the tree of calls, and what inlining did to the one that is selected.
+
+use yew::prelude::*;
+
+use super::controls::{SearchBox, choices, sentence};
+use super::details::{node_panel, open_body};
+use super::loading::use_shown;
+use super::params::{self, CALL, CALL_SEARCH, CALLER_DEVICE, NO_DEVICE, POLICY};
+use super::table::RemoteTable;
+use super::{ViewProps, changes, problems};
+use crate::analysis::placement::{CallInfo, Policy};
+use crate::api::browse::{Change, CountCalls, Inspect, Overview, Table};
+use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::widgets::{rich_text, section, select, view_layout};
+use crate::view::placement::calls_sentence;
+
+/// The devices offered for a caller. Any other can be named in the link.
+const MOST_OFFERED: usize = 256;
+
+#[function_component]
+pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
+    let (explorer, toggled) = (use_explorer(), use_state_eq(Vec::<String>::new));
+    let counts = use_shown(|ticket| CountCalls { ticket });
+    let name = explorer.selected_node().or(explorer.param(CALL)).map(str::to_owned);
+    let inspection = use_shown(|ticket| Inspect { ticket, name });
+    let Some((counts, inspection)) = counts.zip(inspection) else { return Html::default() };
+    let (summary, call) = (&overview.summary, inspection.call.as_ref());
+    let table = Table::Calls {
+        search: explorer.param(CALL_SEARCH).unwrap_or_default().to_owned(),
+        toggled: (*toggled).clone(),
+    };
+    let on_toggle = move |name: String| {
+        let others = toggled.iter().filter(|other| **other != name);
+        toggled.set(others.chain(Some(&name).filter(|name| !toggled.contains(name))).cloned().collect());
+    };
+    let actions =
+        html! { <SearchBox param={CALL_SEARCH} label="Search calls" example="policy:single_device inlined:no" /> };
+    let selected = call.map(|call| call.name.clone());
+    let main = html! {
+        <>
+            {sentence(calls_sentence(summary, &counts), &explorer.setter(CALL_SEARCH))}
+            {choices(&explorer, overview)}
+            {problems::errors(&explorer, &summary.errors, &summary.devices)}
+            {problems::warnings(&explorer, summary)}
+            if summary.call_count > 0 {
+                <div class="call-tree"><RemoteTable title="Calls" {table} {selected} {on_toggle} {actions} rows_in_sight=9 /></div>
+            }
+            <>{call.map(|call| call_section(&explorer, overview, call))}</>
+            <>{changes::section(&explorer, overview, Change::WhatIf)}</>
+            <>{changes::section(&explorer, overview, Change::Machine)}</>
+        </>
+    };
+    let is_op = call.is_none_or(|call| inspection.node.as_ref().is_some_and(|node| node.name != call.name));
+    view_layout(main, node_panel(&explorer, overview, &inspection).filter(|_| is_op))
+}
+
+fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
+    let inlined = call.not_inlined_reason.as_ref().map_or("yes".to_owned(), |why| format!("no: {why}"));
+    let rows = [
+        ("Call", format!("`{}`, a {}", call.name, if call.op == call.function { "direct call" } else { &call.op })),
+        ("Policy", format!("`{}`: {}", call.policy.word(), call.policy_reason)),
+        ("Inlined", inlined),
+        ("Caller asks", caller_request(call)),
+    ];
+    let rows = rows.map(|(name, text)| html! { <><dt>{name}</dt><dd>{rich_text(&text)}</dd></> });
+    let body = html! {
+        <>
+            <dl class="facts">{for rows}</dl>
+            <div class="toolbar">{what_if_controls(explorer, overview, call)}{open_body(explorer, overview, call)}</div>
+            if call.inlined { <RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /> }
+        </>
+    };
+    html! { <div class="call">{section(&call.function, Html::default(), body)}</div> }
+}
+
+fn caller_request(call: &CallInfo) -> String {
+    match (&*call.written_request, &*call.request) {
+        (_, "") => "for no device".to_owned(),
+        (written, request) if written == request => format!("for `{request}`"),
+        ("", request) => format!("for `{request}`, which it takes from its own caller"),
+        (written, request) => format!("for `{request}`; the file says `{written}`"),
+    }
+}
+
+fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
+    let is_changed = explorer.param(CALL) == Some(&call.name);
+    let chooser = |label, key: &'static str, options: &mut dyn Iterator<Item = (&str, &str)>| {
+        let value = explorer.param(key).filter(|_| is_changed).unwrap_or_default();
+        let mut options: Vec<_> = [("", "unchanged")].into_iter().chain(options).collect();
+        if options.iter().all(|option| option.0 != value) {
+            options.push((value, value));
+        }
+        let (explorer, name) = (explorer.clone(), call.name.clone());
+        let on_choose = Callback::from(move |value: String| {
+            // One call is changed at a time.
+            let earlier: &[_] = if is_changed { &[] } else { &[POLICY, CALLER_DEVICE] };
+            params::start_over(
+                &explorer,
+                earlier,
+                &[(CALL, Some(&name)), (key, Some(&*value).filter(|value| !value.is_empty()))],
+            );
+        });
+        select(label, value, &options, on_choose)
+    };
+    // A label such as `worker/1/GPU:0` is no device name, so only a local device goes by its label.
+    let devices = overview.summary.devices.iter().take(MOST_OFFERED).map(|device| (device.label(), device));
+    let devices: Vec<_> = devices
+        .map(|(label, device)| (if label.contains('/') { device.to_string() } else { label.clone() }, label))
+        .collect();
+    let mut devices = devices.iter().map(|(value, label)| (&**value, &**label)).chain([(NO_DEVICE, "no device")]);
+    html! {
+        <>
+            <strong>{"What if"}</strong>
+            {chooser("Policy", POLICY, &mut Policy::ALL.into_iter().map(|policy| (policy.word(), policy.word())))}
+            {chooser("Caller's device", CALLER_DEVICE, &mut devices)}
+        </>
+    }
+}

@@ -1,0 +1,129 @@
+//! What stands at the top of both views: the answer, the choices, and where in the model one is.
+
+use gloo::timers::callback::Timeout;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::params::{self, COMPARE, FUNCTION, MAIN_GRAPH, MODEL_KEYS, SIGNATURE, SOFT, WHAT_IF_KEYS};
+use crate::analysis::placement::Entry;
+use crate::api::browse::{Change, Overview};
+use crate::api::place::ModelInfo;
+use crate::base::wording::counted;
+use crate::frontend::ui::browser;
+use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::widgets::{Chooser, answer, button, check_box, diagnostic_card, text_field};
+use crate::view::placement::Phrase;
+
+const TYPING_PAUSE_MS: u32 = 150;
+
+pub(super) fn sentence(phrases: Vec<Phrase>, on_search: &Callback<String>) -> Html {
+    let draw = |Phrase { text, search }| {
+        let on_search = on_search.clone();
+        match search {
+            Some(search) => button("link", text, move || on_search.emit(search.clone())),
+            None => text.into(),
+        }
+    };
+    answer(phrases.into_iter().map(draw).collect())
+}
+
+pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
+    let options = params::options(explorer);
+    let on_soft = explorer.setter(SOFT).reform(|soft| if soft { "" } else { "off" }.to_owned());
+    let chosen = explorer.chosen_device().map(|device| {
+        let explorer = explorer.clone();
+        button("chip", format!("Default device {} ✕", device.label()), move || params::forget(&explorer, &["device"]))
+    });
+    let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
+        let explorer = explorer.clone();
+        button("chip hypothetical", "Showing a what-if ✕", move || params::forget(&explorer, &WHAT_IF_KEYS))
+    });
+    html! {
+        <>
+            <div class="toolbar">
+                {entry_chooser(explorer, &overview.model, options.entry)}
+                {check_box("Soft placement", !options.no_soft_placement, on_soft)}
+                <>{chosen}{what_if}</>
+                {text_field("Compare with", explorer.param(COMPARE).unwrap_or_default(), "a machine: cpu=1,gpu=1", explorer.setter(COMPARE))}
+            </div>
+            <>{for overview.refusals.iter().map(|refusal| diagnostic_card(refusal, Html::default()))}</>
+            <>{opened_calls(explorer, &overview.inside)}</>
+        </>
+    }
+}
+
+/// Each option's value is the parameter that it sets, as `key=value`.
+fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
+    let option =
+        |key: &str, value: &str, text: String| html! { <option value={format!("{key}={value}")}>{text}</option> };
+    let group = |label: &'static str, options: Vec<Html>| {
+        (!options.is_empty()).then(|| html! { <optgroup {label}>{for options}</optgroup> })
+    };
+    let signatures = model.signatures.iter().map(|signature| option(SIGNATURE, &signature.key, signature.key.clone()));
+    let functions =
+        model.functions.iter().map(|f| option(FUNCTION, &f.name, format!("{} ({})", f.name, counted(f.nodes, "op"))));
+    let value = match (entry, model.default_signature.clone()) {
+        (Entry::Signature(key), _) | (Entry::Default, Some(key)) => format!("{SIGNATURE}={key}"),
+        (Entry::Function(name), _) => format!("{FUNCTION}={name}"),
+        _ => format!("{MAIN_GRAPH}=on"),
+    };
+    let explorer = explorer.clone();
+    let on_choose = move |choice: String| {
+        let (key, value) = choice.split_once('=').unwrap_or_default();
+        params::start_over(&explorer, &MODEL_KEYS, &[(key, Some(value))]);
+    };
+    html! {
+        <label class="field model-entry">
+            <span title={model.format.clone()}>{&model.name}</span>
+            <Chooser {value} {on_choose}>
+                {group("Signatures", signatures.collect())}
+                {option(MAIN_GRAPH, "on", "main graph".to_owned())}
+                {group("Functions", functions.collect())}
+            </Chooser>
+        </label>
+    }
+}
+
+fn opened_calls(explorer: &Explorer, inside: &[String]) -> Option<Html> {
+    let (call, outer) = inside.split_last()?;
+    let (explorer, outer) = (explorer.clone(), outer.to_vec());
+    Some(html! {
+        <div class="diagnostic">
+            <p>{"This is the body of "}<code>{call}</code>{", placed from that call's device."}</p>
+            <div class="actions">{button("", "Back to its caller", move || params::go_inside(&explorer, &outer, None))}</div>
+        </div>
+    })
+}
+
+#[derive(PartialEq, Properties)]
+pub(super) struct SearchProps {
+    pub param: &'static str,
+    pub label: &'static str,
+    pub example: &'static str,
+}
+
+/// Searches as one types.
+#[function_component]
+pub(super) fn SearchBox(props: &SearchProps) -> Html {
+    let (explorer, node, param) = (use_explorer(), use_node_ref(), props.param);
+    // The pause that is running, and what was last sent, which must not come back over what has been typed since.
+    let typing = use_mut_ref(|| (None::<Timeout>, String::new()));
+    let (input, sent) = (node.clone(), typing.clone());
+    use_effect_with(explorer.param(param).unwrap_or_default().to_owned(), move |search| {
+        if sent.borrow().1 != *search {
+            *sent.borrow_mut() = (None, search.clone());
+            input.cast::<HtmlInputElement>().inspect(|input| input.set_value(search));
+        }
+    });
+    let oninput = move |event: InputEvent| {
+        let (search, explorer, sent) = (browser::value_of(&event), explorer.clone(), typing.clone());
+        typing.borrow_mut().0 = Some(Timeout::new(TYPING_PAUSE_MS, move || {
+            sent.borrow_mut().1.clone_from(&search);
+            explorer.adjust(&[(param, Some(&*search).filter(|search| !search.is_empty()))]);
+        }));
+    };
+    html! {
+        <input ref={node} type="search" class="op-search" spellcheck="false" autocomplete="off" autocapitalize="off"
+            aria-label={props.label} placeholder={format!("{}: {}", props.label, props.example)} {oninput} />
+    }
+}

@@ -1,0 +1,78 @@
+//! The graph picture, with the trail of scopes that leads to it.
+
+use std::rc::Rc;
+
+use gloo::events::EventListener;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::loading::use_shown;
+use super::params::{SCOPE, SEARCH};
+use crate::api::browse::{DrawLevel, Level, Part, PartKind};
+use crate::base::wording::number;
+use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::picture::{Pick, Picture};
+use crate::frontend::ui::widgets::button;
+use crate::view::placement::{overlay, scene};
+
+/// Only two widths are told apart, so that the picture does not turn when the side panel opens.
+const NARROW_PX: f32 = 700.0;
+const WIDE_PX: f32 = 1100.0;
+
+#[function_component]
+pub(super) fn Graph() -> Html {
+    let explorer = use_explorer();
+    let param = |key| explorer.param(key).map(str::to_owned);
+    let level = use_shown(|ticket| DrawLevel {
+        ticket,
+        scope: param(SCOPE),
+        search: param(SEARCH).unwrap_or_default(),
+        selected: explorer.selected_node().map(str::to_owned),
+    });
+    let (frame, is_narrow) = use_narrowness();
+    // The memo holds the level, so its address cannot be reused while it is the key.
+    let drawn = use_memo((level.as_ref().map(Rc::as_ptr), is_narrow), |_| {
+        let level = level?;
+        let scene = scene(&level, if is_narrow { NARROW_PX / 2.0 } else { WIDE_PX });
+        Some((Rc::new(overlay(&level, &scene)), Rc::new(scene), level))
+    });
+    let Some((overlay, scene, level)) = (*drawn).clone() else { return html! { <div ref={frame} /> } };
+    let trail = trail(&explorer, &level);
+    let on_pick = move |pick: Pick| match pick.id.and_then(|id| level.parts.get(id.parse::<usize>().ok()?)) {
+        Some(Part { id, kind: PartKind::Op(_), .. }) => explorer.select_node(Some(id)),
+        Some(part) => explorer.go(&[(SCOPE, Some(&part.id))]),
+        None => explorer.select_node(None),
+    };
+    html! { <div ref={frame} class="section op-graph">{trail}<Picture {scene} {overlay} name="placement" {on_pick} /></div> }
+}
+
+/// A reference for an element, and whether that element is narrow.
+#[hook]
+fn use_narrowness() -> (NodeRef, bool) {
+    let (frame, is_narrow) = (use_node_ref(), use_state_eq(|| false));
+    let setter = is_narrow.setter();
+    use_effect_with(frame.clone(), |frame| {
+        let frame = frame.clone();
+        let measure =
+            move || _ = frame.cast::<Element>().map(|frame| setter.set((frame.client_width() as f32) < NARROW_PX));
+        measure();
+        let listener = EventListener::new(&gloo::utils::window(), "resize", move |_| measure());
+        || drop(listener)
+    });
+    (frame, *is_narrow)
+}
+
+fn trail(explorer: &Explorer, level: &Level) -> Html {
+    let steps = level.trail.iter().enumerate().map(|(index, part)| {
+        let (open, id) = (explorer.setter(SCOPE), part.id.clone());
+        let label = if index == 0 { "Whole graph" } else { &part.label }.to_owned();
+        let is_open = index + 1 == level.trail.len();
+        html! {
+            <li aria-current={is_open.then_some("location")}>
+                {if is_open { label.into() } else { button("link", label, move || open.emit(id.clone())) }}
+                <span class="muted">{format!(" ({})", number(part.tally.iter().map(|share| share.1).sum::<u32>()))}</span>
+            </li>
+        }
+    });
+    html! { <ol class="scope-trail" aria-label="Open scopes">{for steps}</ol> }
+}

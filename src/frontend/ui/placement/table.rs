@@ -1,0 +1,189 @@
+//! A table whose rows stay in the worker.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use yew::prelude::*;
+
+use super::loading::{Display, use_shown};
+use super::{device_label, device_tag, node_name};
+use crate::analysis::placement::Reason;
+use crate::api::browse::{Field, Line, Rows, Table};
+use crate::base::wording::{bytes, list, number};
+use crate::frontend::ui::context::use_explorer;
+use crate::frontend::ui::widgets::{
+    Cell, Column, Export, Row, Sort, WindowedTable, export_buttons, rich_text, section,
+};
+use crate::view::placement::{tally_text, with_short_names};
+
+/// Rows are fetched three pages at a time, so that a little scrolling asks for nothing.
+const PAGE: u32 = 50;
+/// A longer export would not fit in the page's memory.
+const MOST_EXPORTED: u32 = 200_000;
+const INDENT_PX: u16 = 14;
+const MOST_INDENTS: u16 = 12;
+
+#[derive(PartialEq, Properties)]
+pub(super) struct TableProps {
+    pub title: AttrValue,
+    pub table: Table,
+    #[prop_or(14)]
+    pub rows_in_sight: usize,
+    #[prop_or_default]
+    pub selected: Option<String>,
+    #[prop_or_default]
+    pub actions: Html,
+    #[prop_or_default]
+    pub sort: Option<Sort>,
+    #[prop_or_default]
+    pub on_sort: Option<Callback<Sort>>,
+    /// Given the name of a call to open or fold.
+    #[prop_or_default]
+    pub on_toggle: Callback<String>,
+}
+
+#[function_component]
+pub(super) fn RemoteTable(props: &TableProps) -> Html {
+    let (explorer, page) = (use_explorer(), use_state_eq(|| 0_u32));
+    let start = page.saturating_sub(1) * PAGE;
+    let window = use_shown(|ticket| Rows { ticket, table: props.table.clone(), start, count: 3 * PAGE });
+    let display = use_context::<Display>();
+    let Some((window, display)) = window.zip(display) else { return Html::default() };
+    let (total, columns, dark) = (window.total, columns(&props.table), explorer.dark);
+    let on_toggle = props.on_toggle.clone();
+    let row = Callback::from(move |index: usize| {
+        Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, Some((dark, &on_toggle))))
+    });
+    let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
+    let (engine, all) =
+        (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.clone(), start: 0, count: total });
+    let export = Callback::from(move |()| {
+        let (engine, all) = (engine.clone(), all.clone());
+        Box::pin(async move {
+            let columns = self::columns(&all.table);
+            Some((columns, engine.ask(all).await.ok()?.lines.iter().map(|line| self::row(line, None)).collect()))
+        }) as Export
+    });
+    let exports = match total {
+        0 => Html::default(),
+        1..=MOST_EXPORTED => export_buttons(&props.title, export),
+        _ => html! { <span class="muted">{format!("Up to {} rows can be exported", number(MOST_EXPORTED))}</span> },
+    };
+    let selected = Vec::from_iter(props.selected.as_deref().or(explorer.selected_node()).map(str::to_owned));
+    let on_select = Callback::from(move |name: String| explorer.select_node(Some(&name)));
+    let body = html! {
+        if total == 0 {
+            <p class="muted">{rich_text(&why_empty(&props.table))}</p>
+        } else {
+            <WindowedTable key={scroll_key(&props.table)} label={props.title.clone()} {columns} count={total as usize} {row} {on_window}
+                {selected} {on_select} sort={props.sort} on_sort={props.on_sort.clone()} rows_in_sight={props.rows_in_sight} />
+        }
+    };
+    let title = if matches!(props.table, Table::Ops { .. }) {
+        format!("{} ({})", props.title, number(total))
+    } else {
+        props.title.to_string()
+    };
+    section(&title, html! { <>{props.actions.clone()}{exports}</> }, body)
+}
+
+/// The table goes back to its top when this changes.
+fn scroll_key(table: &Table) -> &str {
+    match table {
+        Table::Ops { search, .. } | Table::Calls { search, .. } | Table::CallNodes(search) => search,
+        _ => "",
+    }
+}
+
+fn why_empty(table: &Table) -> String {
+    match table {
+        Table::Ops { search, .. } if !search.is_empty() => format!(
+            "No op matches. Search for part of a name, or for `op:MatMul`, `device:GPU:1`, or `reason:` with {}. A `-` before a term excludes it.",
+            list(Reason::ALL.map(Reason::word), "or")
+        ),
+        Table::Calls { .. } => {
+            "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned()
+        }
+        Table::Copies => "No tensor is known to go from one device to another.".to_owned(),
+        _ => "There are none.".to_owned(),
+    }
+}
+
+fn columns(table: &Table) -> Rc<[Column]> {
+    let titles: &[(&str, u32)] = match table {
+        Table::Ops { .. } => &[("Name", 235), ("Device", 85), ("Op", 130), ("Reason", 380)],
+        Table::Calls { .. } => &[
+            ("Call", 215),
+            ("Function", 145),
+            ("Policy", 105),
+            ("Inlined", 70),
+            ("Caller asks", 100),
+            ("Its own ops", 235),
+        ],
+        Table::CallNodes(_) => &[
+            ("Role", 65),
+            ("Name", 135),
+            ("Op", 90),
+            ("Requested", 100),
+            ("After the policy", 130),
+            ("Final", 85),
+            ("Reason", 285),
+        ],
+        Table::Moved(_) => &[("Name", 215), ("Before", 80), ("After", 80), ("Op", 110), ("Reason", 340)],
+        Table::Copies | Table::NewCopies(_) => {
+            &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), ("Bytes", 90)]
+        }
+    };
+    titles.iter().map(|&(title, width)| Column { numeric: title == "Bytes", ..Column::text(title, width) }).collect()
+}
+
+/// `look` is whether the page is dark and what folds a call. An export has none, and gets plain text.
+fn row(line: &Line, look: Option<(bool, &Callback<String>)>) -> Row {
+    let key = line.key.clone().unwrap_or_default();
+    let cell = |field| Cell {
+        html: look.and_then(|(dark, on_toggle)| drawn(field, &key, dark, on_toggle)),
+        ..plain(field, &key)
+    };
+    Row { cells: line.fields.iter().map(cell).collect(), heading: line.key.is_none(), key }
+}
+
+fn plain(field: &Field, key: &str) -> Cell {
+    match field {
+        Field::Text(text) | Field::Why(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
+        Field::Device(device) => Cell::text(device_label(device.as_ref())),
+        Field::Tally(tally) => Cell::text(tally_text(tally).join(", ")),
+        Field::Bytes(Some(size), exact) => {
+            Cell::number(*size as f64, format!("{}{}", if *exact { "" } else { "≥ " }, bytes(*size)))
+        }
+        Field::Bytes(None, _) => Cell::default(),
+        Field::Branch { .. } => Cell::text(key),
+    }
+}
+
+fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> Option<Html> {
+    match field {
+        Field::Why(why) => Some(rich_text(&with_short_names(why))),
+        Field::Name(name) => Some(node_name(name)),
+        Field::Request(request) if request.is_empty() => Some(html! { <span class="muted">{"nothing"}</span> }),
+        Field::Device(device) => Some(device_tag(device.as_ref(), device_label(device.as_ref()), dark)),
+        Field::Tally(tally) => Some(
+            tally
+                .iter()
+                .zip(tally_text(tally))
+                .take(8)
+                .map(|((device, _), text)| device_tag(device.as_ref(), text, dark))
+                .collect(),
+        ),
+        Field::Bytes(None, _) => Cell::unknown().html,
+        Field::Branch { label, depth, open } => {
+            let toggle = open.map(|open| {
+                let name = key.to_owned();
+                let onclick = on_toggle.reform(move |_| name.clone());
+                html! { <button type="button" class="quiet" aria-expanded={open.to_string()} aria-label={format!("Calls in {label}")} {onclick} /> }
+            });
+            let style = format!("margin-left:{}px", depth.min(&MOST_INDENTS) * INDENT_PX);
+            Some(html! { <span class="call-branch" {style}>{toggle}{node_name(label)}</span> })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds out from its content what a drop or paste is. Nothing changes unless it can be read.
+
+use web_sys::File;
+
+use super::Notice;
+use super::machine::{LISTING_SEPARATOR, Wanted};
+use crate::analysis::model_file::{HEAD_BYTES, looks_like_model};
+use crate::api::diagnose::DiagnoseText;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::frontend::ui::context::Edit;
+use crate::frontend::ui::engine::{CANCELLED, Engine};
+use crate::frontend::ui::placement::MODEL_KEYS;
+use crate::frontend::ui::{browser, inputs};
+use crate::machine::snapshot::Snapshot;
+use crate::view::link::{MAX_UNPACKED_BYTES, Params};
+
+pub(super) enum Received {
+    Files(Vec<File>),
+    Name(String),
+}
+
+pub(crate) struct Taken {
+    pub(super) edit: Edit,
+    pub(super) notice: Option<Notice>,
+}
+
+pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -> Result<Taken> {
+    let files = match received {
+        Received::Name(name) => return take_name(name, params, engine).await,
+        Received::Files(files) => files,
+    };
+    let mut keys = Vec::new();
+    for file in &files {
+        if looks_like_model(&browser::read(file, 0, HEAD_BYTES as u64).await?) {
+            return Ok(take_model(file, params));
+        }
+        keys.push(key_of(file).await?);
+    }
+    if files.is_empty() {
+        return Err(Diagnostic::error("no_model", "that folder holds no saved_model.pb or saved_model.pbtxt")
+            .hint("drop the folder that `tf.saved_model.save` wrote, or one file"));
+    }
+    // An error often lists devices too, so it is looked for first.
+    if let ([file], [key]) = (&files[..], &keys[..]) {
+        match engine.ask_with(DiagnoseText, vec![file.clone().into()]).await {
+            Ok(_) => {
+                return Ok(Taken {
+                    edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false),
+                    notice: None,
+                });
+            }
+            Err(stopped) if stopped.kind == CANCELLED => return Err(stopped),
+            Err(_) => {}
+        }
+    }
+    let listing = keys.join(LISTING_SEPARATOR);
+    match (Wanted { listing: Some(listing.clone()), ..Wanted::default() }).open(engine).await {
+        Ok(snapshot) => Ok(take_listing(&listing, &snapshot, params)),
+        Err(mut problem) if problem.kind == "unknown_format" => {
+            // The command line's advice to try `diagnose` has just been followed.
+            problem.hints.retain(|hint| !hint.contains("diagnose"));
+            Err(problem
+                .hint("it is no TensorFlow model either, nor one of the placement and mesh errors that Diagnose knows"))
+        }
+        Err(problem) => Err(problem),
+    }
+}
+
+async fn key_of(file: &File) -> Result<String> {
+    if file.size() > MAX_UNPACKED_BYTES as f64 {
+        return Ok(inputs::hold(&file.name(), file.clone().into()));
+    }
+    Ok(inputs::key_of_text(&file.name(), &browser::read(file, 0, file.size() as u64).await?))
+}
+
+fn shows_model(params: &Params) -> bool {
+    matches!(params.get("view"), Some("placement" | "calls"))
+}
+
+fn take_model(file: &File, params: &Params) -> Taken {
+    let key = inputs::hold(&file.name(), file.clone().into());
+    let view = if shows_model(params) { params.get("view") } else { Some("placement") };
+    let changes = [&MODEL_KEYS.map(|key| (key, None))[..], &[("model", Some(&*key)), ("view", view)]].concat();
+    Taken { edit: Edit::new(&changes, false), notice: None }
+}
+
+async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {
+    let wanted = Wanted { source: Some(name.clone()), ..Wanted::default() };
+    if !wanted.is_local() {
+        wanted.open(engine).await?;
+    }
+    let view = params.get("view").filter(|&view| view != "diagnose");
+    Ok(Taken { edit: Edit::new_machine(&[("source", Some(&name)), ("view", view)]), notice: None })
+}
+
+fn take_listing(listing: &str, snapshot: &Snapshot, params: &Params) -> Taken {
+    let is_wired = snapshot.tpu.is_some() || snapshot.hosts.iter().any(|host| !host.links.is_empty());
+    let view = match params.get("view") {
+        // Someone who has opened a model of their own wants it placed on what they paste.
+        view if shows_model(params) && params.get("model").is_some() => view,
+        _ if is_wired && (snapshot.tpu.is_some() || snapshot.hosts.len() == 1) => Some("topology"),
+        _ => Some("devices"),
+    };
+    let notice = params.get("listing").filter(|&before| before != listing).map(|before| Notice {
+        diagnostic: Diagnostic::note("replaced", "this replaced the listing before it; are both about one machine?"),
+        combined: Some([before, listing].join(LISTING_SEPARATOR)),
+    });
+    Taken { edit: Edit::new_machine(&[("listing", Some(listing)), ("view", view), ("mesh", None)]), notice }
+}

@@ -1,0 +1,85 @@
+//! From the parameters to a snapshot.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use yew::prelude::*;
+
+use super::route::LOCAL;
+use crate::api::Session;
+use crate::api::machine::OpenMachine;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::quoted;
+use crate::frontend::ui::engine::Engine;
+use crate::frontend::ui::hooks::{Awaited, use_task};
+use crate::frontend::ui::inputs::Input;
+use crate::frontend::ui::live::Live;
+use crate::machine::snapshot::Snapshot;
+use crate::view::link::Params;
+
+/// Stands between the keys of several listings about one machine.
+pub(super) const LISTING_SEPARATOR: &str = "|";
+
+/// The parameters that decide the machine.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Wanted {
+    pub source: Option<String>,
+    pub listing: Option<String>,
+    pub slices: Option<String>,
+    pub generation: Option<String>,
+}
+
+impl Wanted {
+    pub(super) fn of(params: &Params) -> Self {
+        let get = |key| params.get(key).map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned);
+        Self { source: get("source"), listing: get("listing"), slices: get("slices"), generation: get("generation") }
+    }
+
+    pub(super) fn is_local(&self) -> bool {
+        self.listing.is_none() && self.source.as_deref().is_some_and(|source| source.eq_ignore_ascii_case(LOCAL))
+    }
+
+    pub(super) async fn open(self, engine: &Engine) -> Result<Snapshot> {
+        let slices = self.slices.map(|text| {
+            text.parse().map_err(|_| {
+                Diagnostic::error("usage", format!("{} is not a number of slices", quoted(&text)))
+                    .hint("give 1 or more")
+            })
+        });
+        let mut query =
+            OpenMachine { slices: slices.transpose()?, generation: self.generation, ..OpenMachine::default() };
+        let Some(listing) = self.listing else {
+            // A built-in name takes less time than starting a worker does.
+            return Session::default().ask(OpenMachine { name: self.source, ..query });
+        };
+        let mut files = Vec::new();
+        for input in listing.split(LISTING_SEPARATOR).map(Input::text) {
+            files.push(input.load().await?);
+            query.files.push(input.name);
+        }
+        engine.ask_with(query, files).await
+    }
+}
+
+#[hook]
+pub(super) fn use_machine(wanted: Wanted, engine: Engine, live: &Live, has_bridge: bool) -> Awaited<Snapshot> {
+    let last_good = use_memo((), |()| RefCell::new(None::<Rc<Snapshot>>));
+    let is_local = wanted.is_local();
+    let opened =
+        use_task((!is_local).then_some(wanted), move |wanted| Box::pin(async move { wanted.open(&engine).await }));
+    let machine = if is_local { local(live, has_bridge) } else { opened };
+    let value = machine.value.or_else(|| last_good.take());
+    last_good.replace(value.clone());
+    Awaited { value, ..machine }
+}
+
+fn local(live: &Live, has_bridge: bool) -> Awaited<Snapshot> {
+    let no_bridge = || {
+        Diagnostic::error("no_bridge", "`local` needs a bridge to the machine, and this page has none")
+            .hint("run `device-explorer` on that machine and open the address that it prints")
+            .hint("or paste a listing, such as the output of `nvidia-smi topo -m`")
+    };
+    let error =
+        if has_bridge { live.status.problem().cloned().filter(|_| live.snapshot.is_none()) } else { Some(no_bridge()) };
+    Awaited { value: live.snapshot.clone(), pending: live.snapshot.is_none() && error.is_none(), error }
+}

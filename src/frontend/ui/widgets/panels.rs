@@ -1,0 +1,86 @@
+//! The blocks that a view is made of.
+
+use yew::prelude::*;
+
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::frontend::ui::hooks::{Status, use_status};
+
+/// A view's body, with the side panel beside it, or under it where the element is narrow.
+pub(crate) fn view_layout(main: Html, side: Option<Html>) -> Html {
+    html! { <div class="view"><div class="main">{main}</div><>{side}</></div> }
+}
+
+/// The sentence that a view starts with.
+pub(crate) fn answer(sentence: Html) -> Html {
+    html! { <p class="answer" role="status">{sentence}</p> }
+}
+
+/// A titled part of a view, with its own buttons at the right of the title.
+pub(crate) fn section(title: &str, actions: Html, body: Html) -> Html {
+    html! {
+        <div class="section">
+            <div class="section-head"><h2>{title}</h2><div class="actions">{actions}</div></div>
+            {body}
+        </div>
+    }
+}
+
+/// The side panel, for the details of what is selected.
+pub(crate) fn details_panel(title: &str, on_close: Option<Callback<()>>, body: Html) -> Html {
+    let close = on_close.map(|on_close| {
+        html! { <button type="button" class="quiet" aria-label="Close details" onclick={on_close.reform(drop)}>{"✕"}</button> }
+    });
+    html! { <div class="side" role="group" aria-label="Details"><div class="section-head"><h2>{title}</h2>{close}</div>{body}</div> }
+}
+
+/// Names and values. A value of `None` is shown as unknown.
+pub(crate) fn facts(rows: Vec<(&str, Option<String>)>) -> Html {
+    let rows = rows.into_iter().map(|(name, value)| {
+        let class = value.is_none().then_some("unknown");
+        html! { <><dt>{name}</dt><dd {class}>{value.unwrap_or_else(|| "unknown".to_owned())}</dd></> }
+    });
+    html! { <dl class="facts">{for rows}</dl> }
+}
+
+/// Our own wording, with what stands between backticks set as code.
+pub(crate) fn rich_text(text: &str) -> Html {
+    let parts = text.split('`').enumerate();
+    parts
+        .map(|(index, part)| {
+            if index % 2 == 1 {
+                html! { <code>{part}</code> }
+            } else {
+                part.into()
+            }
+        })
+        .collect()
+}
+
+/// `extra` goes under the hints: a button that applies a fix, say.
+pub(crate) fn diagnostic_card(diagnostic: &Diagnostic, extra: Html) -> Html {
+    let word = diagnostic.severity.word();
+    let subject = diagnostic.subject.as_ref().map(|subject| html! { <><code>{subject}</code>{": "}</> });
+    let hints = diagnostic.hints.iter().map(|hint| html! { <li>{rich_text(hint)}</li> });
+    html! {
+        <div class={classes!("diagnostic", word)}>
+            <p><strong>{word}</strong>{" "}{subject}{rich_text(&diagnostic.message)}</p>
+            if !diagnostic.hints.is_empty() { <ul>{for hints}</ul> }
+            {extra}
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub(crate) struct FailureProps {
+    pub error: Option<Diagnostic>,
+    #[prop_or_default]
+    pub children: Html,
+}
+
+/// Says why a view has no answer to its input, and puts the element in the `error` state while it does.
+#[function_component]
+pub(crate) fn Failure(props: &FailureProps) -> Html {
+    let failed = props.error.as_ref().is_some_and(|error| error.severity == Severity::Error);
+    use_status(if failed { Status::Error } else { Status::Ready });
+    html! { if let Some(error) = &props.error { <div role="alert">{diagnostic_card(error, props.children.clone())}</div> } }
+}

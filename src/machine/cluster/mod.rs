@@ -1,0 +1,107 @@
+//! Many hosts as one cluster, and the hosts that differ from the rest.
+
+mod outliers;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::outliers::{Outlier, outliers};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, joined};
+use crate::machine::snapshot::{Host, Origin, Snapshot};
+use crate::machine::topology::TpuTopology;
+
+/// One snapshot of all these hosts, as the tasks of the job `worker`. They keep their order, unless each knows its
+/// place in a TPU slice. A host that is there twice, as when srun starts several tasks on it, counts once.
+pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
+    let mut seen = FxHashMap::default();
+    parts.retain(|part| identity(part).is_none_or(|identity| seen.insert(identity, ()).is_none()));
+    if parts.len() <= 1 {
+        return Ok(parts.pop().unwrap_or_default());
+    }
+    let process = |part: &Snapshot| part.tpu.as_ref()?.local_process.filter(|_| part.hosts.len() == 1);
+    let mut processes = Vec::from_iter(parts.iter().filter_map(process));
+    processes.sort();
+    processes.dedup();
+    let has_places = processes.len() == parts.len();
+    if has_places {
+        parts.sort_by_cached_key(process);
+    }
+    let origin =
+        if parts.iter().all(|part| part.origin == parts[0].origin) { parts[0].origin } else { Origin::Imported };
+    let (notes, tpu) = (shared_notes(&parts), join_slices(&mut parts)?);
+    let mut hosts = Vec::from_iter(parts.into_iter().flat_map(|part| part.hosts));
+    for (index, host) in hosts.iter_mut().enumerate() {
+        host.become_task("worker", if has_places { processes[index] as i32 } else { index as i32 });
+    }
+    Ok(Snapshot {
+        title: format!("cluster of {}", counted(hosts.len(), "host")),
+        origin,
+        hosts,
+        tpu,
+        notes,
+        ..Snapshot::default()
+    })
+}
+
+/// What tells one real host from all others, if anything does. Containers may share a name.
+fn identity(part: &Snapshot) -> Option<String> {
+    let [Host { name: Some(name), devices, .. }] = &part.hosts[..] else { return None };
+    let cards =
+        devices.iter().map(|device| device.uuid.clone().or(device.tpu_id.map(|id| id.to_string())).unwrap_or_default());
+    Some(format!("{name} {}", joined(cards, " ")))
+}
+
+/// Each host describes its own chips, or the whole slice.
+fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
+    let mut slices = Vec::from_iter(parts.iter_mut().filter_map(|part| part.tpu.take()));
+    slices.iter_mut().for_each(|slice| slice.local_process = None);
+    slices.dedup();
+    if slices.len() <= 1 {
+        return Ok(slices.pop());
+    }
+    let generation = slices.iter().find_map(|slice| slice.generation);
+    let mut devices = Vec::from_iter(slices.iter().flat_map(|slice| slice.devices.iter().copied()));
+    devices.sort_by_cached_key(|device| Some(device.id));
+    devices.dedup();
+    let topology = TpuTopology::from_devices(devices, generation).ok();
+    match topology.filter(|_| slices.iter().all(|slice| slice.generation.or(generation) == generation)) {
+        Some(topology) => Ok(Some(TpuTopology { twisted: slices[0].twisted, ..topology })),
+        None => Err(Diagnostic::error("contradiction", "the hosts are not parts of one TPU slice")
+            .hint("gather the hosts of one slice at a time")),
+    }
+}
+
+/// Each note once, with the hosts that it is about.
+fn shared_notes(parts: &[Snapshot]) -> Vec<Diagnostic> {
+    let mut notes: Vec<(&Diagnostic, Option<&String>, usize)> = Vec::new();
+    let mut places = FxHashMap::default();
+    for part in parts {
+        for note in &part.notes {
+            let place = *places.entry(note.message.as_str()).or_insert(notes.len());
+            if place == notes.len() {
+                // A note on a missing host only travels with this one.
+                let host = part.hosts.first().filter(|_| note.kind != "host_missing");
+                notes.push((note, host.and_then(|host| host.name.as_ref()), 0));
+            }
+            notes[place].2 += 1;
+        }
+    }
+    let about_hosts = |(note, first, count): (&Diagnostic, Option<&String>, usize)| {
+        let hosts = if count > 1 { Some(counted(count, "host")) } else { first.cloned() };
+        let subject = joined(hosts.iter().chain(&note.subject), ": ");
+        note.clone().amended(|it| it.subject = (!subject.is_empty()).then_some(subject))
+    };
+    notes.into_iter().map(about_hosts).collect()
+}
+
+/// Sorts `node9` before `node10`.
+pub(crate) fn natural_key(name: &str) -> Vec<u8> {
+    let mut key = Vec::new();
+    for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        if run[0].is_ascii_digit() {
+            key.push(run.len().min(255) as u8);
+        }
+        key.extend(run);
+    }
+    key
+}

@@ -1,0 +1,95 @@
+//! Two listings that each describe whole hosts, and so number their GPUs alike.
+
+use super::Sides;
+use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::wording::{joined, quoted};
+use crate::machine::snapshot::{Host, Link, LinkClass, Nic, Snapshot};
+
+/// `is_derived` says that the link classes of `other` were worked out and not observed.
+pub(super) fn merge(known: &mut Snapshot, other: Snapshot, is_derived: bool, sides: &Sides) -> Result<()> {
+    if known.hosts.len() != other.hosts.len() {
+        let [first, second] = [&*known, &other].map(|snapshot| snapshot.hosts.len().to_string());
+        return Err(sides.disagree("the number of hosts", &first, &second));
+    }
+    for (host, mut other) in known.hosts.iter_mut().zip(other.hosts) {
+        let links = std::mem::take(&mut other.links);
+        merge_host(host, other, sides)?;
+        match merge_links(host, links, is_derived, sides) {
+            Some(problem) if is_derived => {
+                let hints = vec!["the first is shown; a virtual machine's PCI tree may be made up".to_owned()];
+                known.notes.push(problem.with_severity(Severity::Warning).amended(|it| it.hints = hints));
+            }
+            Some(problem) => return Err(problem),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn merge_host(host: &mut Host, mut other: Host, sides: &Sides) -> Result<()> {
+    let [first, second] = [&*host, &other].map(|host| Vec::from_iter(host.gpus().map(|gpu| gpu.ordinal())));
+    if first.len() != second.len() {
+        return Err(sides.disagree("the number of GPUs", &first.len().to_string(), &second.len().to_string()));
+    } else if first != second {
+        return Err(sides.disagree("the GPUs' numbering", &joined(first, ","), &joined(second, ",")));
+    }
+    if let Some((a, b)) = host.driver_version.as_ref().zip(other.driver_version.as_ref()).filter(|(a, b)| a != b) {
+        return Err(sides.disagree("the driver", &quoted(a), &quoted(b)));
+    }
+    if host.pci.is_empty() {
+        host.pci = std::mem::take(&mut other.pci);
+    } else {
+        other.devices.iter_mut().for_each(|device| device.pci_parent = None);
+        other.nics.iter_mut().for_each(|nic| nic.pci_parent = None);
+    }
+    other.move_to(&host.task());
+    for device in other.devices {
+        match host.devices.iter_mut().find(|known| known.name == device.name) {
+            Some(known) => sides.merge_device(known, device)?,
+            None => host.devices.push(device),
+        }
+    }
+    other.nics.into_iter().for_each(|nic| merge_nic(host, nic));
+    if other.numa_nodes.len() >= host.numa_nodes.len() && host.numa_nodes.iter().all(|it| it.memory_bytes.is_none()) {
+        host.numa_nodes = other.numa_nodes;
+    }
+    host.name = host.name.take().or(other.name);
+    host.nvswitch_count = host.nvswitch_count.or(other.nvswitch_count);
+    host.driver_version = host.driver_version.take().or(other.driver_version);
+    host.cuda_version = host.cuda_version.take().or(other.cuda_version);
+    host.operating_system = host.operating_system.take().or(other.operating_system);
+    Ok(())
+}
+
+fn merge_nic(host: &mut Host, nic: Nic) {
+    let is_same = |known: &&mut Nic| known.name == nic.name || known.bus_id.is_some() && known.bus_id == nic.bus_id;
+    let Some(known) = host.nics.iter_mut().find(is_same) else { return host.nics.push(nic) };
+    known.bus_id = known.bus_id.take().or(nic.bus_id);
+    known.numa_node = known.numa_node.or(nic.numa_node);
+    known.pci_parent = known.pci_parent.or(nic.pci_parent);
+}
+
+/// Returns the first disagreement.
+fn merge_links(host: &mut Host, links: Vec<Link>, is_derived: bool, sides: &Sides) -> Option<Diagnostic> {
+    let is_pcie = |class| !matches!(class, LinkClass::NvLink(_) | LinkClass::Xgmi(_));
+    let mut problem = None;
+    for link in links {
+        let Some(known) = host.links.iter_mut().find(|known| (known.a, known.b) == (link.a, link.b)) else {
+            host.links.push(link);
+            continue;
+        };
+        // A tree may leave out NVLinks and host bridges.
+        let is_left_out = match (known.class, link.class) {
+            (LinkClass::Phb, LinkClass::Node) => true,
+            (known, derived) => !is_pcie(known) && is_pcie(derived),
+        };
+        if known.class == link.class {
+            known.switched = known.switched.or(link.switched);
+            known.peer_to_peer = known.peer_to_peer.or(link.peer_to_peer);
+        } else if problem.is_none() && !(is_derived && is_left_out) {
+            let what = format!("the link from GPU {} to GPU {}", link.a, link.b);
+            problem = Some(sides.disagree(&what, &known.class.to_string(), &link.class.to_string()));
+        }
+    }
+    problem
+}

@@ -1,0 +1,84 @@
+//! Makes one snapshot of several listings about one machine, and refuses those that contradict each other.
+
+mod facts;
+mod machines;
+mod programs;
+
+pub(super) use facts::{difference, fill};
+
+use super::fault::CONTRADICTION;
+use super::formats::{Listing, Role, SAVED};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::joined;
+use crate::machine::cluster;
+use crate::machine::device::DeviceName;
+use crate::machine::snapshot::{Device, Origin, Snapshot};
+
+/// What to call the listings so far, and the one being added.
+struct Sides<'a> {
+    first: &'a str,
+    second: &'a str,
+}
+
+pub(super) fn combine(mut listings: Vec<Listing>) -> Result<Snapshot> {
+    listings.sort_by_key(|listing| listing.format.role);
+    let saved = listings.partition_point(|listing| listing.format.role == Role::Saved);
+    if saved > 1 {
+        let hosts = listings.drain(..saved).map(|listing| listing.snapshot).collect();
+        listings.insert(0, SAVED.listing(cluster::join(hosts)?));
+    }
+    let mut titles = Vec::from_iter(listings.iter().map(|listing| listing.format.name));
+    titles.dedup();
+    let mut listings = listings.into_iter();
+    let first = listings.next().ok_or_else(|| Diagnostic::error("usage", "no listing was given"))?;
+    let (role, mut name, mut snapshot) = (first.format.role, first.name(), first.snapshot);
+    for listing in listings {
+        let sides = Sides { first: &name, second: &listing.name() };
+        let (added, mut other) = (listing.format.role, listing.snapshot);
+        let notes = std::mem::take(&mut other.notes);
+        // What a tree leaves in doubt, a matrix has settled.
+        let is_settled = added == Role::Tree && !snapshot.hosts[0].links.is_empty();
+        snapshot.notes.extend(notes.into_iter().filter(|note| !(is_settled && note.kind.starts_with("no_"))));
+        if added <= Role::Tree {
+            machines::merge(&mut snapshot, other, added == Role::Tree, &sides)?;
+        } else {
+            programs::merge(&mut snapshot, other, role <= Role::Tree, added == Role::Cluster, &sides)?;
+        }
+        "the other listings".clone_into(&mut name);
+    }
+    if role == Role::Program {
+        add_cpus(&mut snapshot);
+    }
+    if snapshot.title.is_empty() {
+        snapshot.title = joined(titles, " + ");
+    }
+    Ok(snapshot)
+}
+
+/// Programs often print their accelerators alone.
+fn add_cpus(snapshot: &mut Snapshot) {
+    if snapshot.devices().all(|device| !device.name.has_type("CPU")) {
+        for host in &mut snapshot.hosts {
+            let cpu = DeviceName::local("CPU", 0).overlaid_with(&host.task());
+            host.devices.insert(0, Device::new(cpu, Origin::Imported));
+        }
+    }
+}
+
+impl Sides<'_> {
+    /// `the model of GPU:0 is A in one, but B in the other`
+    fn disagree(&self, what: &str, first: &str, second: &str) -> Diagnostic {
+        let message = format!("{what} is {first} in {}, but {second} in {}", self.first, self.second);
+        Diagnostic::error(CONTRADICTION, message)
+            .hint("combine only listings of one machine, each of them whole; open the others one at a time")
+    }
+
+    /// Adds the facts of `other` to a device that is said to be the same.
+    fn merge_device(&self, known: &mut Device, other: Device) -> Result<()> {
+        if let Some((fact, first, second)) = difference(known, &other) {
+            return Err(self.disagree(&format!("the {fact} of {}", known.name.label()), &first, &second));
+        }
+        fill(known, other);
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! Several listings about one machine.
+
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
+
+use super::{digest, note_kinds, open, sample};
+use crate::base::diagnostic::Result;
+use crate::machine::snapshot::Snapshot;
+
+fn both(first: &str, second: &str) -> Result<Snapshot> {
+    crate::machine::listings::read(&[("a.txt", first.as_bytes()), ("b.txt", second.as_bytes())])
+}
+
+#[test]
+fn each_listing_adds_its_facts_in_any_order_and_in_one_paste() {
+    let mut texts = ["smi-table.txt", "smi-list.txt", "smi-matrix.txt", "smi-query.csv", "hwloc-2.xml"].map(sample);
+    let expected = "CPU:0 128 GiB; GPU:0 NVIDIA RTX A6000 48 GiB 8.6 node 0; GPU:1 NVIDIA RTX A6000 48 GiB 8.6 node 0; \
+        GPU:2 NVIDIA A100 80GB PCIe 80 GiB node 1 3g.40gb 1g.10gb | NV4 SYS SYS | mlx5_0 PIX PHB SYS | mlx5_1 SYS SYS NODE";
+    for _ in 0..texts.len() {
+        texts.rotate_left(1);
+        let files = crate::machine::listings::read(&texts.map(|text| ("file", text.as_bytes()))).unwrap();
+        assert_eq!((digest(&files).as_str(), note_kinds(&files)), (expected, vec![]));
+        assert_eq!(digest(&open(&texts.concat())), expected);
+    }
+}
+
+#[test]
+fn a_programs_gpu_is_found_by_its_bus_id_and_its_limit_is_no_contradiction() {
+    let snapshot = both(sample("tf-protos.txt"), sample("smi-query.csv")).unwrap();
+    let [_, first, second, _] = &snapshot.hosts[0].devices[..] else { panic!() };
+    assert_eq!((first.usable_memory_bytes, first.cuda_ordinal), (None, None));
+    assert_eq!((second.memory_bytes, second.usable_memory_bytes), (Some(49_140 << 20), Some(45 << 30)));
+    assert_eq!((second.cuda_ordinal, note_kinds(&snapshot)), (Some(0), vec!["other_gpu_count"]));
+}
+
+#[test]
+fn a_programs_gpu_that_cannot_be_matched_lends_no_facts() {
+    let snapshot = both(sample("smi-list.txt"), sample("tf-protos.txt")).unwrap();
+    assert!(snapshot.devices().all(|device| device.usable_memory_bytes.is_none()));
+}
+
+#[test]
+fn a_machine_becomes_the_local_task_of_a_cluster() {
+    let snapshot = both(sample("tf-config.txt"), sample("smi-report.txt")).unwrap();
+    assert_eq!(digest(&snapshot), "worker/1/CPU:0; worker/1/GPU:0 Tesla T4 15 GiB x8; chief/0/CPU:0; worker/0/CPU:0");
+}
+
+#[test]
+fn a_contradiction_names_both_sides() {
+    let (csv, matrix) = (sample("smi-query.csv"), sample("smi-matrix.txt"));
+    assert_eq!(
+        both(sample("smi-report.txt"), matrix).unwrap_err().message,
+        "the number of GPUs is 1 in the nvidia-smi report in a.txt, but 3 in the nvidia-smi matrix in b.txt"
+    );
+    for (first, second, cause) in [
+        (csv, csv.replace("81920", "40960"), "the memory of GPU:2 is 80 GiB"),
+        (csv, csv.replace("A100", "A10"), "the model of GPU:2"),
+        (csv, csv.replace("550.54.15", "535.1"), "the driver"),
+        (csv, sample("tf-protos.txt").replace("0000:1d", "0000:2d"), "the GPU at 0000:2d:00.0"),
+        (csv, sample("tf-protos.txt").replace("8.6", "7.5"), "the compute capability of GPU:1"),
+        (sample("smi-list.txt"), sample("tf-log.txt").to_owned(), "the GPU model `Tesla T4`"),
+        (matrix, matrix.replace("NV4", "NV2"), "the link from GPU 0 to GPU 1 is NV4"),
+        (matrix, "[cuda(id=0), cuda(id=1), cuda(id=2), cuda(id=3)]".to_owned(), "the number of GPUs"),
+    ] {
+        let problem = both(first, &second).unwrap_err();
+        assert!(problem.kind == "contradiction" && problem.message.contains(cause), "{problem}");
+    }
+}
+
+#[test]
+fn an_observed_link_wins_over_a_derived_one_with_a_warning() {
+    let snapshot = both(sample("hwloc-2.xml"), &sample("smi-matrix.txt").replace("NV4", "NV2")).unwrap();
+    assert_eq!(
+        (snapshot.hosts[0].links[0].class.to_string(), note_kinds(&snapshot)),
+        ("NV2".into(), vec!["contradiction"])
+    );
+}
+
+#[test]
+fn a_cut_listing_beside_a_whole_one_is_a_warning() {
+    let snapshot = open(&[sample("smi-list.txt"), &sample("smi-matrix.txt")[..120]].concat());
+    assert_eq!((snapshot.devices().count(), note_kinds(&snapshot)), (4, vec!["cut_short"]));
+}

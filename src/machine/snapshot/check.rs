@@ -1,0 +1,116 @@
+//! What every analysis may rely on in a snapshot that came from a file.
+
+use rustc_hash::FxHashSet;
+
+use super::{Host, LinkClass, Snapshot};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, number, quoted};
+
+pub(crate) const MAX_DEVICES: usize = 1_000_000;
+/// On a host whose wiring is known. Work on links grows with the square of this.
+pub(crate) const MAX_WIRED_GPUS: usize = 128;
+/// Of each of a host's NUMA nodes, network cards and PCI nodes.
+pub(crate) const MAX_PARTS: usize = 1024;
+pub(crate) const MAX_MEMORY_BYTES: u64 = 1 << 48;
+const MAX_PCI_DEPTH: usize = 32;
+const MAX_BONDED_LINKS: u32 = 1000;
+
+impl Snapshot {
+    /// Checks that names are full and distinct, that each host is one task, that every index and ordinal leads
+    /// somewhere, that the PCI tree has no loop, and that sizes are within the limits.
+    pub(crate) fn check(&self) -> Result<()> {
+        let invalid = |message: String| Diagnostic::error("invalid_snapshot", message);
+        if self.hosts.is_empty() || self.hosts.iter().any(|host| host.devices.is_empty()) {
+            return Err(invalid("it has no hosts, or a host with no devices".to_owned()));
+        }
+        if self.devices().count() > MAX_DEVICES {
+            return Err(invalid(format!("it goes past the limit of {} devices", number(MAX_DEVICES))));
+        }
+        self.tpu.as_ref().map(|tpu| tpu.check()).transpose()?;
+        let (mut tasks, mut tpu_ids) = (FxHashSet::default(), FxHashSet::default());
+        for host in &self.hosts {
+            let name = &host.devices[0].name;
+            if !tasks.insert((&name.job, name.replica, name.task)) {
+                return Err(invalid(format!("two hosts are both the task {}", host.task())));
+            }
+            host.check().map_err(|why| invalid(format!("the host {} {why}", quoted(&host.label()))))?;
+            for id in host.devices.iter().filter_map(|device| device.tpu_id) {
+                if !tpu_ids.insert(id) || self.tpu.as_ref().is_some_and(|tpu| tpu.core_for_id(id).is_none()) {
+                    return Err(invalid(format!("TPU device {id} is on two hosts, or not in the slice")));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Host {
+    fn check(&self) -> Result<(), String> {
+        let mut names = FxHashSet::default();
+        for device in &self.devices {
+            let name = &device.name;
+            let require = |holds: bool, fault: &str| holds.then_some(()).ok_or_else(|| format!("has {name}, {fault}"));
+            require(name.is_full() && name.id.min(name.task).min(name.replica) >= Some(0), "which is not a full name")?;
+            require(name.same_task(&self.devices[0].name), "which belongs to another task")?;
+            require(names.insert((&name.device_type, name.id)), "and has it twice")?;
+            let memory = device.memory_bytes.max(device.usable_memory_bytes);
+            require(memory <= Some(MAX_MEMORY_BYTES), "whose memory is too large")?;
+            require(device.nvlinks_to_switches <= Some(MAX_BONDED_LINKS), "which has too many NVLinks")?;
+        }
+        let counts =
+            [(self.pci.len(), "PCI node"), (self.nics.len(), "network card"), (self.numa_nodes.len(), "NUMA node")];
+        let switches = (self.nvswitch_count.unwrap_or(0) as usize, "NVSwitch");
+        if let Some((_, noun)) = counts.iter().chain([&switches]).find(|(count, _)| *count > MAX_PARTS) {
+            return Err(format!("goes past the limit of {}", counted(MAX_PARTS, noun)));
+        }
+        if self.numa_nodes.iter().any(|node| node.memory_bytes > Some(MAX_MEMORY_BYTES)) {
+            return Err("has a NUMA node whose memory is too large".to_owned());
+        }
+        self.check_pci_tree()?;
+        self.check_links()
+    }
+
+    fn check_pci_tree(&self) -> Result<(), String> {
+        let mut depths: Vec<usize> = Vec::new();
+        for node in &self.pci {
+            let above = node.parent.map_or(Some(&0), |parent| depths.get(parent as usize));
+            match *above.ok_or("has a PCI node that comes before its parent")? {
+                MAX_PCI_DEPTH.. => return Err(format!("has a PCI tree deeper than the limit of {MAX_PCI_DEPTH}")),
+                above => depths.push(above + 1),
+            }
+        }
+        let parents = self.devices.iter().map(|it| it.pci_parent).chain(self.nics.iter().map(|it| it.pci_parent));
+        match parents.flatten().find(|&parent| parent as usize >= self.pci.len()) {
+            Some(parent) => Err(format!("has a card under PCI node {parent}, which it does not list")),
+            None => Ok(()),
+        }
+    }
+
+    fn check_links(&self) -> Result<(), String> {
+        if self.links.is_empty() && self.nics.is_empty() && self.pci.is_empty() {
+            return Ok(());
+        }
+        let gpus = Vec::from_iter(self.gpus().map(|gpu| gpu.ordinal()));
+        if gpus.len() > MAX_WIRED_GPUS {
+            return Err(format!("has too many GPUs: the limit is {MAX_WIRED_GPUS} where wiring is known"));
+        }
+        let is_sound =
+            |gpu, class: LinkClass| gpus.contains(&gpu) && class.rank() <= LinkClass::NvLink(MAX_BONDED_LINKS).rank();
+        let mut pairs = FxHashSet::default();
+        for link in &self.links {
+            if link.a >= link.b
+                || !gpus.contains(&link.a)
+                || !is_sound(link.b, link.class)
+                || !pairs.insert((link.a, link.b))
+            {
+                return Err(format!("has a link from GPU {} to GPU {} that is impossible or repeated", link.a, link.b));
+            }
+        }
+        let is_sound =
+            |paths: &[(u32, LinkClass)]| paths.len() <= gpus.len() && paths.iter().all(|it| is_sound(it.0, it.1));
+        match self.nics.iter().find(|nic| !is_sound(&nic.paths)) {
+            Some(nic) => Err(format!("has a path from {} to a GPU that it does not list", quoted(&nic.name))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A description of hosts, devices and their wiring. Presets, pasted text and live probes all produce one, and every
+//! analysis is a function of one. `None` and an empty list mean "not known", never "absent".
+//!
+//! Users store snapshots, so a field may be added here, with a default, but never renamed or given a new meaning.
+
+mod build;
+mod check;
+mod saved;
+mod wiring;
+
+pub(crate) use check::{MAX_DEVICES, MAX_MEMORY_BYTES, MAX_PARTS, MAX_WIRED_GPUS};
+pub(crate) use saved::{FORMAT, ascii_json};
+use serde::{Deserialize, Serialize};
+pub(crate) use wiring::{Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::machine::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
+use crate::machine::topology::TpuTopology;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Snapshot {
+    /// What a person calls it: a preset's name, a host name, or the format that was pasted.
+    pub title: String,
+    pub origin: Origin,
+    /// The first is the local one.
+    pub hosts: Vec<Host>,
+    pub tpu: Option<TpuTopology>,
+    /// Whether the GPUs of all hosts share one NVLink fabric, as in a GB200 NVL72.
+    pub nvlink_spans_hosts: bool,
+    /// What could not be learned and why, what was assumed, and where sources disagree.
+    pub notes: Vec<Diagnostic>,
+}
+
+/// Where facts come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Origin {
+    Measured,
+    #[default]
+    Imported,
+    Simulated,
+}
+
+/// One machine, which is one TensorFlow task and one JAX process.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Host {
+    /// Its host name or address.
+    pub name: Option<String>,
+    pub devices: Vec<Device>,
+    /// The GPU pairs whose class is known.
+    pub links: Vec<Link>,
+    pub numa_nodes: Vec<NumaNode>,
+    /// Host bridges and switches, parents before children.
+    pub pci: Vec<PciNode>,
+    pub nics: Vec<Nic>,
+    pub nvswitch_count: Option<u32>,
+    pub driver_version: Option<String>,
+    pub cuda_version: Option<String>,
+    pub operating_system: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Device {
+    /// Always a full name. For a GPU that a machine listing names, the id is nvidia-smi's index.
+    pub name: DeviceName,
+    pub origin: Origin,
+    pub model: Option<String>,
+    /// The size of the card, chip or host memory.
+    pub memory_bytes: Option<u64>,
+    /// What a framework says that it may use.
+    pub usable_memory_bytes: Option<u64>,
+    pub compute_capability: Option<ComputeCapability>,
+    pub uuid: Option<String>,
+    /// In the form `0000:3b:00.0`.
+    pub bus_id: Option<String>,
+    /// The CUDA runtime's number for it, where that was seen rather than worked out.
+    pub cuda_ordinal: Option<u32>,
+    /// Its id in [`Snapshot::tpu`].
+    pub tpu_id: Option<u32>,
+    pub numa_node: Option<u32>,
+    /// A Linux CPU list, such as `0-15,32-47`: a GPU's nearest CPUs, or a CPU device's own.
+    pub cpus: Option<String>,
+    /// An index into [`Host::pci`].
+    pub pci_parent: Option<u32>,
+    pub pcie: Option<PcieLink>,
+    /// How many of its NVLinks end on an NVSwitch.
+    pub nvlinks_to_switches: Option<u32>,
+    /// The profiles of its MIG instances, such as `3g.40gb`.
+    pub mig: Vec<String>,
+    /// Why it cannot be used or was only partly read, such as "fell off the bus".
+    pub problem: Option<String>,
+}
+
+impl Snapshot {
+    pub(crate) fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.hosts.iter().flat_map(|host| &host.devices)
+    }
+
+    /// The devices as a TensorFlow program would be given them.
+    pub(crate) fn runtime_devices(&self) -> RuntimeDevices {
+        let mut devices = RuntimeDevices::default();
+        for device in self.devices() {
+            devices.add(device.name.clone(), device.compute_capability);
+        }
+        devices
+    }
+
+    /// The local host's device that X10 would use if none were chosen.
+    pub(crate) fn default_device(&self) -> Option<&Device> {
+        let devices = &self.hosts.first()?.devices;
+        let short = Vec::from_iter(devices.iter().filter_map(|device| ShortDevice::of(&device.name)));
+        let default = ShortDevice::default_among(&short);
+        devices.iter().find(|device| ShortDevice::of(&device.name) == Some(default))
+    }
+}
+
+impl Origin {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::Imported => "imported",
+            Self::Simulated => "simulated",
+        }
+    }
+}
+
+impl Host {
+    pub(crate) fn gpus(&self) -> impl Iterator<Item = &Device> {
+        self.devices.iter().filter(|device| device.name.has_type("GPU"))
+    }
+
+    /// Its job, replica and task.
+    pub(crate) fn task(&self) -> DeviceName {
+        self.devices.first().map(|device| device.name.task_name()).unwrap_or_default()
+    }
+
+    /// Its name, or else its task.
+    pub(crate) fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.task().to_string())
+    }
+
+    /// The link between two GPU ordinals, given in either order.
+    pub(crate) fn link(&self, a: u32, b: u32) -> Option<&Link> {
+        self.links.iter().find(|link| (link.a, link.b) == (a.min(b), a.max(b)))
+    }
+}
+
+impl Device {
+    pub(crate) fn new(name: DeviceName, origin: Origin) -> Self {
+        Self { name, origin, ..Self::default() }
+    }
+
+    pub(crate) fn device_type(&self) -> &str {
+        self.name.device_type.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn ordinal(&self) -> u32 {
+        self.name.id.unwrap_or(0) as u32
+    }
+}

@@ -1,0 +1,67 @@
+//! The form in which users keep a snapshot: one line of JSON that starts with its format.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Snapshot;
+use crate::base::diagnostic::{Diagnostic, Result};
+
+/// Goes up only for a change that an older version would misread. Fields that it does not know, it skips.
+pub(crate) const FORMAT: u32 = 1;
+
+impl Snapshot {
+    pub(crate) fn to_line(&self) -> String {
+        let mut value = serde_json::to_value(self).unwrap_or_default();
+        prune(&mut value);
+        ascii_json(format!("{{\"format\":{FORMAT},{}", &value.to_string()[1..]))
+    }
+
+    /// Reads and checks the snapshot at the start of `json`, whose format the caller has looked at.
+    pub(crate) fn from_json(json: &str) -> Result<Self> {
+        let snapshot = Self::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
+            let detail = error.to_string();
+            let (kind, message) = match error.is_eof() {
+                true => ("cut_short", "the saved snapshot is cut short".to_owned()),
+                false => (
+                    "invalid_snapshot",
+                    format!("the saved snapshot is damaged: {}", &detail[..detail.floor_char_boundary(200)]),
+                ),
+            };
+            Diagnostic::error(kind, message)
+        });
+        let checked = snapshot.and_then(|snapshot| snapshot.check().map(|()| snapshot));
+        checked.map_err(|problem| problem.hint("save it again with `device-explorer snapshot > machine.json`"))
+    }
+}
+
+/// The same JSON with escapes for all but plain ASCII, so that it drives no terminal and no chat changes it.
+pub(crate) fn ascii_json(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
+    let mut ascii = String::new();
+    for c in json.chars() {
+        match c {
+            ' '..='~' => ascii.push(c),
+            _ => ascii.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+        }
+    }
+    ascii
+}
+
+/// Leaves out what reads back the same without being written.
+fn prune(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(prune),
+        Value::Object(fields) => fields.retain(|key, field| {
+            prune(field);
+            match field {
+                Value::Null => false,
+                Value::Array(items) => !items.is_empty() || key == "hints",
+                Value::Bool(false) => key != "nvlink_spans_hosts",
+                _ => true,
+            }
+        }),
+        _ => {}
+    }
+}

@@ -1,0 +1,138 @@
+//! The state of a view as a URL fragment. Users store links, so a key or an encoding, once released, stays.
+
+use std::io::{Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use flate2::Compression;
+use flate2::read::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+
+use crate::base::diagnostic::{Diagnostic, Result};
+
+/// The most that a packed input may unpack to.
+pub(crate) const MAX_UNPACKED_BYTES: usize = 256 << 10;
+/// Chat tools and issue trackers cut links that are much longer.
+const MAX_PACKED_CHARS: usize = 8_000;
+
+/// Keys and values, in the order in which they were first set.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Params(Vec<(String, String)>);
+
+impl Params {
+    pub(crate) fn parse(fragment: &str) -> Self {
+        let mut params = Self::default();
+        for (key, value) in form_urlencoded::parse(fragment.trim_start_matches('#').as_bytes()) {
+            params.set(&key, Some(&value));
+        }
+        params
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.pairs().find(|&(found, _)| found == key).map(|(_, value)| value)
+    }
+
+    /// Whether a switch is on: present, as an attribute is, and not spelled as off.
+    pub(crate) fn flag(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| !matches!(value, "0" | "false"))
+    }
+
+    /// `None` removes the key.
+    pub(crate) fn set(&mut self, key: &str, value: Option<&str>) {
+        match (self.0.iter().position(|(found, _)| found == key), value) {
+            (Some(index), Some(value)) => self.0[index].1 = value.to_owned(),
+            (Some(index), None) => _ = self.0.remove(index),
+            (None, Some(value)) => self.0.push((key.to_owned(), value.to_owned())),
+            (None, None) => {}
+        }
+    }
+
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    /// The fragment without its `#`. What a fragment may hold as it is stays readable.
+    pub(crate) fn fragment(&self) -> String {
+        let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let readable = |text: String| {
+            [("%2C", ","), ("%3A", ":"), ("%2F", "/"), ("%3D", "="), ("%40", "@")]
+                .iter()
+                .fold(text, |text, (escaped, plain)| text.replace(escaped, plain))
+        };
+        let pairs = self.pairs().map(|(key, value)| format!("{}={}", encode(key), readable(encode(value))));
+        pairs.collect::<Vec<_>>().join("&")
+    }
+
+    /// The two lines that show this view in another page.
+    pub(crate) fn embed_code(&self, script_url: &str) -> String {
+        let escape = |text: &str| text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;");
+        // A link can hold any key, and must not be able to smuggle an event handler or a style into the snippet.
+        let is_ours = |key: &str| {
+            key.bytes().all(|b| b.is_ascii_lowercase() || b == b'-') && !key.starts_with("on") && key != "style"
+        };
+        let attributes: String = self
+            .pairs()
+            .filter(|(key, _)| is_ours(key))
+            .map(|(key, value)| format!(" {key}=\"{}\"", escape(value)))
+            .collect();
+        format!(
+            "<script type=\"module\" src=\"{}\"></script>\n<device-explorer{attributes}></device-explorer>",
+            escape(script_url)
+        )
+    }
+}
+
+/// Raw DEFLATE in URL-safe Base64, or `None` if that is too long for a link.
+pub(crate) fn pack(content: &[u8]) -> Option<String> {
+    if content.len() > MAX_UNPACKED_BYTES {
+        return None;
+    }
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(content).ok()?;
+    Some(URL_SAFE_NO_PAD.encode(encoder.finish().ok()?)).filter(|packed| packed.len() <= MAX_PACKED_CHARS)
+}
+
+pub(crate) fn unpack(packed: &str) -> Result<Vec<u8>> {
+    let damaged = || {
+        Diagnostic::error("bad_link", "the text inside this link is damaged or cut short")
+            .hint("copy the whole link again, or paste the text itself")
+    };
+    let deflated = URL_SAFE_NO_PAD.decode(packed).map_err(|_| damaged())?;
+    let mut content = Vec::new();
+    match DeflateDecoder::new(&deflated[..]).take(MAX_UNPACKED_BYTES as u64 + 1).read_to_end(&mut content) {
+        Ok(size) if size <= MAX_UNPACKED_BYTES => Ok(content),
+        _ => Err(damaged()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fragment_stays_readable_and_round_trips() {
+        let mut params = Params::parse("#source=cpu=1,gpu=2&view=placement");
+        params.set("search", Some("op:Add & 100%2C #1+é"));
+        assert!(params.fragment().starts_with("source=cpu=1,gpu=2&view=placement&search=op:Add+%26+"));
+        assert_eq!(Params::parse(&params.fragment()), params);
+    }
+
+    #[test]
+    fn packed_text_round_trips_and_a_cut_link_is_refused() {
+        let text = b"GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-1)\n".repeat(8);
+        let packed = pack(&text).unwrap();
+        assert_eq!(unpack(&packed).unwrap(), text);
+        for cut in 1..packed.len() - 2 {
+            assert!(unpack(&packed[..cut]).is_err(), "cut at {cut}");
+        }
+        let mut random = fastrand::Rng::with_seed(1);
+        assert_eq!(pack(&Vec::from_iter((0..20_000).map(|_| random.u8(..)))), None);
+    }
+
+    #[test]
+    fn embed_code_holds_only_inert_attributes() {
+        let params = Params::parse("source=%22><b>&onclick=x&style=x&a+b=c");
+        let code = params.embed_code("https://example.com/embed.js");
+        assert!(code.ends_with("<device-explorer source=\"&quot;>&lt;b>\"></device-explorer>"), "{code}");
+    }
+}
