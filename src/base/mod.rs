@@ -3,6 +3,8 @@
 pub(crate) mod csv;
 pub(crate) mod diagnostic;
 pub(crate) mod progress;
+#[cfg(test)]
+pub(crate) mod testing;
 pub(crate) mod text;
 pub(crate) mod wire;
 pub(crate) mod wording;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use super::diagnostic::{Diagnostic, Result};
+
 /// `1510` as `1,510`.
 pub(crate) fn number(value: impl TryInto<u64>) -> String {
     let digits = value.try_into().unwrap_or(0).to_string();
@@ -36,6 +38,29 @@ pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 /// A size in binary units, such as `79.6 GiB`.
 pub(crate) fn bytes(size: u64) -> String {
     scaled(size as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB", "PiB"])
+}
+
+/// Reads `33554432`, `33,554,432 B`, `32MiB`, `1.5 GB` or `1e9`. A bare `K`, `M`, `G` or `T` is binary.
+pub(crate) fn parse_size(text: &str) -> Result<u64> {
+    let compact = text.to_ascii_lowercase().replace([' ', ',', '_'], "");
+    let digits = compact.trim().trim_end_matches(char::is_alphabetic);
+    let unit = &compact.trim()[digits.len()..];
+    let scale = match unit {
+        "" | "b" | "byte" | "bytes" => Some(1.0),
+        _ => unit.split_at_checked(1).and_then(|(prefix, rest)| {
+            let power = "kmgtp".find(prefix)? as i32 + 1;
+            match rest {
+                "b" => Some(1000f64.powi(power)),
+                "" | "i" | "ib" => Some(1024f64.powi(power)),
+                _ => None,
+            }
+        }),
+    };
+    let bytes = scale.zip(digits.parse::<f64>().ok()).map(|(scale, number)| (scale * number).round());
+    bytes.filter(|bytes| (1.0..u64::MAX as f64).contains(bytes)).map(|bytes| bytes as u64).ok_or_else(|| {
+        Diagnostic::error("bad_size", format!("{} is not a size from 1 byte to 16 EiB", quoted(text)))
+            .hint("write it like `32MiB`, `1.5GB` or `33554432`")
+    })
 }
 
 /// A rate in decimal units, as vendors quote it, such as `31.5 GB/s`.

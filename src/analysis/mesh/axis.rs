@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cost::{Estimate, Group, Wiring};
+use super::cost::Estimate;
+use super::grid::groups;
 use super::plain::Reach;
-use super::traffic::AxisTraffic;
+use crate::analysis::collectives::{LinkLoad, Traffic, Wiring};
 use crate::base::wording::{counted, list};
 use crate::machine::topology::{TpuDevice, TpuTopology};
 
@@ -48,56 +49,50 @@ pub(crate) fn report_axes(
     size: Option<u64>,
 ) -> Vec<AxisReport> {
     let report = |axis| {
-        let traffic = AxisTraffic::of(topology, shape, layout, axis);
-        let rings = layout.len() / shape[axis] as usize;
-        let slices = (traffic.sends_between_slices / rings).max(1) as u32;
-        let devices = shape[axis] / slices;
-        let along: Vec<usize> = (0..3).filter(|&along| traffic.moves[along]).collect();
-        let lengths: Vec<u32> = along.iter().map(|&along| topology.bounds[along]).collect();
-        let cores = if traffic.moves[3] { topology.devices_per_chip } else { 1 };
-        let whole = lengths.iter().product::<u32>() * cores == devices;
-        let wiring = match traffic.max_hops {
-            0 => Wiring::None,
-            _ if whole && along.iter().all(|&along| topology.torus().wrap[along]) => Wiring::Torus(lengths),
-            hops if traffic.sends_between_slices == 0 && traffic.runs_both_ways(topology.torus()) => {
-                Wiring::Ring { hops }
-            }
-            _ => Wiring::Line { hops: if whole { 1 } else { traffic.max_step_hops } },
-        };
-        let kind = match wiring {
+        let traffic = Traffic::of(topology, groups(shape, layout, axis));
+        let kind = match traffic.wiring {
             _ if shape[axis] == 1 => AxisKind::Single,
-            _ if traffic.sends_between_slices > 0 => AxisKind::CrossesSlices,
+            _ if traffic.slices > 1 => AxisKind::CrossesSlices,
             Wiring::None => AxisKind::OnChip,
-            Wiring::Torus(_) | Wiring::Ring { hops: 1 } => AxisKind::Ring,
-            _ if whole => AxisKind::Line,
+            Wiring::Torus | Wiring::Ring { hops: 1 } => AxisKind::Ring,
+            _ if traffic.spans_slice => AxisKind::Line,
             _ => AxisKind::Split,
         };
-        let group = Group { devices, slices, wiring, load: traffic.max_link_load };
         AxisReport {
             kind,
-            description: describe(kind, &along, &group),
+            description: describe(kind, &traffic),
             max_hops: Some(traffic.max_hops),
             max_link_load: Some(traffic.max_link_load),
-            estimate: size.map(|size| group.estimate(topology, size)),
+            estimate: size.map(|size| Estimate::of(&traffic, size)),
             reach: None,
         }
     };
     (0..shape.len()).map(report).collect()
 }
 
-fn describe(kind: AxisKind, along: &[usize], group: &Group) -> String {
+/// The links that carry any of one axis's sends. Empty if the ids are not a layout of this shape on this topology.
+pub(crate) fn link_loads(topology: &TpuTopology, shape: &[u32], device_ids: &[u32], axis: usize) -> Vec<LinkLoad> {
+    let layout: Vec<TpuDevice> = device_ids.iter().filter_map(|&id| topology.core_for_id(id)).copied().collect();
+    if axis >= shape.len() || layout.len() != shape.iter().product::<u32>() as usize {
+        return Vec::new();
+    }
+    Traffic::of(topology, groups(shape, &layout, axis)).links().collect()
+}
+
+fn describe(kind: AxisKind, traffic: &Traffic) -> String {
+    let along = &traffic.directions;
     let names = list(along.iter().map(|&along| ["x", "y", "z"][along]), "and");
     let plural = if along.len() > 1 { "s" } else { "" };
     match kind {
         AxisKind::Single | AxisKind::DeviceOrder => "one device".to_owned(),
         AxisKind::OnChip => "the cores of one chip".to_owned(),
-        AxisKind::Ring if matches!(group.wiring, Wiring::Torus(_)) => format!("closed ring{plural} along {names}"),
+        AxisKind::Ring if traffic.wiring == Wiring::Torus => format!("closed ring{plural} along {names}"),
         AxisKind::Ring => format!("closed ring through {names}"),
         AxisKind::Line => format!("line{plural} along {names}"),
         AxisKind::Split => format!("split axis over {names}"),
-        AxisKind::CrossesSlices if along.is_empty() => format!("crosses {}", counted(group.slices.max(2), "slice")),
+        AxisKind::CrossesSlices if along.is_empty() => format!("crosses {}", counted(traffic.slices, "slice")),
         AxisKind::CrossesSlices => {
-            format!("crosses {}, and runs along {names} in each", counted(group.slices.max(2), "slice"))
+            format!("crosses {}, and runs along {names} in each", counted(traffic.slices, "slice"))
         }
     }
 }

@@ -11,6 +11,17 @@ pub(crate) fn mesh_index(shape: &[u32], position: usize) -> Vec<u32> {
     (0..shape.len()).map(|axis| (position / stride(shape, axis)) as u32 % shape[axis]).collect()
 }
 
+/// The members of a layout that differ only in their index along `axis`, group by group.
+pub(super) fn groups<'a, T>(
+    shape: &[u32],
+    layout: &'a [T],
+    axis: usize,
+) -> impl Iterator<Item = impl Iterator<Item = &'a T>> {
+    let (stride, size) = (stride(shape, axis), shape[axis] as usize);
+    let starting_at = move |block: &'a [T], first| (0..size).map(move |index| &block[first + index * stride]);
+    layout.chunks(stride * size).flat_map(move |block| (0..stride).map(move |first| starting_at(block, first)))
+}
+
 /// Visits each position with the next one along `axis`. The last of each ring sends back to the first.
 pub(super) fn for_each_send(shape: &[u32], axis: usize, mut send: impl FnMut(usize, usize)) {
     let stride = stride(shape, axis);

@@ -12,10 +12,8 @@ pub(crate) mod plain;
 pub(crate) mod python;
 pub(crate) mod shape;
 pub(crate) mod sharding;
-mod traffic;
 
-pub(crate) use axis::{AxisKind, AxisReport, report_axes};
-pub(crate) use cost::{Estimate, parse_size, transfer_seconds};
+pub(crate) use axis::{AxisKind, AxisReport, link_loads, report_axes};
+pub(crate) use cost::Estimate;
 pub(crate) use grid::{factorisations, mesh_index};
 pub(crate) use shape::MeshAxis;
-pub(crate) use traffic::{LinkLoad, link_loads};

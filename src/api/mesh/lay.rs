@@ -8,10 +8,10 @@ use crate::analysis::mesh::jax::{self, Flags};
 use crate::analysis::mesh::plain::PlainDevices;
 use crate::analysis::mesh::python::{self, Call};
 use crate::analysis::mesh::shape::Shape;
-use crate::analysis::mesh::{optimize, parse_size, report_axes};
+use crate::analysis::mesh::{optimize, report_axes};
 use crate::api::{Query, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::counted;
+use crate::base::wording::{counted, parse_size};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
 

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::lay::wiring_notes;
-use crate::analysis::mesh::{parse_size, transfer_seconds};
+use crate::analysis::collectives::transfer_seconds;
 use crate::api::{Query, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::{bytes, counted, duration, list, quoted};
+use crate::base::wording::{bytes, counted, duration, list, parse_size, quoted};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{TpuDevice, TpuTopology};
 

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::Arrangement;
-use crate::analysis::mesh::{LinkLoad, link_loads};
+use crate::analysis::collectives::LinkLoad;
+use crate::analysis::mesh::link_loads;
 use crate::api::mesh::Sharding;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, number, quoted};

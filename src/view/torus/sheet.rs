@@ -4,7 +4,7 @@ use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
 use super::{Arrangement, facts};
-use crate::analysis::mesh::LinkLoad;
+use crate::analysis::collectives::LinkLoad;
 use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, point};
 

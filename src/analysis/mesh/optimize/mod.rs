@@ -14,9 +14,9 @@ mod tests;
 
 use self::problem::{Place, Problem};
 use super::MeshAxis;
-use super::grid::block_order;
+use super::grid::{block_order, groups};
 use super::jax::{bounding_box, pick, place, slices};
-use super::traffic::AxisTraffic;
+use crate::analysis::collectives::Traffic;
 use crate::machine::topology::{Torus, TpuDevice, TpuTopology};
 
 /// The steps that the search may take in all: about half a second's worth.
@@ -50,8 +50,8 @@ pub(crate) fn best_layout(
 fn rank(topology: &TpuTopology, shape: &[u32], layout: &[TpuDevice]) -> Vec<u32> {
     let mut keys = vec![Vec::new(); 3];
     for axis in (0..shape.len()).rev() {
-        let traffic = AxisTraffic::of(topology, shape, layout, axis);
-        let counts = [u32::from(traffic.sends_between_slices > 0), traffic.max_link_load, traffic.max_hops];
+        let traffic = Traffic::of(topology, groups(shape, layout, axis));
+        let counts = [u32::from(traffic.slices > 1), traffic.max_link_load, traffic.max_hops];
         keys.iter_mut().zip(counts).for_each(|(key, count)| key.push(count));
     }
     keys.concat()

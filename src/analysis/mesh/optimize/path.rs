@@ -4,7 +4,7 @@
 //! then owns a small box, with one side for each of its digits, and needs a short closed path through that box.
 
 use super::problem::{Place, chip};
-use crate::analysis::mesh::traffic::Traffic;
+use crate::analysis::collectives::LinkCounter;
 use crate::machine::topology::Torus;
 
 const CORE: usize = 3;
@@ -126,15 +126,15 @@ impl Path {
     /// The load and the hops of all the copies of this path that lie between its stops.
     pub(super) fn count(&self) -> (u32, u32) {
         let (torus, stops) = (self.torus(), self.stops());
-        let (mut traffic, mut hops) = (Traffic::new(torus, 1), 0);
+        let (mut links, mut hops) = (LinkCounter::new(torus, 1), 0);
         for copy in self.copies(CORE) {
             let mut from = self.chip(stops[if self.open { 0 } else { stops.len() - 1 }], copy);
             for to in stops.iter().map(|&stop| self.chip(stop, copy)) {
-                hops = hops.max(traffic.send(0, from, to));
+                hops = hops.max(links.send(0, from, to));
                 from = to;
             }
         }
-        (traffic.into_loads().into_iter().max().unwrap_or(0), hops)
+        (links.into_loads().into_iter().max().unwrap_or(0), hops)
     }
 
     pub(super) fn stops(&self) -> Vec<Stop> {

@@ -1,7 +1,7 @@
 //! What the search is asked, and how its answers are judged.
 
+use crate::analysis::collectives::LinkCounter;
 use crate::analysis::mesh::grid::for_each_send;
-use crate::analysis::mesh::traffic::Traffic;
 use crate::machine::topology::Torus;
 
 /// x, y, z and core.
@@ -38,11 +38,11 @@ impl Problem {
     pub(super) fn score(&self, layout: &[Place]) -> Score {
         let (mut loads, mut hops) = (Vec::new(), Vec::new());
         for axis in (0..self.shape.len()).rev() {
-            let (mut traffic, mut longest) = (Traffic::new(self.torus, 1), 0);
+            let (mut links, mut longest) = (LinkCounter::new(self.torus, 1), 0);
             self.for_each_send(axis, |from, to| {
-                longest = longest.max(traffic.send(0, chip(layout[from]), chip(layout[to])))
+                longest = longest.max(links.send(0, chip(layout[from]), chip(layout[to])))
             });
-            loads.push(traffic.into_loads().into_iter().max().unwrap_or(0));
+            loads.push(links.into_loads().into_iter().max().unwrap_or(0));
             hops.push(longest);
         }
         [loads, hops].concat()

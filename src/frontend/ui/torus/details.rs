@@ -5,7 +5,7 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::state::State;
-use crate::analysis::mesh::transfer_seconds;
+use crate::analysis::collectives::transfer_seconds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{bytes, duration, joined};
 use crate::frontend::ui::widgets::{details_panel, diagnostic_card, facts as fact_list, text_field};

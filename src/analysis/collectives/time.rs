@@ -1,0 +1,111 @@
+//! Estimated times, by the formulas of the scaling book (jax-ml/scaling-book). None is measured.
+
+use super::traffic::{Traffic, Wiring};
+use crate::base::wording::{counted, rate};
+use crate::machine::topology::{TpuDevice, TpuTopology};
+
+const SECONDS_PER_HOP: f64 = 1e-6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    AllGather,
+    ReduceScatter,
+    AllReduce,
+    AllToAll,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Time {
+    /// `None` where there is no formula or no published rate.
+    pub seconds: Option<f64>,
+    /// What limits the time, or why it is unknown.
+    pub basis: String,
+}
+
+impl Time {
+    fn unknown(why: impl Into<String>) -> Self {
+        Self { seconds: None, basis: why.into() }
+    }
+}
+
+impl Traffic<'_> {
+    /// `bytes` is the size of one group's array, gathered or before it is reduced.
+    pub(crate) fn time(&self, operation: Operation, bytes: u64) -> Time {
+        if operation == Operation::AllReduce {
+            // It is a reduce-scatter and then an all-gather, which take the same time.
+            let half = self.time(Operation::AllGather, bytes);
+            return Time { seconds: half.seconds.map(|seconds| 2.0 * seconds), ..half };
+        }
+        let Some(generation) = self.topology.generation else { return Time::unknown("the generation is not known") };
+        let (bytes, spec) = (bytes as f64, generation.spec());
+        let within = match (self.wiring, spec.link_bytes_per_second) {
+            (Wiring::None, _) if self.devices == 1 || self.slices > 1 => {
+                Time { seconds: Some(0.0), basis: "nothing is sent".to_owned() }
+            }
+            (Wiring::None, _) => Time::unknown("no rate is published between the cores of a chip"),
+            (_, None) => Time::unknown(format!("no link rate is published for {generation}")),
+            (_, Some(link)) => self.over_links(operation, bytes, link),
+        };
+        if self.slices == 1 {
+            return within;
+        }
+        let hosts = self.topology.host_count().div_ceil(self.topology.slices as usize);
+        let bandwidth = hosts as f64 * spec.dcn_bytes_per_second;
+        let across = match operation {
+            Operation::AllToAll => bytes / (4.0 * bandwidth),
+            _ => (SECONDS_PER_HOP * f64::from(self.slices) / 2.0).max(bytes / bandwidth),
+        };
+        let network = format!(
+            "the network between slices, {} at {}, with the size taken as all that a slice exchanges",
+            counted(hosts, "host"),
+            rate(spec.dcn_bytes_per_second)
+        );
+        let basis = match self.wiring {
+            Wiring::None => network,
+            _ => format!("the slower of {network}, and within a slice {}", within.basis),
+        };
+        Time { seconds: within.seconds.map(|seconds| seconds.max(across)), basis }
+    }
+
+    fn over_links(&self, operation: Operation, bytes: f64, link: f64) -> Time {
+        let (one_way, devices) = (link / f64::from(self.max_link_load), f64::from(self.devices));
+        let both_ways = 2.0 * one_way;
+        let mut links = format!("links of {} each way", rate(link));
+        if self.max_link_load > 1 {
+            links += &format!(", divided by {0} because {0} routes share a link", self.max_link_load);
+        }
+        let rings = |hops: f64, count: f64| Some((SECONDS_PER_HOP * hops / 2.0).max(bytes / (count * both_ways)));
+        let (gather, all_to_all, basis) = match self.wiring {
+            Wiring::Torus => {
+                let lengths = self.directions.iter().map(|&direction| f64::from(self.topology.bounds[direction]));
+                let (longest, chips) = (lengths.clone().fold(1.0, f64::max), lengths.clone().product::<f64>());
+                let basis = format!("{} on {links}", counted(lengths.len(), "wrapped axis"));
+                let gather = rings(lengths.sum(), self.directions.len() as f64);
+                (gather, Some(bytes * longest / (4.0 * chips * both_ways)), basis)
+            }
+            Wiring::Ring { hops } => {
+                let basis = format!("a ring of {} on {links}", self.devices);
+                (rings(devices * f64::from(hops), 1.0), Some(bytes / (4.0 * both_ways)), basis)
+            }
+            Wiring::Line { hops } => {
+                let step = (SECONDS_PER_HOP * f64::from(hops)).max(bytes / (devices * one_way));
+                let basis = format!("a line of {} on {links}; all-to-all has no formula for a line", self.devices);
+                (Some((devices - 1.0) * step), None, basis)
+            }
+            Wiring::None => return Time::unknown("no link is used"),
+        };
+        Time { seconds: if operation == Operation::AllToAll { all_to_all } else { gather }, basis }
+    }
+}
+
+/// An estimate for one device sending to another of its slice, over one link for each axis along which they differ.
+pub(crate) fn transfer_seconds(topology: &TpuTopology, from: &TpuDevice, to: &TpuDevice, bytes: u64) -> Option<f64> {
+    let links = (0..3).filter(|&axis| from.coords[axis] != to.coords[axis]).count();
+    let link = topology
+        .generation?
+        .spec()
+        .link_bytes_per_second
+        .filter(|_| links > 0 && from.slice_index == to.slice_index)?;
+    let latency = SECONDS_PER_HOP * f64::from(topology.torus().distance(from.coords, to.coords));
+    Some(latency.max(bytes as f64 / (links as f64 * link)))
+}
