@@ -1,11 +1,9 @@
 //! What all back ends have in common.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{cuda::Cuda, host::HostMemory, nvml::Nvml, pjrt::Pjrt, sysfs::Sysfs};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::live::hardware::executor::Transfers;
 use crate::machine::device::DeviceName;
@@ -18,16 +16,6 @@ pub(super) const MISSING: &str = "missing";
 pub(super) const DENIED: &str = "denied";
 pub(super) const HUNG: &str = "hung";
 pub(super) const CRASHED: &str = "crashed";
-
-/// A back end, with what a child process needs to load it.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) enum Setup {
-    Host,
-    Sysfs { root: PathBuf },
-    Nvml,
-    Cuda,
-    Pjrt { plugin: PathBuf, slice: Option<TpuTopology> },
-}
 
 /// A loaded back end. It lives in a child process, and numbers the devices in its own way.
 pub(super) trait Library: Send + Sync {
@@ -61,29 +49,6 @@ pub(super) struct Findings {
     /// Why this is only a part of what the back end should have told.
     pub failure: Option<Diagnostic>,
     pub notes: Vec<Diagnostic>,
-}
-
-impl Setup {
-    pub(super) fn name(&self) -> &'static str {
-        match self {
-            Self::Host => "host",
-            Self::Sysfs { .. } => "sysfs",
-            Self::Nvml => "NVML",
-            Self::Cuda => "CUDA",
-            Self::Pjrt { .. } => "PJRT",
-        }
-    }
-
-    /// Only ever called in a child process.
-    pub(super) fn load(&self) -> Result<Box<dyn Library>> {
-        Ok(match self {
-            Self::Host => Box::new(HostMemory),
-            Self::Sysfs { root } => Box::new(Sysfs::open(root)?),
-            Self::Nvml => Box::new(Nvml::load()?),
-            Self::Cuda => Box::new(Cuda::load()?),
-            Self::Pjrt { plugin, slice } => Box::new(Pjrt::load(plugin, slice.clone())?),
-        })
-    }
 }
 
 pub(super) fn local_name(device_type: &str, ordinal: usize) -> DeviceName {

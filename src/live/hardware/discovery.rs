@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::assemble::{Parts, Source};
-use super::back_end::{Findings, Setup};
+use super::back_end::Findings;
 use super::child::Call;
 use super::host::Meter;
+use super::setup::Setup;
 use super::worker::Worker;
 use super::{Options, slice};
 use crate::base::diagnostic::{Diagnostic, Result};

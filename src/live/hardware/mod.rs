@@ -14,6 +14,7 @@ mod machine;
 mod native;
 mod nvml;
 mod pjrt;
+mod setup;
 mod slice;
 mod sysfs;
 #[cfg(all(test, target_os = "linux"))]

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use super::Options;
-use super::back_end::{CRASHED, DENIED, Findings, HUNG, MISSING, Setup};
+use super::back_end::{CRASHED, DENIED, Findings, HUNG, MISSING};
 use super::child::{Call, Child, Launch};
+use super::setup::Setup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::platform::{BackEnd, BackEndState, ProbeSample};
 

@@ -14,7 +14,7 @@ pub(super) use process::Launch;
 use serde::{Deserialize, Serialize};
 pub(crate) use serve::run_if_child;
 
-use super::back_end::Setup;
+use super::setup::Setup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::platform::{ProbeRequest, ProbeSample};
 

@@ -11,8 +11,8 @@ use super::{GREETING, MARK, Reply, Request};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{printable, quoted};
 use crate::live::hardware::Options;
-use crate::live::hardware::back_end::Setup;
 use crate::live::hardware::executor::lock;
+use crate::live::hardware::setup::Setup;
 
 pub(super) const TIME_LIMIT: &str = "DEVICE_EXPLORER_TIME_LIMIT";
 const DEFAULT_SECONDS: f64 = 15.0;

@@ -12,8 +12,9 @@ use serde_json::Value;
 
 use super::{Call, GREETING, MARK, Reply, Request};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::live::hardware::back_end::{Library, Setup};
+use crate::live::hardware::back_end::Library;
 use crate::live::hardware::executor::{Executor, Route, lock};
+use crate::live::hardware::setup::Setup;
 use crate::machine::platform::{ProbeReport, ProbeRequest};
 
 /// Serves a parent's requests, and never returns, if this process was started to hold a back end.
