@@ -1,7 +1,7 @@
 //! Attribute values, decoded on demand.
 
+use super::DType;
 use super::proto::{entries, integer, integers, part, parts};
-use super::{Item, Sort};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// Protobuf's own limit on messages within messages.
@@ -13,6 +13,23 @@ pub(crate) struct Attr<'a>(pub &'a [u8]);
 
 /// The size of each dimension; a negative one is not known.
 pub(crate) type Shape = Vec<i64>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sort {
+    Type,
+    Types,
+    Integer,
+    Bool,
+    Text,
+    Other,
+}
+
+/// An attribute's value, or one item of it. Types and bools are numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Item {
+    Number(i64),
+    Text(String),
+}
 
 impl<'a> Attr<'a> {
     fn list(self) -> &'a [u8] {
@@ -82,6 +99,26 @@ impl<'a> Attr<'a> {
         }
         let mut inner = self.functions().flat_map(|function| entries(function, 2));
         inner.try_for_each(|(_, value)| Attr(value).check_nesting_at(depth + 3))
+    }
+}
+
+impl Item {
+    pub(crate) fn number(&self) -> i64 {
+        if let Self::Number(number) = self { *number } else { 0 }
+    }
+
+    pub(crate) fn dtype(&self) -> DType {
+        DType::from_number(self.number())
+    }
+
+    /// As a person writes it, given the sort of its attribute.
+    pub(crate) fn shown(&self, sort: Sort) -> String {
+        match (self, sort) {
+            (Self::Text(text), _) => text.clone(),
+            (_, Sort::Type | Sort::Types) => self.dtype().to_string(),
+            (Self::Number(number), Sort::Bool) => (*number != 0).to_string(),
+            (Self::Number(number), _) => number.to_string(),
+        }
     }
 }
 

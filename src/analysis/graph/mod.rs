@@ -7,7 +7,8 @@ mod op;
 pub(crate) mod proto;
 mod registry;
 
+pub(crate) use attr::{Item, Sort};
 pub(crate) use dtype::DType;
 pub(crate) use model::{FunctionId, Model, Span};
-pub(crate) use op::{ArgDef, AttrDef, Element, HostRule, Item, Kernel, KernelDevice, OpDef, Sort};
+pub(crate) use op::{ArgDef, AttrDef, Element, HostRule, Kernel, KernelDevice, OpDef};
 pub(crate) use registry::Registry;

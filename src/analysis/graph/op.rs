@@ -1,7 +1,7 @@
 //! What placement needs to know of an op, be it a registered one or a function of the model's library.
 
 use super::DType;
-use super::attr::Attr;
+use super::attr::{Attr, Item, Sort};
 use super::proto::{integer, part, parts, text};
 
 #[derive(Debug, Default)]
@@ -53,23 +53,6 @@ pub(crate) struct AttrDef {
     pub allowed: Option<Vec<Item>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sort {
-    Type,
-    Types,
-    Integer,
-    Bool,
-    Text,
-    Other,
-}
-
-/// An attribute's value, or one item of it. Types and bools are numbers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Item {
-    Number(i64),
-    Text(String),
-}
-
 #[derive(Debug)]
 pub(crate) struct Kernel {
     pub device: KernelDevice,
@@ -101,26 +84,6 @@ impl OpDef {
 
     pub(crate) fn attr_index(&self, name: &[u8]) -> Option<usize> {
         self.attrs.iter().position(|attr| attr.name.as_bytes() == name)
-    }
-}
-
-impl Item {
-    pub(crate) fn number(&self) -> i64 {
-        if let Self::Number(number) = self { *number } else { 0 }
-    }
-
-    pub(crate) fn dtype(&self) -> DType {
-        DType::from_number(self.number())
-    }
-
-    /// As a person writes it, given the sort of its attribute.
-    pub(crate) fn shown(&self, sort: Sort) -> String {
-        match (self, sort) {
-            (Self::Text(text), _) => text.clone(),
-            (_, Sort::Type | Sort::Types) => self.dtype().to_string(),
-            (Self::Number(number), Sort::Bool) => (*number != 0).to_string(),
-            (Self::Number(number), _) => number.to_string(),
-        }
     }
 }
 

@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::choose::{Choices, Outcome};
 use super::colocate::{Colocation, Limit};
-use super::graph::{Maybe, Node, Origin};
+use super::graph::{Asker, Maybe};
 use super::kinds::Class;
-use super::lower::Policy;
-use super::specs::{Request, Spec};
+use super::specs::Spec;
 use super::{DeviceId, NodeId};
 use crate::base::wording::number;
 
@@ -192,9 +191,12 @@ fn own_cause(colocation: &mut Colocation, id: NodeId, device: DeviceId, outcome:
     let (spec, support) = (cx.specs.parsed(node.request).unwrap_or_default(), groups.own_support(id));
     let present = cx.machine.present;
     let honoured = cx.machine.allows(&mut cx.specs, spec, present, device);
-    let asked = asker(node, graph.calls.get(node.call.get().unwrap_or(u32::MAX) as usize).map(|call| call.policy));
-    // A copy of a request must not outweigh the request itself.
-    let most = if asked == Cause::Copied { Strength::Leaning } else { Strength::Firm };
+    let (asked, most) = match graph.asker(id) {
+        Asker::Itself => (Cause::Requested, Strength::Firm),
+        Asker::Caller => (Cause::Caller, Strength::Firm),
+        // A copy of a request must not outweigh the request itself.
+        Asker::Input => (Cause::Copied, Strength::Leaning),
+    };
     if honoured && cx.specs.name(spec).id.is_some() {
         return (asked, most);
     }
@@ -228,16 +230,5 @@ fn own_cause(colocation: &mut Colocation, id: NodeId, device: DeviceId, outcome:
             asked,
             if cx.specs.name(spec).device_type.is_some() { Strength::Leaning.min(most) } else { Strength::Partial },
         ),
-    }
-}
-
-/// Whose request a node carries. `policy` is that of the call that made it.
-pub(super) fn asker(node: &Node, policy: Option<Policy>) -> Cause {
-    match (node.origin, policy) {
-        (Origin::Carried | Origin::Isolation, _) => Cause::Copied,
-        (_, Some(Policy::SingleDevice)) | (Origin::CallControl, _) => Cause::Caller,
-        (Origin::CallInput | Origin::CallOutput, _) => Cause::Copied,
-        _ if node.written == Request::NONE => Cause::Caller,
-        _ => Cause::Requested,
     }
 }

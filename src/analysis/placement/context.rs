@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use super::body::Body;
 use super::graph::Graph;
-use super::import::{self, Body};
-use super::kinds::{CalleeId, Kind, Kinds};
+use super::kinds::{Kind, Kinds};
 use super::machine::Machine;
 use super::problem::Problems;
 use super::specs::Specs;
@@ -22,7 +22,8 @@ pub(super) struct Context {
     pub specs: Specs,
     pub machine: Machine,
     pub errors: Problems,
-    bodies: Vec<Option<Rc<Body>>>,
+    /// By callee, those that have been imported.
+    pub bodies: Vec<Option<Rc<Body>>>,
 }
 
 impl Context {
@@ -31,18 +32,6 @@ impl Context {
         let machine = Machine::new(&setup.devices, &mut specs)?;
         let kinds = Kinds::new(model.clone(), registry.clone());
         Ok(Self { model, registry, setup, kinds, specs, machine, errors: Problems::default(), bodies: Vec::new() })
-    }
-
-    /// A function's body, imported on first use. Its problems are not reported until [`Self::admit`].
-    pub(super) fn body(&mut self, callee: CalleeId, report: Reporter) -> Result<Rc<Body>> {
-        let index = callee as usize;
-        if let Some(Some(known)) = self.bodies.get(index) {
-            return Ok(known.clone());
-        }
-        let body = Rc::new(import::function(self, callee, report)?);
-        self.bodies.resize(self.bodies.len().max(index + 1), None);
-        self.bodies[index] = Some(body.clone());
-        Ok(body)
     }
 
     /// Reports a body's problems if nobody has, and says whether it can be used.

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::call::{Call, Policy};
 use super::kinds::{KindId, Kinds};
-use super::lower::Call;
 use super::names::{NameId, Names};
 use super::specs::Request;
 use super::{CallId, DeviceId, NodeId};
@@ -89,6 +89,14 @@ pub(super) enum Origin {
     /// A switch or a loop variable, which has the device of its input.
     Carried,
     Isolation,
+}
+
+/// Whose request a node carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asker {
+    Itself,
+    Caller,
+    Input,
 }
 
 #[derive(Default)]
@@ -183,6 +191,17 @@ impl Graph {
     #[inline]
     pub(super) fn node_mut(&mut self, node: NodeId) -> &mut Node {
         &mut self.nodes[node as usize]
+    }
+
+    pub(super) fn asker(&self, id: NodeId) -> Asker {
+        let node = self.node(id);
+        match (node.origin, node.call.get().map(|call| self.calls[call as usize].policy)) {
+            (Origin::Carried | Origin::Isolation, _) => Asker::Input,
+            (_, Some(Policy::SingleDevice)) | (Origin::CallControl, _) => Asker::Caller,
+            (Origin::CallInput | Origin::CallOutput, _) => Asker::Input,
+            _ if node.written == Request::NONE => Asker::Caller,
+            _ => Asker::Itself,
+        }
     }
 
     pub(super) fn ids(&self) -> std::ops::Range<NodeId> {

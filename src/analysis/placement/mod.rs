@@ -4,6 +4,8 @@
 //! The stages are [`import`], [`lower`], [`colocate`], [`choose`] and [`cause`]. A failed placement is a result too,
 //! with every error and the devices that could still be told. [`explain`] puts a result into words.
 
+mod body;
+mod call;
 mod cause;
 mod choose;
 mod colocate;
@@ -24,17 +26,17 @@ mod support;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub(crate) use call::Policy;
 pub(crate) use cause::Reason;
-#[cfg(target_arch = "wasm32")]
-pub(crate) use explain::FixChange;
-pub(crate) use explain::{CallInfo, Comparison, Fix, ReasonGroup, Role, Route, Step, Summary, Transfer};
+pub(crate) use explain::{CallInfo, Comparison, ReasonGroup, Role, Route, Summary, Transfer};
 pub(crate) use graph::Edge;
-pub(crate) use lower::Policy;
-pub(crate) use problem::Problem;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use problem::{Fix, FixChange};
+pub(crate) use problem::{Problem, Step};
 pub(crate) use setup::{DEFAULT_SIGNATURE, Entry, Setup, WhatIf, absent};
 
 use self::cause::Cause;
-use self::colocate::{Colocation, Groups};
+use self::colocate::{Colocation, Facts, Groups};
 use self::context::{Context, tick};
 use self::graph::{Graph, Maybe};
 use crate::analysis::graph::{Model, Registry};
@@ -83,7 +85,7 @@ impl Placement {
             let attrs: Vec<_> =
                 bindings.map(|(name, value)| (name.read(model.bytes()), value.read(model.bytes()))).collect();
             let function = cx.kinds.intern_callee(name.as_bytes(), &attrs);
-            let body = cx.body(function, report)?;
+            let body = import::function(&mut cx, function, report)?;
             if cx.kinds.callee(function).function.is_none() {
                 cx.errors.push(&Problem::error(
                     "unknown_function",
@@ -120,6 +122,10 @@ impl Placement {
             routes,
             name_hashes,
         })
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        Facts { cx: &self.cx, graph: &self.graph, groups: &self.groups }
     }
 
     /// The same model under other conditions.

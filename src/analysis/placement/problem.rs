@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
-use super::{Fix, Step};
+use super::NodeId;
 use crate::analysis::advice;
 use crate::base::diagnostic::{Details, Diagnostic, Severity};
 use crate::base::wording::{counted, list};
@@ -32,6 +32,46 @@ pub(crate) struct Problem {
     pub culprit: Option<String>,
     /// The nodes that lead to the culprit, each with what ties it to the next.
     pub path: Vec<Step>,
+}
+
+/// A fix that was tried, and that a user can try too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fix {
+    /// It is among the problem's hints too.
+    pub text: String,
+    pub change: FixChange,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FixChange {
+    SoftPlacement,
+    /// A built-in name, such as `cpu=1,gpu=4`.
+    Machine(String),
+}
+
+/// One link of a chain of reasons, or of the path to a culprit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Step {
+    /// Its place in the list of nodes. A culprit's path has none, because it may lie inside a call.
+    pub node: Option<NodeId>,
+    pub name: String,
+    /// A short label, like `GPU:1`.
+    pub device: Option<String>,
+    pub text: String,
+}
+
+impl Step {
+    /// All the steps of a short chain, or both ends of a long one.
+    pub(super) fn folded(count: usize, step: &dyn Fn(usize) -> Self) -> Vec<Self> {
+        const END: usize = 25;
+        if count <= 2 * END + 1 {
+            return (0..count).map(step).collect();
+        }
+        let text = format!("{} in between", counted(count - 2 * END, "more node"));
+        let gap = Self { node: None, name: "…".to_owned(), device: None, text };
+        (0..END).map(step).chain([gap]).chain((count - END..count).map(step)).collect()
+    }
 }
 
 impl Problem {

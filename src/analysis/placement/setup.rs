@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Policy;
+use super::call::Policy;
 use crate::analysis::graph::Model;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, quoted};

@@ -1,25 +1,18 @@
 //! The clauses that reasons and errors have in common.
 
-use crate::analysis::placement::cause::{Cause, asker};
-use crate::analysis::placement::colocate::{Bond, Groups, Limit, Tie};
-use crate::analysis::placement::graph::{Graph, Node, Origin};
+use super::groups::{Bond, Groups, Limit, Tie};
+use crate::analysis::placement::graph::{Asker, Graph, Node, Origin};
 use crate::analysis::placement::kinds::Kind;
 use crate::analysis::placement::names::NameId;
 use crate::analysis::placement::specs::{Request, Spec};
 use crate::analysis::placement::support::{DeviceType, Lack};
-use crate::analysis::placement::{CallId, Context, NodeId, Placement, Policy};
+use crate::analysis::placement::{CallId, Context, NodeId, Policy};
 
 /// What is known once nodes have been grouped, whether or not devices have been chosen.
 pub(in crate::analysis::placement) struct Facts<'a> {
     pub cx: &'a Context,
     pub graph: &'a Graph,
     pub groups: &'a Groups,
-}
-
-impl Placement {
-    pub(super) fn facts(&self) -> Facts<'_> {
-        Facts { cx: &self.cx, graph: &self.graph, groups: &self.groups }
-    }
 }
 
 impl Facts<'_> {
@@ -31,7 +24,7 @@ impl Facts<'_> {
         self.cx.kind(self.graph, node)
     }
 
-    pub(super) fn call_name(&self, call: CallId) -> String {
+    pub(in crate::analysis::placement) fn call_name(&self, call: CallId) -> String {
         self.graph.names.text(self.graph.calls[call as usize].name, self.cx.model.bytes())
     }
 
@@ -46,7 +39,7 @@ impl Facts<'_> {
     }
 
     /// The type of the first device that matches.
-    pub(in crate::analysis::placement) fn first_type(&self, spec: Spec) -> DeviceType {
+    pub(super) fn first_type(&self, spec: Spec) -> DeviceType {
         let machine = &self.cx.machine;
         machine
             .best(self.cx.specs.name(spec), machine.present)
@@ -63,16 +56,15 @@ impl Facts<'_> {
             return self.limit_text(id).unwrap_or_else(|| "it asks for no device".to_owned());
         }
         let [request, written] = [node.request, node.written].map(|request| self.cx.specs.text(request));
-        let policy = node.call.get().map(|call| self.graph.calls[call as usize].policy);
-        match (asker(node, policy), node.call.get()) {
-            (Cause::Copied, _) => format!("it asks for {request}, as its input does"),
-            (Cause::Caller, Some(call)) if node.written != Request::NONE && node.written != node.request => {
+        match (self.graph.asker(id), node.call.get()) {
+            (Asker::Input, _) => format!("it asks for {request}, as its input does"),
+            (Asker::Caller, Some(call)) if node.written != Request::NONE && node.written != node.request => {
                 let caller = self.call_name(self.asking_call(call));
                 format!(
                     "its caller {caller} asks for {request}, which a single-device call puts in place of its own {written}"
                 )
             }
-            (Cause::Caller, Some(call)) => {
+            (Asker::Caller, Some(call)) => {
                 format!("its caller {} asks for {request}", self.call_name(self.asking_call(call)))
             }
             _ if self.cx.specs.parsed(node.request) != self.cx.specs.parsed(node.written) => {
@@ -83,7 +75,7 @@ impl Facts<'_> {
     }
 
     /// The nearest call, from this one outwards, whose own request was handed down.
-    pub(super) fn asking_call(&self, mut id: CallId) -> CallId {
+    pub(in crate::analysis::placement) fn asking_call(&self, mut id: CallId) -> CallId {
         let calls = &self.graph.calls;
         while let Some(parent) = calls[id as usize].parent
             && (calls[id as usize].written == Request::NONE || calls[parent as usize].policy == Policy::SingleDevice)
@@ -101,7 +93,7 @@ impl Facts<'_> {
         }
     }
 
-    pub(super) fn limit_text(&self, node: NodeId) -> Option<String> {
+    pub(in crate::analysis::placement) fn limit_text(&self, node: NodeId) -> Option<String> {
         Some(match *self.groups.limits.get(&node)? {
             Limit::HostOnly(witness) if witness == node => {
                 "it works on a list of strings or resources, which cannot leave the host".to_owned()

@@ -1,12 +1,11 @@
 //! The placer's errors in words, each with the member that causes it and the ties that lead there.
 
 use super::groups::Clash;
-use super::{Bond, Colocation, Limit, Tie};
+use super::{Bond, Colocation, Facts, Limit, Tie};
 use crate::analysis::advice;
-use crate::analysis::placement::explain::{Facts, Step};
 use crate::analysis::placement::specs::Spec;
 use crate::analysis::placement::support::{self, DeviceType, Lack};
-use crate::analysis::placement::{Context, NodeId, Problem};
+use crate::analysis::placement::{Context, NodeId, Problem, Step};
 use crate::base::wording::list;
 use crate::machine::device::DeviceName;
 

@@ -9,7 +9,7 @@ use super::{Bond, Bounds, Colocation, Fault, Limit, Tie};
 use crate::analysis::graph::DType;
 use crate::analysis::placement::kinds::CalleeId;
 use crate::analysis::placement::specs::Spec;
-use crate::analysis::placement::{NodeId, limits, lower};
+use crate::analysis::placement::{NodeId, import, limits, lower};
 use crate::base::diagnostic::Result;
 use crate::machine::device::Merge;
 
@@ -56,7 +56,7 @@ impl Colocation<'_> {
     }
 
     fn boundary(&mut self, callee: CalleeId, inspections: &mut Inspections) -> Result<Option<Boundary>> {
-        let body = self.cx.body(callee, self.report)?;
+        let body = import::function(self.cx, callee, self.report)?;
         if !self.cx.admit(&body) {
             return Ok(None);
         }

@@ -1,11 +1,13 @@
 //! Works out which nodes must share a device, and what each group allows. Mirrors `ColocationGraph::Initialize`.
 //! TensorFlow stops at its first error. Here each is recorded, and the work goes on without what failed.
 
+mod facts;
 mod faults;
 mod groups;
 mod host_only;
 mod inspect;
 
+pub(super) use facts::Facts;
 pub(super) use faults::Fault;
 pub(super) use groups::{Bond, Bounds, Groups, Limit, Tie};
 

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::graph::DType;
+use crate::analysis::placement::call::{Call, Stay};
 use crate::analysis::placement::graph::Origin;
 use crate::analysis::placement::kinds::Class;
-use crate::analysis::placement::lower::{Call, Stay};
 use crate::analysis::placement::setup::Caller;
 use crate::analysis::placement::{CallId, Entry, NodeId, Placement, Policy, Setup};
 use crate::base::diagnostic::{Diagnostic, Result};

@@ -2,40 +2,14 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
-use crate::analysis::placement::cause::{Cause, asker};
+use crate::analysis::placement::cause::Cause;
 use crate::analysis::placement::colocate::{Limit, Tie};
-use crate::analysis::placement::graph::Maybe;
+use crate::analysis::placement::graph::{Asker, Maybe};
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::specs::{Request, Spec};
-use crate::analysis::placement::{NodeId, Placement, Problem, Reason};
-use crate::base::wording::{counted, quoted};
+use crate::analysis::placement::{NodeId, Placement, Problem, Reason, Step};
+use crate::base::wording::quoted;
 use crate::machine::device::DeviceName;
-
-/// One link of a chain of reasons, or of the path to a culprit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Step {
-    /// Its place in the list of nodes. A culprit's path has none, because it may lie inside a call.
-    pub node: Option<NodeId>,
-    pub name: String,
-    /// A short label, like `GPU:1`.
-    pub device: Option<String>,
-    pub text: String,
-}
-
-impl Step {
-    /// All the steps of a short chain, or both ends of a long one.
-    pub(in crate::analysis::placement) fn folded(count: usize, step: &dyn Fn(usize) -> Self) -> Vec<Self> {
-        const END: usize = 25;
-        if count <= 2 * END + 1 {
-            return (0..count).map(step).collect();
-        }
-        let text = format!("{} in between", counted(count - 2 * END, "more node"));
-        let gap = Self { node: None, name: "…".to_owned(), device: None, text };
-        (0..END).map(step).chain([gap]).chain((count - END..count).map(step)).collect()
-    }
-}
 
 impl Placement {
     /// The node's reason, then that of the node which it names, and so on.
@@ -167,9 +141,8 @@ impl Placement {
     /// A clause for a node whose own request lost.
     fn overruled(&self, id: NodeId) -> String {
         let node = self.graph.node(id);
-        let policy = self.call_of(id).map(|call| self.graph.calls[call as usize].policy);
         let name = self.cx.specs.name(self.cx.specs.parsed(node.request).unwrap_or(Spec::ANY));
-        if asker(node, policy) == Cause::Copied || self.is_on(id, name) {
+        if self.graph.asker(id) == Asker::Input || self.is_on(id, name) {
             return String::new();
         }
         let group = self.cx.specs.name(self.groups.bounds(id).requested);

@@ -1,8 +1,7 @@
 //! Tries the fixes that can be tried, by placing again. One that does not help is not offered.
 
-use serde::{Deserialize, Serialize};
-
 use crate::analysis::advice::{CLEAR_DEVICES, SOFT_PLACEMENT};
+use crate::analysis::placement::problem::{Fix, FixChange};
 use crate::analysis::placement::{Context, Placement, Problem, Setup};
 use crate::base::progress::{Progress, Reporter};
 use crate::base::wording::counted;
@@ -10,22 +9,6 @@ use crate::machine::device::DeviceName;
 
 /// More than any host has. A request beyond it is a mistake that no machine mends.
 const MOST_DEVICES: i32 = 64;
-
-/// A fix that was tried, and that a user can try too.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Fix {
-    /// It is among the problem's hints too.
-    pub text: String,
-    pub change: FixChange,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum FixChange {
-    SoftPlacement,
-    /// A built-in name, such as `cpu=1,gpu=4`.
-    Machine(String),
-}
 
 struct Trial {
     advice: String,

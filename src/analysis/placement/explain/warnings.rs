@@ -6,7 +6,7 @@ use crate::analysis::placement::kinds::CalleeId;
 use crate::analysis::placement::problem::Problems;
 use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::support::DeviceType;
-use crate::analysis::placement::{Context, NodeId, Placement, Policy, Problem};
+use crate::analysis::placement::{Context, NodeId, Placement, Policy, Problem, import};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
 use crate::base::wording::{counted, list};
@@ -140,7 +140,7 @@ fn count_requests(cx: &mut Context, mut pending: Vec<CalleeId>, report: Reporter
     let (mut seen, mut count) = (rustc_hash::FxHashMap::<u32, u32>::default(), 0u32);
     while let Some(callee) = pending.pop() {
         if seen.insert(callee, 0).is_none() {
-            for node in &cx.body(callee, report)?.nodes {
+            for node in &import::function(cx, callee, report)?.nodes {
                 count = count.saturating_add((node.request != Request::NONE).into());
                 pending.extend(&cx.kinds[node.kind].callees);
             }

@@ -3,10 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Body;
 use super::read::Reader;
 use crate::analysis::graph::proto::{entries, integer, part, parts};
 use crate::analysis::graph::{DType, Span};
+use crate::analysis::placement::body::Body;
 use crate::analysis::placement::kinds::CalleeId;
 use crate::analysis::placement::{Context, limits};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -14,7 +14,7 @@ use crate::base::progress::Reporter;
 use crate::base::wire;
 use crate::base::wording::quoted;
 
-pub(in crate::analysis::placement) fn function(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Body> {
+pub(super) fn read(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Body> {
     let model = cx.model.clone();
     let Some(function) = cx.kinds.callee(callee).function else { return Ok(Body::default()) };
     let (file, definition) = (model.bytes(), model.definition(function));

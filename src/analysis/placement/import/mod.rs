@@ -6,61 +6,14 @@ mod read;
 mod table;
 mod wire_up;
 
-use std::cell::Cell;
+use std::rc::Rc;
 
-pub(super) use self::function::function;
 use self::read::Reader;
-use super::graph::{Edge, Port, Run};
-use super::kinds::KindId;
-use super::problem::Problems;
-use super::specs::Request;
-use super::{Context, NodeId, Problem, limits};
-use crate::analysis::graph::Span;
+use super::body::Body;
+use super::kinds::CalleeId;
+use super::{Context, limits};
 use crate::base::diagnostic::Result;
 use crate::base::progress::Reporter;
-
-/// A main graph or a function. A function is imported once, however often it is inlined.
-#[derive(Default)]
-pub(super) struct Body {
-    /// A function's arguments come first.
-    pub nodes: Vec<BodyNode>,
-    pub edges: Vec<Edge>,
-    pub labels: Vec<Label>,
-    pub argument_count: usize,
-    /// The edges that leave each argument.
-    pub argument_edges: Vec<Vec<Edge>>,
-    /// Each result's node, and the value that it returns.
-    pub results: Vec<(NodeId, Port)>,
-    /// The nodes that must have run when the function returns, in node order.
-    pub control_results: Vec<NodeId>,
-    /// A body with unknown ops still has its nodes. One with any other problem has none.
-    pub is_valid: bool,
-    /// Whoever first uses the body takes these and reports them.
-    pub problems: Cell<Vec<Problem>>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct BodyNode {
-    pub name: Span,
-    pub definition: Span,
-    pub kind: KindId,
-    pub request: Request,
-    pub labels: Run,
-    pub is_result: bool,
-    pub has_inputs: bool,
-    pub has_control_inputs: bool,
-    pub has_outputs: bool,
-}
-
-/// An entry of `_class`.
-#[derive(Clone, Copy)]
-pub(super) enum Label {
-    Node(NodeId),
-    /// It names no node of this body, but may name one outside or be borne by several.
-    Text(Span),
-    /// It lacks the prefix `loc:@`, so the placer ignores it.
-    Inert,
-}
 
 pub(super) fn main_graph(cx: &mut Context, report: Reporter) -> Result<Body> {
     let model = cx.model.clone();
@@ -73,15 +26,14 @@ pub(super) fn main_graph(cx: &mut Context, report: Reporter) -> Result<Body> {
     Ok(reader.finish(&[], report))
 }
 
-impl Body {
-    /// How much text each inlined copy stands for.
-    pub(super) fn name_bytes(&self, file: &[u8]) -> u64 {
-        let labels =
-            self.labels.iter().filter_map(|label| if let Label::Text(text) = label { Some(*text) } else { None });
-        self.nodes.iter().map(|node| node.name).chain(labels).map(|text| text.read(file).len() as u64).sum()
+/// A function's body, imported on first use. Its problems are not reported until [`Context::admit`].
+pub(super) fn function(cx: &mut Context, callee: CalleeId, report: Reporter) -> Result<Rc<Body>> {
+    let index = callee as usize;
+    if let Some(Some(known)) = cx.bodies.get(index) {
+        return Ok(known.clone());
     }
-
-    fn invalid(problems: Problems) -> Self {
-        Self { problems: Cell::new(problems.list), ..Self::default() }
-    }
+    let body = Rc::new(function::read(cx, callee, report)?);
+    cx.bodies.resize(cx.bodies.len().max(index + 1), None);
+    cx.bodies[index] = Some(body.clone());
+    Ok(body)
 }

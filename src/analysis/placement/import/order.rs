@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Body, Label};
 use crate::analysis::placement::NodeId;
+use crate::analysis::placement::body::{Body, Label};
 use crate::analysis::placement::graph::{Adjacency, Edge, Port};
 use crate::analysis::placement::kinds::{Class, Kinds};
 

@@ -1,8 +1,8 @@
 //! Reads `NodeDef`s. Of their attributes it decodes only `_class`, and what a new kind needs.
 
-use super::{Body, BodyNode, Label};
 use crate::analysis::graph::attr::Attr;
 use crate::analysis::graph::{Span, proto};
+use crate::analysis::placement::body::{Body, BodyNode, Label};
 use crate::analysis::placement::graph::Run;
 use crate::analysis::placement::kinds::{Class, Entry, KindId, resolve};
 use crate::analysis::placement::problem::Problems;

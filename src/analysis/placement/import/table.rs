@@ -7,8 +7,8 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use super::BodyNode;
 use crate::analysis::placement::NodeId;
+use crate::analysis::placement::body::BodyNode;
 
 /// A slot holds a node's number plus one in this many bits, and a few bits of its hash above them.
 const NODE_BITS: u32 = 24;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::order;
 use super::read::Reader;
 use super::table::Table;
-use super::{Body, Label, order};
+use crate::analysis::placement::body::{Body, Label};
 use crate::analysis::placement::graph::{Edge, Port};
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::{NodeId, tick};

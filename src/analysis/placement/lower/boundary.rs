@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::analysis::graph::DType;
+use crate::analysis::placement::body::{Body, Label};
 use crate::analysis::placement::graph::Port;
-use crate::analysis::placement::import::{Body, Label};
 use crate::analysis::placement::kinds::{CalleeId, Class};
 use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::{DeviceId, NodeId};

@@ -1,9 +1,10 @@
 //! Looks ahead through the functions that will be inlined, to find recursion and to refuse a huge graph at once.
 
-use super::{Lowering, Stay};
-use crate::analysis::placement::import::Body;
+use super::Lowering;
+use crate::analysis::placement::body::Body;
+use crate::analysis::placement::call::Stay;
 use crate::analysis::placement::kinds::{CalleeId, KindId};
-use crate::analysis::placement::limits;
+use crate::analysis::placement::{import, limits};
 use crate::base::diagnostic::Result;
 
 #[derive(Default)]
@@ -85,7 +86,7 @@ impl Lowering<'_> {
             }
             return Ok(None);
         }
-        let body = self.cx.body(callee, self.report)?;
+        let body = import::function(self.cx, callee, self.report)?;
         let function = self.cx.kinds.callee(callee).function;
         let attr = |name| function.and_then(|function| self.cx.model.function_attr(function, name));
         let stays = match (attr("api_implements"), attr("_noinline")) {

@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
+use super::Lowering;
 use super::policy::BodyPlacer;
-use super::{Call, Lowering, Policy, Stay};
 use crate::analysis::graph::DType;
+use crate::analysis::placement::body::Body;
+use crate::analysis::placement::call::{Call, Policy, Stay};
 use crate::analysis::placement::graph::{Edge, Node, Origin, Port, Wiring};
-use crate::analysis::placement::import::Body;
 use crate::analysis::placement::kinds::{CalleeId, Class, KindId};
 use crate::analysis::placement::names::{Name, NameId, Word};
 use crate::analysis::placement::specs::Request;
-use crate::analysis::placement::{CallId, NodeId, limits};
+use crate::analysis::placement::{CallId, NodeId, import, limits};
 use crate::base::diagnostic::Result;
 
 /// The call that is being inlined.
@@ -75,7 +76,7 @@ impl Lowering<'_> {
             self.fail_for_lack_of(call.node, "unknown_function", callee);
             return Ok(Some(Stay::Broken));
         }
-        let body = self.cx.body(callee, self.report)?;
+        let body = import::function(self.cx, callee, self.report)?;
         self.cx.admit(&body);
         match self.function_stays(callee)? {
             Some(Stay::Recursive) => {

@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Lowering, Stay};
+use super::Lowering;
 use crate::analysis::graph::DType;
 use crate::analysis::placement::NodeId;
+use crate::analysis::placement::call::Stay;
 use crate::analysis::placement::graph::{Edge, Node, Origin, Port};
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::names::Fingerprint;

@@ -2,9 +2,9 @@
 
 use super::Lowering;
 use crate::analysis::graph::DType;
-use crate::analysis::placement::NodeId;
 use crate::analysis::placement::graph::{Edge, Node, Origin, Port};
 use crate::analysis::placement::names::{NameId, Word};
+use crate::analysis::placement::{NodeId, import};
 use crate::base::diagnostic::Result;
 
 /// One input of the loop.
@@ -26,7 +26,7 @@ impl Lowering<'_> {
 
         // A resource that the body hands back as it came only enters the loop.
         let mut unchanged = vec![false; types.len()];
-        for &(_, Port(source, _)) in &self.cx.body(callees[1], self.report)?.results {
+        for &(_, Port(source, _)) in &import::function(self.cx, callees[1], self.report)?.results {
             if types.get(source as usize) == Some(&DType::RESOURCE) {
                 unchanged[source as usize] = true;
             }

@@ -10,12 +10,12 @@ mod loops;
 mod policy;
 mod tpu;
 
-pub(crate) use policy::Policy;
 use rustc_hash::FxHashMap;
 
 use self::forecast::Forecast;
+use super::body::{Body, Label};
+use super::call::Stay;
 use super::graph::{Edge, Graph, Node, Origin, Port, Run, Wiring};
-use super::import::{Body, Label};
 use super::kinds::{CalleeId, Class, KindId};
 use super::names::{Name, NameId, Word};
 use super::specs::Request;
@@ -23,38 +23,6 @@ use super::{CallId, Context, NodeId, Problem, limits, setup, tick};
 use crate::analysis::graph::{DType, Span};
 use crate::base::diagnostic::Result;
 use crate::base::progress::Reporter;
-
-/// A call that was inlined, or that is left in the graph.
-pub(super) struct Call {
-    pub name: NameId,
-    pub kind: KindId,
-    pub parent: Option<CallId>,
-    depth: u16,
-    pub policy: Policy,
-    /// Whether a what-if chose the policy.
-    pub overridden: bool,
-    /// Whether lowering made it, for a branch or a part of a loop.
-    pub is_branch: bool,
-    pub stays: Option<Stay>,
-    pub written: Request,
-    pub request: Request,
-    /// The call itself if it stays, else its stand-in.
-    pub node: NodeId,
-}
-
-/// Why a call is not inlined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stay {
-    Session,
-    MustCompile,
-    TpuReplicate,
-    XlaCluster,
-    NoInline,
-    ApiImplements,
-    Mismatch,
-    Recursive,
-    Broken,
-}
 
 struct Lowering<'a> {
     cx: &'a mut Context,

@@ -1,51 +1,7 @@
-//! A call's inline policy, and the three ways to place an inlined body. Mirrors `GetFunctionCallInlinePolicy` and the
-//! `InlinedFunctionBodyPlacer`s.
+//! The three ways to place an inlined body. Mirrors the `InlinedFunctionBodyPlacer`s.
 
-use std::str::FromStr;
-
-use serde::{Deserialize, Serialize};
-
-use crate::analysis::placement::kinds::{Class, Kind};
+use crate::analysis::placement::call::Policy;
 use crate::analysis::placement::specs::{Request, Specs};
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::quoted;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Policy {
-    /// The inliner's preset. TensorFlow's lowering never chooses it, so it appears only in a what-if.
-    Default,
-    SingleDevice,
-    MultiDevice,
-}
-
-impl Policy {
-    pub(crate) const ALL: [Self; 3] = [Self::Default, Self::SingleDevice, Self::MultiDevice];
-
-    pub(crate) fn word(self) -> &'static str {
-        ["default", "single_device", "multi_device"][self as usize]
-    }
-
-    pub(super) fn of(call: &Kind) -> Self {
-        if call.class == Class::PartitionedCall || call.marks.multi_device {
-            Self::MultiDevice
-        } else {
-            Self::SingleDevice
-        }
-    }
-}
-
-impl FromStr for Policy {
-    type Err = Diagnostic;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let word = text.to_ascii_lowercase().replace('-', "_");
-        Self::ALL.into_iter().find(|policy| policy.word() == word).ok_or_else(|| {
-            Diagnostic::error("usage", format!("{} is not an inline policy", quoted(text)))
-                .hint("use default, single_device or multi_device")
-        })
-    }
-}
 
 /// Gives the nodes of one inlined call their requests.
 #[derive(Clone, Copy)]
