@@ -18,7 +18,8 @@ fn slices(name: &str, count: u32) -> TpuTopology {
 #[test]
 fn unlike_groups_take_as_long_as_the_slowest() {
     let topology = slices("v5p:4x4x4", 1);
-    let gather = |groups: &[&[usize]]| traffic(&topology, groups).time(Operation::AllGather, 36_000_000).seconds.unwrap();
+    let gather =
+        |groups: &[&[usize]]| traffic(&topology, groups).time(Operation::AllGather, 36_000_000).seconds.unwrap();
     let (along_x, along_y, square, line) = (&[0, 1, 2, 3], &[16, 20, 24, 28], &[32, 33, 37, 36], &[8, 9]);
     assert_eq!(gather(&[along_x]), 36e6 / (2.0 * 90e9));
     assert_eq!(gather(&[along_x, along_y, square, &[63], &[]]), gather(&[along_x]));

@@ -5,7 +5,7 @@ use super::grid::divisors;
 const SUGGESTIONS: usize = 3;
 
 /// Shapes of `count` devices with as many axes as `wanted`. `physical` is the axes that JAX may insist on keeping whole.
-pub(crate) fn shapes(wanted: &[u64], count: u32, physical: &[u32], accepts: &dyn Fn(&[u32]) -> bool) -> Vec<Vec<u32>> {
+pub(crate) fn shapes(wanted: &[u64], count: u32, physical: &[u32], accepts: impl Fn(&[u32]) -> bool) -> Vec<Vec<u32>> {
     let mut candidates = closest_products(wanted, count);
     let mut dealt = vec![vec![1; wanted.len()]];
     for &size in physical.iter().filter(|&&size| size > 1) {

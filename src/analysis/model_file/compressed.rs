@@ -15,14 +15,14 @@ pub(crate) fn is_gzip(content: &[u8]) -> bool {
 }
 
 /// As much of the first few kilobytes as there is.
-pub(super) fn head(gzip: &mut dyn BufRead) -> Vec<u8> {
+pub(super) fn head(gzip: impl BufRead) -> Vec<u8> {
     let mut head = Vec::new();
     // The input may be a head itself, so that running out of it is no error.
     let _ = MultiGzDecoder::new(gzip).take(HEAD_BYTES as u64).read_to_end(&mut head);
     head
 }
 
-pub(super) fn unpack(gzip: &mut dyn BufRead, limit: u64) -> Result<Vec<u8>> {
+pub(super) fn unpack(gzip: impl BufRead, limit: u64) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     match MultiGzDecoder::new(gzip).take(limit + 1).read_to_end(&mut content) {
         Ok(_) if content.len() as u64 <= limit => Ok(content),

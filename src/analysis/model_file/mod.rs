@@ -6,7 +6,7 @@ mod foreign;
 mod text;
 pub(crate) mod zip;
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 use std::rc::Rc;
 
 pub(crate) use self::compressed::is_gzip;
@@ -58,7 +58,7 @@ pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
 
 /// Whether the first few kilobytes of a file are those of a model, or of something that [`open`] refuses by name.
 pub(crate) fn looks_like_model(head: &[u8]) -> bool {
-    if is_gzip(head) { is_known(&compressed::head(&mut &*head)) } else { is_known(head) }
+    if is_gzip(head) { is_known(&compressed::head(head)) } else { is_known(head) }
 }
 
 /// Refuses a file that protobuf could not hold, before a host reads it.
@@ -119,15 +119,15 @@ fn unzip(archive: &[u8]) -> Result<Vec<u8>> {
 
 /// Unpacks three parts that together are a gzip file. What is no model is refused from its head, however long it is.
 fn gunzip(before: &[u8], data: &[u8], after: &[u8]) -> Result<Vec<u8>> {
-    let stream = || -> Box<dyn BufRead> { Box::new(before.chain(data).chain(after)) };
-    let head = compressed::head(&mut stream());
+    let stream = || before.chain(data).chain(after);
+    let head = compressed::head(stream());
     let is_model = zip::is_zip(&head) || is_gzip(&head) || binary::kind(&head).is_some();
     // A comment can be longer than the head.
     let may_be_text = text::starts_like_model(&head) || memchr::memchr(b'#', &head[..head.len().min(8)]).is_some();
     if head.len() == HEAD_BYTES && !is_model && !may_be_text {
         return Err(refusal(&head));
     }
-    compressed::unpack(&mut stream(), compressed::MAX_UNPACKED_BYTES)
+    compressed::unpack(stream(), compressed::MAX_UNPACKED_BYTES)
 }
 
 #[cfg(test)]

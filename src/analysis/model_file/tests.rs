@@ -157,7 +157,7 @@ fn cut_files_say_so() {
 
 #[test]
 fn limits_are_refusals() {
-    assert_eq!(compressed::unpack(&mut gzip(GRAPH).as_slice(), 1000).unwrap_err().kind, "limit");
+    assert_eq!(compressed::unpack(gzip(GRAPH).as_slice(), 1000).unwrap_err().kind, "limit");
     assert!(refused(&gzip(&gzip(&gzip(&gzip(GRAPH))))).contains("limit"));
     assert!(check_size(MAX_BYTES).is_ok() && check_size(MAX_BYTES + 1).is_err());
 }

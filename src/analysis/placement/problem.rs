@@ -63,14 +63,14 @@ pub(crate) struct Step {
 
 impl Step {
     /// All the steps of a short chain, or both ends of a long one.
-    pub(super) fn folded(count: usize, step: &dyn Fn(usize) -> Self) -> Vec<Self> {
+    pub(super) fn folded(count: usize, step: impl Fn(usize) -> Self) -> Vec<Self> {
         const END: usize = 25;
         if count <= 2 * END + 1 {
             return (0..count).map(step).collect();
         }
         let text = format!("{} in between", counted(count - 2 * END, "more node"));
         let gap = Self { node: None, name: "…".to_owned(), device: None, text };
-        (0..END).map(step).chain([gap]).chain((count - END..count).map(step)).collect()
+        (0..END).map(&step).chain([gap]).chain((count - END..count).map(&step)).collect()
     }
 }
 
@@ -98,7 +98,7 @@ impl Problem {
         Diagnostic::of(Details { severity: self.severity, kind, subject, message, hints })
     }
 
-    fn fold(&mut self, count: u32, node: &dyn Fn() -> Option<String>) {
+    fn fold(&mut self, count: u32, node: impl FnOnce() -> Option<String>) {
         self.count = self.count.saturating_add(count);
         if self.others.len() < MAX_OTHERS {
             self.others.extend(node());
@@ -136,8 +136,8 @@ impl Problems {
     pub(super) fn add(
         &mut self,
         likeness: impl Hash,
-        node: &dyn Fn() -> Option<String>,
-        describe: &dyn Fn() -> Problem,
+        node: impl FnOnce() -> Option<String>,
+        describe: impl FnOnce() -> Problem,
     ) -> u32 {
         self.add_many(FxBuildHasher.hash_one(likeness), 1, node, describe)
     }
@@ -145,15 +145,15 @@ impl Problems {
     /// Records a problem that is like those with the same words.
     pub(super) fn push(&mut self, problem: &Problem) -> u32 {
         let likeness = FxBuildHasher.hash_one((&problem.kind, &problem.message));
-        self.add_many(likeness, problem.count, &|| problem.node.clone(), &|| problem.clone())
+        self.add_many(likeness, problem.count, || problem.node.clone(), || problem.clone())
     }
 
     fn add_many(
         &mut self,
         key: u64,
         count: u32,
-        node: &dyn Fn() -> Option<String>,
-        describe: &dyn Fn() -> Problem,
+        node: impl FnOnce() -> Option<String>,
+        describe: impl FnOnce() -> Problem,
     ) -> u32 {
         let next = self.list.len().min(MAX_DISTINCT) as u32;
         let index = self.indices.get(&key).copied().unwrap_or(next);

@@ -80,13 +80,13 @@ impl Entry {
                 return Ok(Target { function: Some(name.clone()), description: format!("function {name}") });
             }
             Self::Function(name) => {
-                return Err(absent("function", name, model.functions.len() as u32, &|id| {
+                return Err(absent("function", name, model.functions.len() as u32, |id| {
                     model.functions[id as usize].name.clone()
                 }));
             }
         };
         let found = signature(key).ok_or_else(|| {
-            absent("signature", key, model.signatures.len() as u32, &|id| model.signatures[id as usize].key.clone())
+            absent("signature", key, model.signatures.len() as u32, |id| model.signatures[id as usize].key.clone())
         })?;
         let behind =
             found.function.as_ref().map_or_else(|| "the main graph".to_owned(), |name| format!("function {name}"));
@@ -95,11 +95,11 @@ impl Entry {
 }
 
 /// The refusal of a name that is not among `count` others. It offers those that hold the text, or else the first few.
-pub(crate) fn absent(noun: &str, wanted: &str, count: u32, name: &dyn Fn(u32) -> String) -> Diagnostic {
+pub(crate) fn absent(noun: &str, wanted: &str, count: u32, name: impl Fn(u32) -> String) -> Diagnostic {
     const MOST: usize = 6;
     let lower = wanted.to_ascii_lowercase();
     let mut names: Vec<_> =
-        (0..count).map(name).filter(|name| name.to_ascii_lowercase().contains(&lower)).take(MOST).collect();
+        (0..count).map(&name).filter(|name| name.to_ascii_lowercase().contains(&lower)).take(MOST).collect();
     if names.is_empty() {
         names = (0..count).take(MOST).map(name).collect();
     }

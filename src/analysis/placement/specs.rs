@@ -88,7 +88,7 @@ impl Specs {
     #[inline]
     pub(super) fn merge(&mut self, a: Spec, b: Spec, merge: Merge) -> Option<Spec> {
         let operation = if merge == Merge::Soft { Operation::SoftMerge } else { Operation::StrictMerge };
-        trivial_union(a, b).or_else(|| self.combine(operation, a, b, &|a, b| a.merge(b, merge).ok()))
+        trivial_union(a, b).or_else(|| self.combine(operation, a, b, |a, b| a.merge(b, merge).ok()))
     }
 
     pub(super) fn compatible(&mut self, a: Spec, b: Spec) -> bool {
@@ -98,13 +98,13 @@ impl Specs {
     #[inline]
     pub(super) fn overlay(&mut self, base: Spec, top: Spec) -> Spec {
         trivial_union(base, top)
-            .or_else(|| self.combine(Operation::Overlay, base, top, &|base, top| Some(base.overlaid_with(top))))
+            .or_else(|| self.combine(Operation::Overlay, base, top, |base, top| Some(base.overlaid_with(top))))
             .unwrap_or(top)
     }
 
     /// The name without its type and id, except those that `firm` sets too.
     pub(super) fn relax(&mut self, spec: Spec, firm: Spec) -> Spec {
-        let relaxed = self.combine(Operation::Relax, spec, firm, &|name, firm| {
+        let relaxed = self.combine(Operation::Relax, spec, firm, |name, firm| {
             let device_type = firm.device_type.as_ref().and(name.device_type.clone());
             Some(DeviceName { device_type, id: firm.id.and(name.id), ..name.task_name() })
         });
@@ -130,7 +130,7 @@ impl Specs {
         operation: Operation,
         a: Spec,
         b: Spec,
-        compute: &dyn Fn(&DeviceName, &DeviceName) -> Option<DeviceName>,
+        compute: impl FnOnce(&DeviceName, &DeviceName) -> Option<DeviceName>,
     ) -> Option<Spec> {
         let key = (operation, a.0, b.0);
         if let Some(known) = self.results.get(&key) {

@@ -95,7 +95,7 @@ fn divide(wanted: &Wanted, count: usize, parts: usize) -> (Vec<u64>, Option<Vec<
     match (&wanted.dcn, wanted.shape.fill_devices(count * parts)) {
         (Some(dcn), _) if dcn.fill_slices(parts).is_ok() => (sizes, None),
         (Some(dcn), _) => {
-            (sizes, nearest::shapes(&dcn.nearest_sizes(parts), parts as u32, &[], &|_| true).into_iter().next())
+            (sizes, nearest::shapes(&dcn.nearest_sizes(parts), parts as u32, &[], |_| true).into_iter().next())
         }
         (None, _) if parts == 1 => (sizes, None),
         (None, Ok(whole)) => {

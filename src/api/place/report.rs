@@ -78,13 +78,13 @@ pub(crate) fn report(
     if let Some(name) = &options.explain {
         let node = placement
             .find(name)
-            .ok_or_else(|| absent("node", name, placement.node_count(), &|node| placement.name(node)))?;
+            .ok_or_else(|| absent("node", name, placement.node_count(), |node| placement.name(node)))?;
         report.chain = Some(placement.explain(node));
     }
     if let Some(name) = &options.call {
         let call = placement
             .find_call(name)
-            .ok_or_else(|| absent("call", name, placement.call_count(), &|call| placement.call(call).name))?;
+            .ok_or_else(|| absent("call", name, placement.call_count(), |call| placement.call(call).name))?;
         let info = placement.call(call);
         report.call = Some(call);
         if let Some(what_if) = what_if {

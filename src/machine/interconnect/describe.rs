@@ -32,9 +32,8 @@ impl Wiring<'_> {
     /// The answer in a sentence.
     pub(crate) fn headline(&self) -> String {
         let (classes, pairs) = (self.classes(false), self.pairs().count());
-        let count = |wanted: &dyn Fn(Option<LinkClass>) -> bool| {
-            self.pairs().filter(|&(a, b)| wanted(self.class(a, b))).count()
-        };
+        let count =
+            |wanted: fn(Option<LinkClass>) -> bool| self.pairs().filter(|&(a, b)| wanted(self.class(a, b))).count();
         let model = self.gpus.first().and_then(|gpu| gpu.model.as_ref());
         let gpus = match model.filter(|&model| self.gpus.iter().all(|gpu| gpu.model.as_ref() == Some(model))) {
             Some(model) => format!("{} × {model}", self.gpus.len()),
@@ -47,7 +46,7 @@ impl Wiring<'_> {
                 _ => format!("{gpus}; the source does not tell how they are linked."),
             };
         };
-        let (unknown, fast) = (count(&|class| class.is_none()), count(&|class| class.is_some_and(is_fast)));
+        let (unknown, fast) = (count(|class| class.is_none()), count(|class| class.is_some_and(is_fast)));
         let fabric = if matches!(best, LinkClass::Xgmi(_)) { "Infinity Fabric" } else { "NVLink" };
         let links = if classes.len() == 1 && unknown == 0 {
             let through = if self.is_switched(0, 1) == Some(true) { " through NVSwitches" } else { "" };
@@ -114,7 +113,7 @@ impl Wiring<'_> {
 
     /// The NICs with the best path to a GPU.
     pub(crate) fn nearest_nics(&self, gpu: usize) -> Option<(LinkClass, Vec<usize>)> {
-        nearest(self.nic_count(), &|nic| self.nic_class(nic, gpu))
+        nearest(self.nic_count(), |nic| self.nic_class(nic, gpu))
     }
 
     /// The CPUs that are nearest to a GPU, as a Linux CPU list.
@@ -134,7 +133,7 @@ impl Wiring<'_> {
         let nics = self.nearest_nics(gpu).map(|(class, nics)| {
             format!("{} ({class})", list(nics.iter().map(|&nic| &self.host.nics[nic].name), "and"))
         });
-        let peers = nearest(self.gpus.len(), &|peer| self.class(gpu, peer)).map(|(class, peers)| {
+        let peers = nearest(self.gpus.len(), |peer| self.class(gpu, peer)).map(|(class, peers)| {
             format!("GPU {} ({class})", joined(peers.iter().map(|&peer| self.gpus[peer].ordinal()), ", "))
         });
         let slot = device.pcie.and_then(|link| {
@@ -159,7 +158,7 @@ impl Wiring<'_> {
     }
 }
 
-fn nearest(count: usize, class_of: &dyn Fn(usize) -> Option<LinkClass>) -> Option<(LinkClass, Vec<usize>)> {
-    let best = (0..count).filter_map(class_of).max_by_key(|class| class.rank())?;
+fn nearest(count: usize, class_of: impl Fn(usize) -> Option<LinkClass>) -> Option<(LinkClass, Vec<usize>)> {
+    let best = (0..count).filter_map(&class_of).max_by_key(|class| class.rank())?;
     Some((best, (0..count).filter(|&index| class_of(index) == Some(best)).collect()))
 }

@@ -55,7 +55,7 @@ impl Colocation<'_> {
             _ if is_absent => (fault, None, None),
             _ => (fault, Some(kind), None),
         };
-        let index = errors.add(likeness, &|| Some(facts.name(node)), &|| facts.describe(node, fault));
+        let index = errors.add(likeness, || Some(facts.name(node)), || facts.describe(node, fault));
         self.cx.errors = errors;
         self.groups.failures.entry(node).or_insert(index);
     }
@@ -84,9 +84,7 @@ impl Facts<'_> {
                 let message =
                     "its group holds both a resource and an argument or result, and they are on different devices";
                 let mut problem = Problem::error("resource_device_conflict", message).of_kind("other");
-                self.blame(&mut problem, node, &|member| {
-                    member != node && self.graph.node(member).assigned().is_some()
-                });
+                self.blame(&mut problem, node, |member| member != node && self.graph.node(member).assigned().is_some());
                 problem
             }
         }
@@ -142,14 +140,14 @@ impl Facts<'_> {
                 problem.message =
                     problem.message.replacen("it is pinned", "it must share a device with a group of ops pinned", 1);
                 let is_missing = |member| self.is_absent(self.own_spec(member));
-                _ = self.blame(&mut problem, node, &is_missing) || self.blame(&mut problem, node, &pins);
+                _ = self.blame(&mut problem, node, is_missing) || self.blame(&mut problem, node, pins);
             }
             return problem;
         }
         if is_own && lacks(node) {
             return self.describe_no_kernel_on(node, requested);
         }
-        let culprit = self.groups.find(node, &lacks).map(|found| found.0);
+        let culprit = self.groups.find(node, lacks).map(|found| found.0);
         let without_kernel = culprit.filter(|culprit| !self.groups.limits.contains_key(culprit));
         let ops = Vec::from_iter(without_kernel.map(|culprit| &self.kind(culprit).op.name));
         let mut problem = Problem::from(advice::group_unsatisfiable(name, &ops));
@@ -159,9 +157,9 @@ impl Facts<'_> {
         if let Some(culprit) = culprit {
             // From the member that pins the group to the one that cannot run there.
             let start =
-                self.groups.find(culprit, &|member| member != culprit && pins(member)).filter(|_| culprit == node);
+                self.groups.find(culprit, |member| member != culprit && pins(member)).filter(|_| culprit == node);
             let start = start.map_or(node, |found| found.0);
-            let ties = self.groups.find(start, &|member| member == culprit).map(|found| found.1).unwrap_or_default();
+            let ties = self.groups.find(start, |member| member == culprit).map(|found| found.1).unwrap_or_default();
             problem.path = self.path(start, &ties, self.lack(culprit, requested));
             problem.culprit = Some(self.name(culprit));
         }
@@ -188,9 +186,8 @@ impl Facts<'_> {
                 self.groups.own_support(member).intersect(if is_ours { theirs } else { ours }).is_none()
             }
         };
-        let (first, mut ties) = self.groups.find(node, &|member| at_odds(member, true)).unwrap_or((node, Vec::new()));
-        let (culprit, onward) =
-            self.groups.find(other, &|member| at_odds(member, false)).unwrap_or((other, Vec::new()));
+        let (first, mut ties) = self.groups.find(node, |member| at_odds(member, true)).unwrap_or((node, Vec::new()));
+        let (culprit, onward) = self.groups.find(other, |member| at_odds(member, false)).unwrap_or((other, Vec::new()));
         ties.reverse();
         ties.push(tie);
         ties.extend(onward);
@@ -209,7 +206,7 @@ impl Facts<'_> {
     }
 
     /// Makes the nearest member that passes the test the culprit, if there is one.
-    fn blame(&self, problem: &mut Problem, node: NodeId, test: &dyn Fn(NodeId) -> bool) -> bool {
+    fn blame(&self, problem: &mut Problem, node: NodeId, test: impl Fn(NodeId) -> bool) -> bool {
         let Some((culprit, ties)) = self.groups.find(node, test) else { return false };
         problem.path = self.path(node, &ties, self.stance(culprit));
         problem.culprit = Some(self.name(culprit));
@@ -222,7 +219,7 @@ impl Facts<'_> {
         for tie in ties {
             nodes.push(tie.other(nodes[nodes.len() - 1]));
         }
-        Step::folded(nodes.len(), &|index| {
+        Step::folded(nodes.len(), |index| {
             let text = match ties.get(index).map(|&tie| self.tie_text(nodes[index], tie)) {
                 Some(tie) if index == 0 && self.own_spec(start) != Spec::ANY => {
                     format!("{}, and {tie}", self.stance(start))

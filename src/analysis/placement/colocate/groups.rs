@@ -191,7 +191,7 @@ impl Groups {
     pub(in crate::analysis::placement) fn find(
         &self,
         start: NodeId,
-        test: &dyn Fn(NodeId) -> bool,
+        test: impl Fn(NodeId) -> bool,
     ) -> Option<(NodeId, Vec<Tie>)> {
         let mut reached_by = FxHashMap::<NodeId, u32>::default();
         let mut queue = VecDeque::from([start]);

@@ -96,10 +96,10 @@ impl<'a> Colocation<'a> {
     /// Joins the ends of each edge that carries state. Returns the isolated calls, in the order of their edges.
     fn join_state_edges(&mut self) -> Vec<NodeId> {
         let graph = self.graph;
-        let (mut isolated, mut seen) = (Vec::new(), rustc_hash::FxHashMap::<NodeId, u32>::default());
+        let (mut isolated, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         for edge in graph.edges.iter().filter(|edge| !edge.is_control()) {
             if let Some(call) = [edge.source, edge.target].into_iter().find(|&end| graph.node(end).is_isolated) {
-                isolated.extend(seen.insert(call, 0).is_none().then_some(call));
+                isolated.extend(seen.insert(call).then_some(call));
                 continue;
             }
             let (source, target) = (self.cx.kind(graph, edge.source), self.cx.kind(graph, edge.target));

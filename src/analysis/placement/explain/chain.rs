@@ -17,7 +17,7 @@ impl Placement {
         let mut seen = vec![false; self.graph.nodes.len()];
         let chain = std::iter::successors(Some(node), |&node| self.rests_on(node));
         let chain: Vec<_> = chain.take_while(|&node| !std::mem::replace(&mut seen[node as usize], true)).collect();
-        Step::folded(chain.len(), &|index| {
+        Step::folded(chain.len(), |index| {
             let node = chain[index];
             let device = self.device(node).map(|device| self.cx.machine.name(device).label());
             Step { node: Some(node), name: self.name(node), device, text: self.why(node) }

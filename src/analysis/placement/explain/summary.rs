@@ -57,7 +57,7 @@ impl Placement {
             unplaced: self.node_count() - counts.iter().sum::<u32>(),
             counts,
             default_device: machine.default,
-            cpu_groups: if has_gpu { self.by_reason(&mut self.graph.ids().filter(on_cpu)) } else { Vec::new() },
+            cpu_groups: if has_gpu { self.by_reason(self.graph.ids().filter(on_cpu)) } else { Vec::new() },
             errors: self.errors().to_vec(),
             warnings: self.warnings(),
         };
@@ -66,7 +66,7 @@ impl Placement {
     }
 
     /// The nodes counted by reason and op.
-    fn by_reason(&self, nodes: &mut dyn Iterator<Item = NodeId>) -> Vec<ReasonGroup> {
+    fn by_reason(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<ReasonGroup> {
         let mut tally = rustc_hash::FxHashMap::<(u8, &str), u32>::default();
         nodes.for_each(|node| *tally.entry((self.reason(node) as u8, self.op(node))).or_default() += 1);
         let mut tally: Vec<_> = tally.into_iter().map(|((reason, op), count)| (Reverse(count), op, reason)).collect();

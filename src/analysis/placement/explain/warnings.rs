@@ -64,7 +64,7 @@ impl Placement {
                 let why = || format!("its caller {} is a single-device call", self.facts().call_name(call));
                 let hint =
                     "call the function through `tf.function`, whose calls are multi-device, or drop the device scope";
-                found.add((self.graph.calls[call as usize].kind, node.written), &name, &|| warn(why(), hint));
+                found.add((self.graph.calls[call as usize].kind, node.written), name, || warn(why(), hint));
             }
         } else if self.causes[id as usize] == Cause::Tied
             && node.origin == Origin::File
@@ -73,7 +73,7 @@ impl Placement {
             let why = || {
                 format!("it must share a device with {} ({})", self.name(self.decider(id)), self.why(self.decider(id)))
             };
-            found.add(node.written, &name, &|| warn(why(), "change that op or its device, or drop this device scope"));
+            found.add(node.written, name, || warn(why(), "change that op or its device, or drop this device scope"));
         }
     }
 }
@@ -106,7 +106,7 @@ pub(in crate::analysis::placement) fn compiled_notes(
                 "a TPU cluster (`_tpu_replicate`)"
             };
             let message = || format!("it belongs to {cluster}, and the passes that rewrite those are not covered");
-            found.add(cluster, &|| Some(cx.name(graph, node)), &|| Diagnostic::warning("xla", message()).into());
+            found.add(cluster, || Some(cx.name(graph, node)), || Diagnostic::warning("xla", message()).into());
         } else if marks.must_compile && !cx.kinds[kind].callees.is_empty() {
             let pinned = match searched.get(&kind) {
                 Some(&known) => known,
@@ -129,7 +129,7 @@ pub(in crate::analysis::placement) fn compiled_notes(
                         .into()
                 }
             };
-            found.add(pinned, &|| Some(cx.name(graph, node)), &describe);
+            found.add(pinned, || Some(cx.name(graph, node)), describe);
         }
     }
     Ok(found.list)
@@ -137,9 +137,9 @@ pub(in crate::analysis::placement) fn compiled_notes(
 
 /// How many nodes ask for a device, in these functions and all that they call.
 fn count_requests(cx: &mut Context, mut pending: Vec<CalleeId>, report: Reporter) -> Result<u32> {
-    let (mut seen, mut count) = (rustc_hash::FxHashMap::<u32, u32>::default(), 0u32);
+    let (mut seen, mut count) = (rustc_hash::FxHashSet::default(), 0u32);
     while let Some(callee) = pending.pop() {
-        if seen.insert(callee, 0).is_none() {
+        if seen.insert(callee) {
             for node in &import::function(cx, callee, report)?.nodes {
                 count = count.saturating_add((node.request != Request::NONE).into());
                 pending.extend(&cx.kinds[node.kind].callees);

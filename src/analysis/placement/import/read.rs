@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
         if found.class == Class::Unknown {
             let op = &found.op.name;
             let describe = || Problem::error("unknown_op", format!("TensorFlow 2.21 has no op {}", quoted(op)));
-            self.unknown.add(op, &|| Some(String::from_utf8_lossy(name).into_owned()), &describe);
+            self.unknown.add(op, || Some(String::from_utf8_lossy(name).into_owned()), describe);
         } else if let Some(flaw) = &found.flaw {
             self.flaw(Some(node), flaw.clone());
         } else if !is_valid_name(name, self.function.is_some()) {

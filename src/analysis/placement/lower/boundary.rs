@@ -32,7 +32,7 @@ impl Lowering<'_> {
             }
             match first_label(source) {
                 Some(Label::Inert) => {}
-                Some(&label) => self.graph.node_mut(result).labels = self.copy_labels(&[label], &|node| node),
+                Some(&label) => self.graph.node_mut(result).labels = self.copy_labels(&[label], |node| node),
                 None => self.pin_result(result, source, default),
             }
         }

@@ -166,7 +166,7 @@ impl Lowering<'_> {
         }
         for (node, &copy) in body.nodes.iter().zip(copies.iter()).filter(|(node, _)| !node.labels.is_empty()) {
             self.graph.node_mut(copy).labels =
-                self.copy_labels(&body.labels[node.labels.range()], &|node| copies[node as usize]);
+                self.copy_labels(&body.labels[node.labels.range()], |node| copies[node as usize]);
         }
     }
 

@@ -95,13 +95,13 @@ impl<'a> Lowering<'a> {
             self.graph.add(node, &self.cx.kinds);
         }
         for (id, node) in (0..).zip(&body.nodes).filter(|(_, node)| !node.labels.is_empty()) {
-            self.graph.node_mut(id).labels = self.copy_labels(&body.labels[node.labels.range()], &|node| node);
+            self.graph.node_mut(id).labels = self.copy_labels(&body.labels[node.labels.range()], |node| node);
         }
         body.edges.iter().for_each(|&edge| self.graph.connect(edge));
     }
 
     /// `copy_of` tells what became of a node of the body.
-    fn copy_labels(&mut self, labels: &[Label], copy_of: &dyn Fn(NodeId) -> NodeId) -> Run {
+    fn copy_labels(&mut self, labels: &[Label], copy_of: impl Fn(NodeId) -> NodeId) -> Run {
         let start = self.graph.labels.len() as u32;
         for &label in labels {
             let name = match label {
@@ -154,7 +154,7 @@ impl<'a> Lowering<'a> {
     fn check_what_ifs(&self) -> Result<()> {
         let Some(missed) = self.applied.iter().position(|applied| !applied) else { return Ok(()) };
         let name = |call: CallId| self.graph.names.text(self.graph.calls[call as usize].name, self.cx.model.bytes());
-        Err(setup::absent("call", &self.cx.setup.what_if[missed].call, self.graph.calls.len() as u32, &name))
+        Err(setup::absent("call", &self.cx.setup.what_if[missed].call, self.graph.calls.len() as u32, name))
     }
 
     fn next_counter(&mut self) -> u32 {
@@ -229,7 +229,7 @@ impl<'a> Lowering<'a> {
     fn fail(&mut self, node: NodeId, kind: &str, message: &str) {
         let Context { errors, model, .. } = self.cx;
         let name = || Some(self.graph.names.text(self.graph.node(node).name, model.bytes()));
-        errors.add((kind, message), &name, &|| Problem::error(kind, message));
+        errors.add((kind, message), name, || Problem::error(kind, message));
     }
 
     fn fail_for_lack_of(&mut self, node: NodeId, kind: &str, callee: CalleeId) {
