@@ -32,7 +32,7 @@ export function runBlocks(blocks, folder) {
       mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
       writeFileSync(path.join(folder, file), code);
     } else if (language === "sh") {
-      run(`set -e\n${code}`, folder, [0]);
+      run(`set -e\n${code}`, folder);
     } else if (language === "console") {
       code.split(/^\$ /m).slice(1).forEach((exchange) => checkExchange(exchange, folder));
     } else if (language === "js") {
@@ -43,24 +43,24 @@ export function runBlocks(blocks, folder) {
   }
 }
 
-function run(script, cwd, statuses) {
+function run(script, cwd, expected = 0) {
   const env = { ...process.env, PATH: `${path.dirname(BINARY)}${path.delimiter}${process.env.PATH}` };
   const { status, stdout } = spawnSync("bash", ["-c", `exec 2>&1\n${script}`], { cwd, env, encoding: "utf8", timeout: 120_000, maxBuffer: 1 << 28 });
-  assert(statuses.includes(status), `status ${status} from:\n${script}\n${stdout}`);
+  assert.equal(status, expected, `status ${status}, not ${expected}, from:\n${script}\n${stdout}`);
   return stdout;
 }
 
-/** The lines shown must be printed, in order. A `…` stands for anything. */
+/** The lines shown must be printed, in order. A `…` stands for anything. A command that fails ends in `# exit status N`. */
 function checkExchange(exchange, folder) {
   const [command, ...shown] = exchange.replaceAll("\\\n", " ").split("\n");
-  const printed = run(command, folder, shown.some((line) => line.startsWith("error:")) ? [0, 1, 2] : [0, 1]);
+  const printed = run(command, folder, Number(command.match(/ # exit status (\d+)$/)?.[1] ?? 0));
   assertHolds(printed, shown.flatMap((line) => line.split("…")), command);
 }
 
 /** A comment that starts with `→` shows what is printed. */
 function checkScript(code, folder) {
   writeFileSync(path.join(folder, "snippet.mjs"), code);
-  assertHolds(run("node snippet.mjs", folder, [0]), [...code.matchAll(/\/\/ → (.*)/g)].map(([, shown]) => shown), code);
+  assertHolds(run("node snippet.mjs", folder), [...code.matchAll(/\/\/ → (.*)/g)].map(([, shown]) => shown), code);
 }
 
 function assertHolds(printed, pieces, source) {
