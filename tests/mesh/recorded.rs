@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Command;
 
 use flate2::read::GzDecoder;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::common::{BINARY, Outcome, finish};
@@ -31,17 +32,33 @@ fn same_answer(outcome: &Outcome, expect: &Value) -> bool {
         && same_keys(&outcome.json(), expect, &["ok", "device_ids", "core_assignment"])
 }
 
+/// The devices of the largest pods take too long to read into a `Value`.
+#[derive(Deserialize)]
+struct Topology {
+    kind: Value,
+    bounds: Value,
+    wrap: Value,
+    devices: Vec<Device>,
+}
+
+#[derive(Deserialize)]
+struct Device {
+    id: u32,
+    coords: [u32; 3],
+    core_on_chip: u32,
+    process_index: u32,
+    slice_index: u32,
+}
+
 fn same_topology(outcome: &Outcome, expect: &Value) -> bool {
     if expect["ok"] == false {
-        return outcome.status == 2 && !outcome.stderr.is_empty();
+        return outcome.status == 2 && outcome.stderr.starts_with("error: ");
     }
-    let answer = outcome.json();
-    let devices = answer["devices"].as_array().unwrap();
-    let row = |device: &Value| {
-        let [x, y, z] = [0, 1, 2].map(|axis| &device["coords"][axis]);
-        json!([device["id"], x, y, z, device["core_on_chip"], device["process_index"], device["slice_index"]])
+    let Topology { kind, bounds, wrap, devices } = serde_json::from_str(&outcome.stdout).unwrap();
+    let row = |&Device { id, coords: [x, y, z], core_on_chip, process_index, slice_index }| {
+        json!([id, x, y, z, core_on_chip, process_index, slice_index])
     };
-    same_keys(&answer, expect, &["kind", "bounds", "wrap"])
+    same_keys(&json!({"kind": kind, "bounds": bounds, "wrap": wrap}), expect, &["kind", "bounds", "wrap"])
         && expect["device_count"] == devices.len()
         && expect["devices"].as_array().is_none_or(|rows| devices.iter().map(row).eq(rows.iter().cloned()))
 }
