@@ -107,7 +107,10 @@ pub(crate) fn unpack(packed: &str) -> Result<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::base::testing::cases;
 
     #[test]
     fn a_fragment_stays_readable_and_round_trips() {
@@ -125,8 +128,19 @@ mod tests {
         for cut in 1..packed.len() - 2 {
             assert!(unpack(&packed[..cut]).is_err(), "cut at {cut}");
         }
-        let mut random = fastrand::Rng::with_seed(1);
-        assert_eq!(pack(&Vec::from_iter((0..20_000).map(|_| random.u8(..)))), None);
+    }
+
+    proptest! {
+        #![proptest_config(cases(8))]
+
+        #[test]
+        fn noise_round_trips_until_it_is_too_long_for_a_link(
+            noise in prop::collection::vec(any::<u8>(), 20_000),
+            short in 0..1000usize,
+        ) {
+            prop_assert_eq!(unpack(&pack(&noise[..short]).unwrap()).unwrap(), &noise[..short]);
+            prop_assert_eq!(pack(&noise), None);
+        }
     }
 
     #[test]

@@ -2,11 +2,14 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::{DeflateEncoder, GzEncoder};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use rawzip::{CompressionMethod, ZipArchiveWriter};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
+use crate::base::testing::cases;
 
 const SAVED_MODEL: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");
 const GRAPH: &[u8] = include_bytes!("../../../www/examples/towers.pb");
@@ -104,7 +107,7 @@ fn containers_give_the_graph() {
         ("model/saved_model.pb", SAVED_MODEL),
     ]);
     for content in [gzip(SAVED_MODEL), gzip(&archive), archive] {
-        assert_eq!(opened(&content), opened(SAVED_MODEL));
+        assert_eq!(opened(&content).unwrap().1, SAVED_MODEL);
     }
     assert_eq!(opened(&zipped(&[("graph.pbtxt", TEXT)])).unwrap(), opened(TEXT).unwrap());
 }
@@ -123,7 +126,7 @@ fn a_zip_is_searched_without_its_weights() {
     };
     assert!(pieces.len() <= 4, "{} pieces", pieces.len());
     let data = &archive[member.range.start as usize..member.range.end as usize];
-    assert_eq!(opened(&[&member.before, data, &member.after].concat()), opened(SAVED_MODEL));
+    assert_eq!(opened(&[&member.before, data, &member.after].concat()).unwrap().1, SAVED_MODEL);
 }
 
 #[test]
@@ -150,6 +153,7 @@ fn wrong_formats_are_named() {
 #[test]
 fn cut_files_say_so() {
     for whole in [SAVED_MODEL, GRAPH, TEXT, &gzip(GRAPH), &zipped(&[("saved_model.pb", SAVED_MODEL)])] {
+        assert!(opened(whole).is_ok());
         let message = refused(&whole[..whole.len() - 2]);
         assert!(message.contains("truncated"), "{message}");
     }
@@ -158,20 +162,51 @@ fn cut_files_say_so() {
 #[test]
 fn limits_are_refusals() {
     assert_eq!(compressed::unpack(gzip(GRAPH).as_slice(), 1000).unwrap_err().kind, "limit");
+    assert_eq!(opened(&gzip(&gzip(&gzip(GRAPH)))).unwrap().1, GRAPH);
     assert!(refused(&gzip(&gzip(&gzip(&gzip(GRAPH))))).contains("limit"));
     assert!(check_size(MAX_BYTES).is_ok() && check_size(MAX_BYTES + 1).is_err());
 }
 
-#[test]
-fn what_opens_after_damage_is_still_protobuf() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for sample in [TEXT, &GRAPH[..600], &gzip(TEXT), &zipped(&[("graph.pbtxt", TEXT)])] {
-        for _ in 0..200 {
-            let mut content = sample.to_vec();
-            content[random.usize(..sample.len())] = random.u8(..);
-            if let Ok((_, binary)) = opened(&content) {
-                assert!(wire::fields(&binary).all(|field| field.is_ok()));
-            }
+/// The content with one byte changed.
+fn damaged(content: &[u8], at: usize, change: u8) -> Vec<u8> {
+    let mut content = content.to_vec();
+    content[at] ^= change;
+    content
+}
+
+proptest! {
+    #![proptest_config(cases(200))]
+
+    #[test]
+    fn what_opens_after_damage_is_still_protobuf(
+        sample in select(vec![TEXT.to_vec(), wrapped(1, field(GRAPH, 1)).repeat(4), zipped(&[("graph.pbtxt", TEXT)])]),
+        at in any::<Index>(),
+        change in 1u8..,
+    ) {
+        prop_assert!(opened(&sample).is_ok());
+        match opened(&damaged(&sample, at.index(sample.len()), change)) {
+            Ok((_, binary)) => prop_assert!(wire::fields(&binary).all(|field| field.is_ok())),
+            Err(refusal) => prop_assert!(!refusal.hints.is_empty(), "{refusal:?}"),
+        }
+    }
+
+    #[test]
+    fn damage_inside_a_later_node_is_left_for_the_reader_of_nodes(at in any::<Index>(), change in 1u8..) {
+        let node = field(GRAPH, 1);
+        let graph = [GRAPH, &wrapped(1, &damaged(node, at.index(node.len()), change))].concat();
+        prop_assert_eq!(opened(&graph).unwrap(), (ModelKind::GraphDef, graph));
+    }
+
+    #[test]
+    fn damaged_compressed_data_never_gives_another_graph(
+        archive in select(vec![gzip(TEXT), zipped(&[("graph.pb", TEXT)])])
+,        at in any::<Index>(),
+        change in 1u8..,
+    ) {
+        let whole = opened(&archive).unwrap();
+        match opened(&damaged(&archive, at.index(archive.len()), change)) {
+            Ok(found) => prop_assert_eq!(found, whole),
+            Err(refusal) => prop_assert!(!refusal.hints.is_empty(), "{refusal:?}"),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Small made-up hosts.
 
+use proptest::prelude::*;
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::Ordinal::{Hidden, Is, Unknown};
 use super::*;
+use crate::base::testing::cases;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Nic, Origin, PciKind, PciNode, PcieLink, Snapshot};
 
@@ -123,14 +125,16 @@ fn a_matrix_shows_only_the_parts_that_cards_share() {
     assert_eq!(parts.route(PartKind::Gpu(0), PartKind::Nic(0)).len(), 3);
 }
 
-#[test]
-fn the_best_set_equals_the_one_that_trying_all_finds() {
-    let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..60 {
-        let classes: Vec<_> =
-            (0..28).map(|_| random.choice(["NV2", "NV1", "PIX", "NODE", "SYS", "?"]).unwrap()).collect();
+proptest! {
+    #![proptest_config(cases(60))]
+
+    #[test]
+    fn the_best_set_equals_the_one_that_trying_all_finds(
+        classes in prop::collection::vec(prop::sample::select(&["NV2", "NV1", "PIX", "NODE", "SYS", "?"]), 28),
+        size in 1..=8usize,
+    ) {
         let snapshot = from_matrix(8, &classes.join(" "), &[]);
-        let (wiring, size) = (Wiring::of(&snapshot, 0).unwrap(), random.usize(1..=8));
+        let wiring = Wiring::of(&snapshot, 0).unwrap();
         let ranks = |set: u32| {
             let inside = wiring.pairs().filter(|(a, b)| set >> a & set >> b & 1 == 1);
             let mut ranks: Vec<_> = inside.map(|(a, b)| wiring.class(a, b).map(LinkClass::rank)).collect();
@@ -139,8 +143,8 @@ fn the_best_set_equals_the_one_that_trying_all_finds() {
         };
         let best = wiring.best(size).unwrap();
         let expected = (0..256u32).filter(|set| set.count_ones() as usize == size).map(ranks).max().unwrap();
-        assert_eq!(ranks(best.gpus.iter().map(|gpu| 1 << gpu).sum()), expected);
-        assert!(best.is_proven && best.gpus.len() == size);
+        prop_assert_eq!(ranks(best.gpus.iter().map(|gpu| 1 << gpu).sum()), expected);
+        prop_assert!(best.is_proven && best.gpus.len() == size);
     }
 }
 

@@ -161,7 +161,11 @@ fn shelve(sizes: &[Point], loose: &[usize], mut end: Point, centres: &mut [Point
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
     use super::*;
+    use crate::base::testing::cases;
     use crate::view::scene::Rect;
 
     #[test]
@@ -170,26 +174,28 @@ mod tests {
         assert_eq!(layout.centres, [point(49.0, 0.0), point(93.0, 0.0), point(5.0, 0.0)]);
     }
 
-    #[test]
-    fn boxes_never_overlap_and_edges_join_their_sides() {
-        let mut random = fastrand::Rng::with_seed(7);
-        for _ in 0..100 {
-            let sizes: Vec<_> =
-                (0..random.usize(1..20)).map(|_| point(random.u8(20..).into(), random.u8(20..).into())).collect();
-            let mut edges: Vec<_> =
-                (0..random.usize(..40)).map(|_| (random.usize(..sizes.len()), random.usize(..sizes.len()))).collect();
+    proptest! {
+        #![proptest_config(cases(100))]
+
+        #[test]
+        fn boxes_never_overlap_and_edges_join_their_sides(
+            sizes in prop::collection::vec((20u8.., 20u8..), 1..20),
+            ends in prop::collection::vec(any::<(Index, Index)>(), 0..40),
+        ) {
+            let sizes = Vec::from_iter(sizes.into_iter().map(|(width, height)| point(width.into(), height.into())));
+            let mut edges = Vec::from_iter(ends.iter().map(|(from, to)| (from.index(sizes.len()), to.index(sizes.len()))));
             edges.retain(|edge| edge.0 != edge.1);
             let layout = lay_out(&sizes, &edges);
             let areas: Vec<_> =
                 layout.centres.iter().zip(&sizes).map(|(&at, size)| Rect::around(at, size.x, size.y)).collect();
             for (index, area) in areas.iter().enumerate() {
-                assert!(areas[..index].iter().all(|other| !other.meets(*area)), "{edges:?}");
+                prop_assert!(areas[..index].iter().all(|other| !other.meets(*area)));
             }
             for (&(from, to), route) in edges.iter().zip(&layout.routes) {
                 let touches = |at: Point, part: usize| {
                     areas[part].grown(0.1).contains(at) && !areas[part].grown(-0.1).contains(at)
                 };
-                assert!(touches(route[0], from) && touches(route[route.len() - 1], to), "{edges:?}");
+                prop_assert!(touches(route[0], from) && touches(route[route.len() - 1], to));
             }
         }
     }

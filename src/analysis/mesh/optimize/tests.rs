@@ -1,9 +1,12 @@
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
 use crate::analysis::mesh::jax::{Flags, create_hybrid_mesh};
 use crate::analysis::mesh::{factorisations, mesh_index};
+use crate::base::testing::cases;
 use crate::machine::topology::Generation;
 
 fn axes(shape: &[u32]) -> Vec<MeshAxis> {
@@ -104,32 +107,42 @@ fn a_listing_with_gaps_is_laid_out_too() {
     assert_eq!(walked(&topology, &[12], &best_layout(&topology, &axes(&[12]), Vec::new(), 1_000_000)), [1, 1]);
 }
 
-#[test]
-fn the_result_is_a_permutation_that_is_never_worse_than_jax() {
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..120 {
-        let generation = random.choice(Generation::ALL).unwrap();
-        let bounds = match generation.spec().pod_side {
-            Some(_) => [random.choice([2, 4, 6, 16]).unwrap(), random.choice([2, 4, 8, 16]).unwrap(), 1],
-            None if random.bool() => [4, 4 * random.u32(1..3), 4 * random.u32(1..4)],
-            None => [2 * random.u32(1..4), 2 * random.u32(1..3), random.u32(1..8)],
-        };
-        let topology = TpuTopology::whole(generation, bounds, random.choice([1, 1, 2, 3]).unwrap()).unwrap();
-        let count = topology.devices.len() as u32;
-        let limits = vec![count; random.usize(1..5)];
-        let shape = random.choice(factorisations(count, &limits)).unwrap();
+fn whole_slices() -> impl Strategy<Value = TpuTopology> {
+    let bounds = |generation: Generation| match generation.spec().pod_side {
+        Some(_) => [select(&[2, 4, 6, 16]), select(&[2, 4, 8, 16]), select(&[1])].boxed(),
+        None => prop_oneof![
+            [select(&[4]), select(&[4, 8]), select(&[4, 8, 12])],
+            (select(&[2, 4, 6]), select(&[2, 4]), 1..8u32).prop_map(<[u32; 3]>::from),
+        ]
+        .boxed(),
+    };
+    select(&Generation::ALL)
+        .prop_flat_map(move |generation| (Just(generation), bounds(generation), select(&[1, 1, 2, 3])))
+        .prop_map(|(generation, bounds, slices)| TpuTopology::whole(generation, bounds, slices).unwrap())
+}
+
+proptest! {
+    #![proptest_config(cases(120))]
+
+    #[test]
+    fn the_result_is_a_permutation_that_is_never_worse_than_jax(
+        topology in whole_slices(),
+        axis_count in 1..5usize,
+        shape in any::<Index>(),
+    ) {
+        let (generation, count) = (topology.generation.unwrap(), topology.devices.len() as u32);
+        let shape = shape.get(&factorisations(count, &vec![count; axis_count])).clone();
         let axes = MeshAxis::across(&axes(&shape), topology.slices);
         let flags = Flags { split_physical_axes: true, contiguous_submeshes: false };
         let jax = create_hybrid_mesh(&topology.list_order(), generation, &axes, flags).unwrap();
 
         let ours = best_layout(&topology, &axes, vec![jax.clone()], 50_000);
-        let case = format!("{} x{} {shape:?}", topology.name(), topology.slices);
         let mut ids: Vec<u32> = ours.iter().map(|device| device.id).collect();
         ids.sort_unstable();
-        assert!(ids.into_iter().eq(topology.devices.iter().map(|device| device.id)), "{case}");
+        prop_assert!(ids.into_iter().eq(topology.devices.iter().map(|device| device.id)));
         let counts = walked(&topology, &shape, &ours);
-        assert!(counts <= walked(&topology, &shape, &jax), "{case}");
-        assert_eq!(counts, rank(&topology, &shape, &ours)[shape.len()..], "{case}");
-        assert_eq!(ours, best_layout(&topology, &axes, vec![jax], 50_000), "{case}");
+        prop_assert!(counts <= walked(&topology, &shape, &jax));
+        prop_assert_eq!(&counts, &rank(&topology, &shape, &ours)[shape.len()..]);
+        prop_assert_eq!(ours, best_layout(&topology, &axes, vec![jax], 50_000));
     }
 }
