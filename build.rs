@@ -10,6 +10,8 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var("TARGET")? == WASM_TARGET {
+        // Stripping would drop this section too, and wasm-bindgen reads from it which features it may use.
+        println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
         return Ok(());
     }
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -64,12 +66,11 @@ mod nested {
             return Ok(());
         }
         let (built, bound) = (compile(root, &out.join("wasm"))?, out.join("page"));
+        // These are the settings with which Trunk runs wasm-bindgen.
         wasm_bindgen_cli_support::Bindgen::new()
             .input_path(built.join("device-explorer.wasm"))
             .web(true)?
             .omit_default_module_path(false)
-            .remove_name_section(true)
-            .remove_producers_section(true)
             .generate(&bound)?;
         list(&bound, "", files)?;
         list(&root.join("www"), "", files)?;

@@ -65,7 +65,6 @@ need_wasm_bindgen() {
 
 need_trunk() {
   need trunk
-  need wasm-opt binaryen
   need_wasm_bindgen
 }
 
