@@ -10,7 +10,9 @@ pub(crate) mod tests;
 mod tree;
 mod wiring;
 
-pub(crate) use bandwidth::{nvlink_rate, pcie_bandwidth, pcie_generation};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use bandwidth::pcie_bandwidth;
+pub(crate) use bandwidth::{nvlink_rate, pcie_generation};
 pub(crate) use best::Best;
 pub(crate) use describe::{Description, meaning};
 #[cfg(any(test, target_arch = "wasm32"))]

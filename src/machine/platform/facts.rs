@@ -4,10 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Platform;
-use crate::base::diagnostic::Result;
-use crate::machine::device::ShortDevice;
-use crate::machine::snapshot::{Host, Link, LinkClass, Snapshot};
+use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::HostLocation;
 
 /// All of a platform's facts at once.
@@ -61,26 +58,13 @@ pub(crate) struct RuntimeVersion {
     pub metadata: String,
 }
 
-impl Facts {
-    pub(crate) async fn gather(platform: &dyn Platform) -> Result<Self> {
-        Ok(Self {
-            name: platform.name().to_owned(),
-            memory_limit: platform.memory_limit().await?,
-            device_to_device_copy: platform.device_to_device_copy().await?,
-            host_location: platform.host_location().await?,
-            runtime_version: platform.runtime_version().await?,
-            back_ends: platform.back_ends().await?,
-            last_reset: platform.last_reset().await?,
-        })
-    }
-}
-
 impl BackEnd {
     pub(crate) fn new(name: &str, state: BackEndState, detail: impl Into<String>) -> Self {
         Self { name: name.to_owned(), state, detail: detail.into() }
     }
 }
 
+#[cfg(target_arch = "wasm32")]
 impl BackEndState {
     pub(crate) fn word(self) -> &'static str {
         match self {
@@ -116,33 +100,4 @@ impl fmt::Display for RuntimeVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{} ({})", self.major, self.minor, self.patch, self.metadata)
     }
-}
-
-pub(super) fn memory_limit(snapshot: &Snapshot) -> Option<u64> {
-    let devices = &snapshot.hosts.first()?.devices;
-    let short: Vec<_> = devices.iter().filter_map(|device| ShortDevice::of(&device.name)).collect();
-    let default = Some(ShortDevice::default_among(&short));
-    let device = devices.iter().find(|device| ShortDevice::of(&device.name) == default)?;
-    device.usable_memory_bytes.or(device.memory_bytes)
-}
-
-pub(super) fn device_to_device_copy(snapshot: &Snapshot) -> Option<bool> {
-    match &snapshot.tpu {
-        Some(topology) => Some(topology.devices.len() > 1),
-        None => snapshot.hosts.first().and_then(peers_can_copy),
-    }
-}
-
-fn peers_can_copy(host: &Host) -> Option<bool> {
-    let direct = |link: &Link| {
-        link.peer_to_peer.or(matches!(link.class, LinkClass::NvLink(_) | LinkClass::Xgmi(_)).then_some(true))
-    };
-    if host.links.iter().any(|link| direct(link) == Some(true)) {
-        return Some(true);
-    }
-    let accelerators =
-        host.devices.iter().filter(|device| matches!(device.device_type(), "GPU" | "TPU")).count() as u64;
-    let pairs = accelerators * accelerators.saturating_sub(1) / 2;
-    let ruled_out = host.links.iter().filter(|link| direct(link) == Some(false)).count() as u64;
-    (ruled_out >= pairs).then_some(false)
 }

@@ -2,12 +2,13 @@
 //!
 //! Opens no file and loads no library: `hardware` and `bridge` do that behind the trait.
 
-// Only the page simulates a platform and shows all its facts.
-#![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
-
+// Only the page simulates a platform, and gathers all its facts.
 mod facts;
 mod figures;
+#[cfg(any(test, target_arch = "wasm32"))]
+mod gather;
 mod registry;
+#[cfg(any(test, target_arch = "wasm32"))]
 mod simulated;
 #[cfg(test)]
 pub(crate) mod suite;
@@ -17,14 +18,17 @@ use std::rc::Rc;
 pub(crate) use facts::{BackEnd, BackEndState, Facts, Reset, RuntimeVersion};
 pub(crate) use figures::{ExecutorState, Measurement, ProbeReport, ProbeRequest, ProbeSample, QueueState, Utilisation};
 use futures::future::LocalBoxFuture;
-pub(crate) use registry::{NOT_FOUND, Registry};
+#[cfg(any(test, target_arch = "wasm32"))]
+pub(crate) use registry::NOT_FOUND;
+pub(crate) use registry::Registry;
+#[cfg(target_arch = "wasm32")]
 pub(crate) use simulated::SimulatedPlatform;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Snapshot};
-pub(crate) use crate::machine::topology::HostLocation;
-use crate::machine::topology::TpuTopology;
+#[cfg(any(test, target_arch = "wasm32"))]
+use crate::machine::topology::{HostLocation, TpuTopology};
 
 /// An answer on its way. Dropping it gives the call up.
 pub(crate) type Pending<'a, T> = LocalBoxFuture<'a, Result<T>>;
@@ -61,20 +65,24 @@ pub(crate) trait Platform {
     fn probe<'a>(&'a self, request: ProbeRequest, on_sample: &'a dyn Fn(ProbeSample)) -> Pending<'a, ProbeReport>;
 
     /// The bytes that a program may use on the default device.
+    #[cfg(any(test, target_arch = "wasm32"))]
     fn memory_limit(&self) -> Pending<'_, Option<u64>> {
-        Box::pin(async { Ok(facts::memory_limit(&*self.snapshot().await?)) })
+        Box::pin(async { Ok(gather::memory_limit(&*self.snapshot().await?)) })
     }
 
     /// Whether accelerators can copy to each other without going through host memory.
+    #[cfg(any(test, target_arch = "wasm32"))]
     fn device_to_device_copy(&self) -> Pending<'_, Option<bool>> {
-        Box::pin(async { Ok(facts::device_to_device_copy(&*self.snapshot().await?)) })
+        Box::pin(async { Ok(gather::device_to_device_copy(&*self.snapshot().await?)) })
     }
 
+    #[cfg(any(test, target_arch = "wasm32"))]
     fn topology(&self) -> Pending<'_, Option<TpuTopology>> {
         Box::pin(async { Ok(self.snapshot().await?.tpu.clone()) })
     }
 
     /// This host's place in its TPU slice.
+    #[cfg(any(test, target_arch = "wasm32"))]
     fn host_location(&self) -> Pending<'_, Option<HostLocation>> {
         Box::pin(async { Ok(self.topology().await?.and_then(|tpu| tpu.host_location(tpu.local_process?))) })
     }

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use futures::future::ready;
 
 use super::{
-    BackEnd, BackEndState, ExecutorState, HostLocation, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample,
-    Reset, RuntimeVersion, Utilisation, find_device,
+    BackEnd, BackEndState, ExecutorState, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample, Reset,
+    RuntimeVersion, Utilisation, find_device,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Origin, Snapshot};
+use crate::machine::topology::HostLocation;
 
 pub(crate) struct SimulatedPlatform {
     snapshot: Rc<Snapshot>,

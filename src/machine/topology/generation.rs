@@ -36,33 +36,31 @@ pub(crate) struct Spec {
     pub dcn_bytes_per_second: f64,
     /// The side of a 2D pod. `None` for a 3D generation.
     pub pod_side: Option<u32>,
-    /// The PCI device id, and the subsystem id where that is needed to tell generations apart.
-    pci: (u16, Option<u16>),
 }
 
 #[rustfmt::skip]
 const SPECS: [Spec; 7] = [
     Spec { name: "v2", kind: "TPU v2", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 16,
         usable_gib_per_device: 7.48, link_bytes_per_second: None, dcn_bytes_per_second: 2.5e10,
-        pod_side: Some(16), pci: (0x27, Some(0x4e)) },
+        pod_side: Some(16) },
     Spec { name: "v3", kind: "TPU v3", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 32,
         usable_gib_per_device: 15.48, link_bytes_per_second: Some(1e11), dcn_bytes_per_second: 2.5e10,
-        pod_side: Some(32), pci: (0x27, Some(0x4f)) },
+        pod_side: Some(32) },
     Spec { name: "v4", kind: "TPU v4", tensor_cores: 2, devices_per_chip: 1, hbm_gib_per_chip: 32,
         usable_gib_per_device: 30.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: 2.5e10,
-        pod_side: None, pci: (0x5e, None) },
+        pod_side: None },
     Spec { name: "v5e", kind: "TPU v5 lite", tensor_cores: 1, devices_per_chip: 1, hbm_gib_per_chip: 16,
         usable_gib_per_device: 15.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: 2.5e10,
-        pod_side: Some(16), pci: (0x63, None) },
+        pod_side: Some(16) },
     Spec { name: "v5p", kind: "TPU v5", tensor_cores: 2, devices_per_chip: 1, hbm_gib_per_chip: 96,
         usable_gib_per_device: 95.74, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 2.5e10,
-        pod_side: None, pci: (0x62, None) },
+        pod_side: None },
     Spec { name: "v6e", kind: "TPU v6 lite", tensor_cores: 1, devices_per_chip: 1, hbm_gib_per_chip: 32,
         usable_gib_per_device: 31.25, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 5e10,
-        pod_side: Some(16), pci: (0x6f, None) },
+        pod_side: Some(16) },
     Spec { name: "tpu7x", kind: "TPU7x", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 192,
         usable_gib_per_device: 94.75, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 5e10,
-        pod_side: None, pci: (0x76, None) },
+        pod_side: None },
 ];
 
 /// The shapes that can be wired as a twisted torus. Each generation adds to the one before.
@@ -75,7 +73,6 @@ const TWISTED: [[u32; 3]; 12] = [
 
 impl Generation {
     pub(crate) const ALL: [Self; 7] = [Self::V2, Self::V3, Self::V4, Self::V5e, Self::V5p, Self::V6e, Self::Tpu7x];
-    pub(crate) const PCI_VENDOR: u16 = 0x1ae0;
 
     pub(crate) fn spec(self) -> &'static Spec {
         &SPECS[self as usize]
@@ -102,11 +99,6 @@ impl Generation {
             "7x" | "v7x" | "ironwood" => Self::Tpu7x,
             _ => return None,
         })
-    }
-
-    pub(crate) fn from_pci(device: u16, subsystem: u16) -> Option<Self> {
-        let matches = |(id, sub): (u16, Option<u16>)| id == device && sub.is_none_or(|sub| sub == subsystem);
-        Self::ALL.into_iter().find(|generation| matches(generation.spec().pci))
     }
 
     /// The HBM behind one device, on a chip that shows this many devices.

@@ -24,7 +24,6 @@ fn names_are_read_in_any_spelling() {
     for generation in Generation::ALL {
         assert_eq!(Generation::from_kind(generation.kind()), Some(generation));
     }
-    assert_eq!([0x4e, 0x4f].map(|sub| Generation::from_pci(0x27, sub)), [Some(Generation::V2), Some(Generation::V3)]);
 }
 
 #[test]

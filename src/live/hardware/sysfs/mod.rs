@@ -71,10 +71,11 @@ impl Sysfs {
 
     /// The first function of each chip, with its generation.
     fn tpu_chips(&self) -> Vec<(&Function, Option<Generation>)> {
+        const GOOGLE: u16 = 0x1ae0;
         // JAX knows these as 8i and 8t.
         const NEWER: [u16; 2] = [0x0083, 0x007c];
-        let google = self.functions().iter().filter(|function| function.vendor == Generation::PCI_VENDOR);
-        let chips = google.map(|function| (function, Generation::from_pci(function.device, function.subsystem())));
+        let google = self.functions().iter().filter(|function| function.vendor == GOOGLE);
+        let chips = google.map(|function| (function, tpu_generation(function.device, function.subsystem())));
         let mut chips: Vec<_> =
             chips.filter(|(function, known)| known.is_some() || NEWER.contains(&function.device)).collect();
         chips.dedup_by_key(|(function, _)| function.slot().to_owned());
@@ -180,4 +181,18 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 
 fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The generation of a Google chip, by its PCI ids.
+fn tpu_generation(device: u16, subsystem: u16) -> Option<Generation> {
+    Some(match (device, subsystem) {
+        (0x27, 0x4e) => Generation::V2,
+        (0x27, 0x4f) => Generation::V3,
+        (0x5e, _) => Generation::V4,
+        (0x63, _) => Generation::V5e,
+        (0x62, _) => Generation::V5p,
+        (0x6f, _) => Generation::V6e,
+        (0x76, _) => Generation::Tpu7x,
+        _ => return None,
+    })
 }

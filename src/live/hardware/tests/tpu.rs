@@ -30,6 +30,7 @@ fn chips_alone_tell_no_slice() {
     let snapshot = v3.snapshot();
     let cores = of_type(&snapshot, "TPU");
     assert_eq!((cores.len(), cores[7].model.as_deref(), cores[7].memory_bytes), (8, Some("TPU v3"), Some(16 << 30)));
+    assert_eq!(of_type(&with_chips(1, "0x0027", "0x004e").snapshot(), "TPU")[0].model.as_deref(), Some("TPU v2"));
 }
 
 #[test]

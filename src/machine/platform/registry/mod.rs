@@ -29,6 +29,7 @@ pub(crate) struct Registry {
 pub(crate) struct Choice {
     pub platform: Rc<dyn Platform>,
     /// Set when others would have done as well.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no front registers platforms that tie"))]
     pub warning: Option<Diagnostic>,
 }
 
