@@ -78,10 +78,11 @@ fn rows(list: &Value, keys: &[&str]) -> Vec<Vec<String>> {
 /// TensorFlow gives no reasons to compare with, but each must at least fit the facts.
 fn check_reasons(case: &str, nodes: &[Value]) {
     let default = nodes.iter().find(|node| node["reason"] == "default").map(|node| &node["device"]);
-    for node in nodes {
+    let names = Vec::from_iter(nodes.iter().map(|node| text(&node["name"])));
+    for (index, node) in nodes.iter().enumerate() {
         let (why, asks) = (text(&node["why"]), node["request"].is_string());
-        let names_a_node =
-            || nodes.iter().any(|other| other["name"] != node["name"] && why.contains(text(&other["name"])));
+        let is_other = |word| names[..index].contains(&word) || names[index + 1..].contains(&word);
+        let names_a_node = || why.split([' ', ',']).any(is_other);
         let fits = match text(&node["reason"]) {
             "default" => Some(&node["device"]) == default,
             "requested" => node["written_request"].is_string(),
