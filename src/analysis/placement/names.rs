@@ -112,7 +112,7 @@ impl Names {
         while let Some(piece) = pending.pop() {
             match piece {
                 Piece::Bytes(bytes) => push_lossy(out, bytes),
-                Piece::Number(number) => push_lossy(out, digits(number, &mut [0; 10])),
+                Piece::Number(number) => out.push_str(itoa::Buffer::new().format(number)),
                 Piece::Name(name) => {
                     let start = pending.len();
                     self.pieces(name, file, |piece| pending.push(piece));
@@ -159,7 +159,7 @@ impl Names {
             self.pieces(name, file, |piece| {
                 print = match piece {
                     Piece::Bytes(bytes) => print.then_bytes(bytes),
-                    Piece::Number(number) => print.then_bytes(digits(number, &mut [0; 10])),
+                    Piece::Number(number) => print.then_bytes(itoa::Buffer::new().format(number).as_bytes()),
                     Piece::Name(inner) => print.then(prints[inner as usize]),
                 };
             });
@@ -226,19 +226,6 @@ fn push_lossy(out: &mut String, bytes: &[u8]) {
     match std::str::from_utf8(bytes) {
         Ok(text) => out.push_str(text),
         Err(_) => out.push_str(&String::from_utf8_lossy(bytes)),
-    }
-}
-
-#[inline]
-fn digits(mut number: u32, room: &mut [u8; 10]) -> &[u8] {
-    let mut start = room.len();
-    loop {
-        start -= 1;
-        room[start] = b'0' + (number % 10) as u8;
-        number /= 10;
-        if number == 0 {
-            return &room[start..];
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod outliers;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::outliers::{Outlier, outliers};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -13,8 +13,8 @@ use crate::machine::topology::TpuTopology;
 /// One snapshot of all these hosts, as the tasks of the job `worker`. They keep their order, unless each knows its
 /// place in a TPU slice. A host that is there twice, as when srun starts several tasks on it, counts once.
 pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
-    let mut seen = FxHashMap::default();
-    parts.retain(|part| identity(part).is_none_or(|identity| seen.insert(identity, ()).is_none()));
+    let mut seen = FxHashSet::default();
+    parts.retain(|part| identity(part).is_none_or(|identity| seen.insert(identity)));
     if parts.len() <= 1 {
         return Ok(parts.pop().unwrap_or_default());
     }
@@ -24,7 +24,7 @@ pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
     processes.dedup();
     let has_places = processes.len() == parts.len();
     if has_places {
-        parts.sort_by_cached_key(process);
+        parts.sort_by_key(process);
     }
     let origin =
         if parts.iter().all(|part| part.origin == parts[0].origin) { parts[0].origin } else { Origin::Imported };
@@ -61,7 +61,7 @@ fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
     }
     let generation = slices.iter().find_map(|slice| slice.generation);
     let mut devices = Vec::from_iter(slices.iter().flat_map(|slice| slice.devices.iter().copied()));
-    devices.sort_by_cached_key(|device| Some(device.id));
+    devices.sort_by_key(|device| device.id);
     devices.dedup();
     let topology = TpuTopology::from_devices(devices, generation).ok();
     match topology.filter(|_| slices.iter().all(|slice| slice.generation.or(generation) == generation)) {

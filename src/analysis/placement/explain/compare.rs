@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::transfers;
 use crate::analysis::placement::{NodeId, Placement, Problem, Transfer};
@@ -40,20 +40,16 @@ impl Placement {
         let copy_key = |source: Option<NodeId>, copy: &Transfer, ends: [u64; 2]| {
             FxBuildHasher.hash_one((source, copy.output, ends))
         };
-        let mut old = FxHashMap::<u64, u32>::default();
+        let mut old = FxHashSet::default();
         for route in self.transfers() {
             let ends = [route.from, route.to].map(|device| labels_before[device as usize]);
-            old.extend(route.copies.iter().map(|copy| (copy_key(Some(copy.source), copy, ends), 0)));
+            old.extend(route.copies.iter().map(|copy| copy_key(Some(copy.source), copy, ends)));
         }
         let mut new_copies = Vec::new();
         for route in after.transfers() {
             let ends = [route.from, route.to].map(|device| labels_after[device as usize]);
-            new_copies.extend(
-                route
-                    .copies
-                    .iter()
-                    .filter(|copy| old.remove(&copy_key(origins[copy.source as usize], copy, ends)).is_none()),
-            );
+            let is_new = |copy: &&Transfer| !old.remove(&copy_key(origins[copy.source as usize], copy, ends));
+            new_copies.extend(route.copies.iter().filter(is_new));
         }
         transfers::sort(&mut new_copies);
         let only_in = |one: &Self, other: &Self| {
@@ -92,8 +88,7 @@ impl Placement {
         if (self.node_count(), inlined(self)) == (after.node_count(), inlined(after)) {
             return self.graph.ids().map(Some).collect();
         }
-        let mut here = FxHashMap::<u64, u32>::default();
-        here.extend(self.stable_keys().into_iter().zip(0..));
+        let here = FxHashMap::from_iter(self.stable_keys().into_iter().zip(0..));
         after.stable_keys().iter().map(|key| here.get(key).copied()).collect()
     }
 

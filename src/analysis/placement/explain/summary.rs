@@ -71,15 +71,13 @@ impl Placement {
         nodes.for_each(|node| *tally.entry((self.reason(node) as u8, self.op(node))).or_default() += 1);
         let mut tally: Vec<_> = tally.into_iter().map(|((reason, op), count)| (Reverse(count), op, reason)).collect();
         tally.sort();
-        let mut groups = Vec::<ReasonGroup>::new();
-        for reason in Reason::ALL {
+        let group = |reason| {
             let own = tally.iter().filter(|entry| entry.2 == reason as u8);
             let ops: Vec<_> = own.map(|&(Reverse(count), op, _)| (op.to_owned(), count)).collect();
-            let count = ops.iter().map(|op| op.1).sum();
-            if count > 0 {
-                groups.insert(groups.partition_point(|group| group.count >= count), ReasonGroup { reason, count, ops });
-            }
-        }
+            ReasonGroup { reason, count: ops.iter().map(|op| op.1).sum(), ops }
+        };
+        let mut groups = Vec::from_iter(Reason::ALL.into_iter().map(group).filter(|group| group.count > 0));
+        groups.sort_by_key(|group| Reverse(group.count));
         groups
     }
 }

@@ -54,7 +54,7 @@ impl Placement {
                 crossing.push([from, to, edge.source, edge.output, edge.target]);
             }
         }
-        crossing.sort();
+        crossing.sort_unstable();
         crossing.dedup_by(|later, first| later[..4] == first[..4]);
         let route = |edges: &[[u32; 5]]| {
             let mut copies: Vec<_> = edges
