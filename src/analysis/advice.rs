@@ -109,15 +109,6 @@ impl Absence {
         }
     }
 
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::XlaGpuOnly => "xla_gpu_only",
-            Self::NoGpu => "no_gpu",
-            Self::NoSuchJob => "no_such_job",
-            Self::NoSuchIndex => "no_such_index",
-        }
-    }
-
     /// A clause that can follow "but".
     pub(crate) fn fact(self) -> &'static str {
         match self {

@@ -37,6 +37,7 @@ macro_rules! queries {
 }
 
 pub(crate) mod browse;
+pub(crate) mod detect;
 pub(crate) mod diagnose;
 pub(crate) mod links;
 pub(crate) mod machine;
@@ -71,6 +72,7 @@ pub(crate) trait Routed: Query {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     Browse(browse::Request),
+    Detect(detect::Request),
     Diagnose(diagnose::Request),
     Machine(machine::Request),
     Mesh(mesh::Request),
@@ -80,6 +82,7 @@ pub(crate) enum Request {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Response {
     Browse(browse::Response),
+    Detect(detect::Response),
     Diagnose(diagnose::Response),
     Machine(machine::Response),
     Mesh(mesh::Response),
@@ -112,6 +115,7 @@ impl Session {
         self.attachments = attachments;
         let response = match request {
             Request::Browse(request) => browse::handle(request, self).map(Response::Browse),
+            Request::Detect(request) => detect::handle(request, self).map(Response::Detect),
             Request::Diagnose(request) => diagnose::handle(request, self).map(Response::Diagnose),
             Request::Machine(request) => machine::handle(request, self).map(Response::Machine),
             Request::Mesh(request) => mesh::handle(request, self).map(Response::Mesh),

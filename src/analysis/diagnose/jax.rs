@@ -1,28 +1,72 @@
 //! JAX's mesh and device errors.
 
 use super::cursor::{Cursor, is_op_byte};
-use super::finding::{Facts, Kind};
-use super::pieces::{Opening, Piece};
+use super::message::{Facts, Message, with_first_hints};
+use super::pieces::{Piece, Pieces};
+use super::report::Target;
+use crate::analysis::advice;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{counted, joined, list};
 
+pub(super) const MESSAGES: &[Message] = &[
+    Message {
+        kind: "mesh_device_count",
+        summary: "the shape of the mesh does not fit the hardware",
+        phrases: &[("Number of devices", |piece, _| device_count(piece.body))],
+        explain: explain_device_count,
+    },
+    Message {
+        kind: "mesh_slice_count",
+        summary: "the shape of the mesh does not fit the hardware",
+        phrases: &[("Number of slices", |piece, _| count("mesh_slice_count", piece.body))],
+        explain: |facts| explain_count(facts, advice::mesh_slice_count),
+    },
+    Message {
+        kind: "mesh_needs_split",
+        summary: "the mesh would have to split a physical axis",
+        phrases: &[("Failed to find assignment for logical_axis_index", |piece, _| needs_split(piece.body))],
+        explain: |facts| Some(advice::mesh_needs_split(facts.axis_size?, &sizes(facts)?)),
+    },
+    Message {
+        kind: "mesh_not_cuboid",
+        summary: "the chips do not fill a box",
+        phrases: &[
+            ("jax_devices=[", |piece, _| not_cuboid(piece.body, piece.lead.trim_ascii_end().ends_with("Error:"))),
+            ("are not a contiguous cuboid:", |piece, _| not_cuboid(piece.body, true)),
+        ],
+        explain: |facts| Some(advice::mesh_not_cuboid(facts.have?, &sizes(facts)?)),
+    },
+    Message {
+        kind: "device_order",
+        summary: "two meshes have the same devices in different orders",
+        phrases: &[("inputs and outputs should be the same", incompatible_devices)],
+        explain: explain_device_lists,
+    },
+    Message {
+        kind: "device_set",
+        summary: DIFFERENT_DEVICES,
+        phrases: &[
+            ("Received incompatible devices", incompatible_devices),
+            ("should have the same set of devices", incompatible_devices),
+        ],
+        explain: explain_device_lists,
+    },
+    Message { kind: "other", summary: DIFFERENT_DEVICES, phrases: &[], explain: |_| None },
+    Message {
+        kind: "buffer_on_other_device",
+        summary: "a buffer is not where its sharding says",
+        phrases: &[("is addressed by device", |piece, _| buffer_elsewhere(piece.body))],
+        explain: explain_device_lists,
+    },
+];
+
+const DIFFERENT_DEVICES: &str = "one computation was given arrays on different devices";
 /// Room for a list of every device of the largest pod.
 const LONGEST_MESSAGE: usize = 4 << 20;
 /// The empty places of a larger box are not listed.
 const MAX_BOX_CHIPS: i64 = 1 << 16;
 
-pub(super) fn read(piece: Piece) -> Option<Facts> {
-    let body = piece.body.near(LONGEST_MESSAGE);
-    match piece.opening {
-        Opening::DeviceCount => count(Kind::MeshDeviceCount, body),
-        Opening::SliceCount => count(Kind::MeshSliceCount, body),
-        Opening::NoAxisAssignment => needs_split(body),
-        Opening::NotCuboid | Opening::Hole => not_cuboid(piece, body),
-        Opening::IncompatibleDevices => incompatible_devices(body),
-        Opening::BufferElsewhere => buffer_elsewhere(body),
-        _ => None,
-    }
-}
-
-fn count(kind: Kind, mut body: Cursor) -> Option<Facts> {
+fn count(kind: &'static str, mut body: Cursor) -> Option<Facts> {
     let have = Some(body.number()?);
     if !(body.eat("must equal the product") || body.eat("must be >= the product")) {
         return None;
@@ -31,20 +75,96 @@ fn count(kind: Kind, mut body: Cursor) -> Option<Facts> {
     Some(Facts { have, shape: body.numbers().unwrap_or_default(), ..Facts::of(kind) })
 }
 
+fn device_count(body: Cursor) -> Option<Facts> {
+    let facts = count("mesh_device_count", body)?;
+    let target = sizes(&facts).map(|shape| joined(shape, ",")).map(|mesh| Target {
+        label: format!("Lay mesh {mesh} on the open machine"),
+        mesh: Some(mesh),
+        ..Target::default()
+    });
+    Some(Facts { target, ..facts })
+}
+
+fn explain_count(facts: &Facts, misfit: fn(u64, &[u64]) -> Diagnostic) -> Option<Diagnostic> {
+    let have = facts.have?;
+    if facts.shape.iter().any(|&size| size < 0) {
+        let message =
+            format!("the shape {} has a negative size, which JAX does not fill in", joined(&facts.shape, ","));
+        return Some(advice::error(facts.kind, message));
+    }
+    let shape = sizes(facts)?;
+    let shapes = fitting_shapes(have, &shape).into_iter().map(|shape| format!("({})", joined(shape, ", ")));
+    Some(misfit(have, &shape).amended(|it| it.hints[0] += &format!(", such as {}", list(shapes, "or"))))
+}
+
+fn explain_device_count(facts: &Facts) -> Option<Diagnostic> {
+    const ONE: &str = "check `jax.devices()`: with one device, JAX may have fallen back to the CPU or been installed without its plug-in";
+    const SOME: &str = "check `jax.devices()`, and that every process has called `jax.distributed.initialize()`";
+    let diagnostic = explain_count(facts, advice::mesh_device_count)?;
+    Some(match facts.have {
+        _ if sizes(facts).is_none() => diagnostic,
+        Some(1) => with_first_hints(diagnostic, &[ONE]),
+        _ => diagnostic.hint(SOME),
+    })
+}
+
+/// The shape, if the text has it and no size is negative.
+fn sizes(facts: &Facts) -> Option<Vec<u64>> {
+    facts.shape.iter().map(|&size| u64::try_from(size).ok()).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
+}
+
+/// For each axis, the shape that keeps as much of the other axes as divides `have`, and gives that axis the rest.
+fn fitting_shapes(have: u64, shape: &[u64]) -> Vec<Vec<u64>> {
+    let mut shapes = Vec::new();
+    for free in 0..shape.len().min(4) {
+        let (mut fitted, mut left) = (shape.to_vec(), have.max(1));
+        for (_, size) in fitted.iter_mut().enumerate().filter(|(axis, _)| *axis != free) {
+            let (mut divisor, mut rest) = (left, (*size).max(1));
+            while rest > 0 {
+                (divisor, rest) = (rest, divisor % rest);
+            }
+            (*size, left) = (divisor, left / divisor);
+        }
+        fitted[free] = left;
+        if !shapes.contains(&fitted) {
+            shapes.push(fitted);
+        }
+    }
+    shapes
+}
+
 fn needs_split(mut body: Cursor) -> Option<Facts> {
     body.number()?;
     let axis_size = body.eat("of size").then(|| body.number()).flatten().filter(|_| !body.0.is_empty());
     let shape = body.eat("with remaining assignable mesh").then(|| body.numbers()).flatten().unwrap_or_default();
-    Some(Facts { axis_size, shape, ..Facts::of(Kind::MeshNeedsSplit) })
+    let facts = Facts { axis_size, shape, ..Facts::of("mesh_needs_split") };
+    Some(Facts { target: slice_to_split(&facts), ..facts })
 }
 
-fn not_cuboid(piece: Piece, body: Cursor) -> Option<Facts> {
+/// The text names no generation, so the label says which one stands in.
+fn slice_to_split(facts: &Facts) -> Option<Target> {
+    let (size, shape) = (facts.axis_size?, sizes(facts).filter(|shape| shape.len() == 3 && !shape.contains(&0))?);
+    let chips = shape.iter().try_fold(1u64, |chips, &side| chips.checked_mul(side))?;
+    let mesh = joined(fitting_shapes(chips, &[1, size]).first().filter(|mesh| mesh[1] == size)?, ",");
+    let source = match shape[..] {
+        [x, y, 1] if x * y > 4 => format!("v5e:{x}x{y}"),
+        _ => format!("v5p:{}", joined(&shape, "x")),
+    };
+    Some(Target {
+        label: format!("Try mesh {mesh} on {source}"),
+        source: Some(source),
+        mesh: Some(mesh),
+        listing: None,
+    })
+}
+
+fn not_cuboid(body: Cursor, is_error: bool) -> Option<Facts> {
+    let body = body.near(LONGEST_MESSAGE);
     let (list, mut rest) = body.split("]").unwrap_or((body, Cursor("")));
     let shape = rest.eat("dims=").then(|| rest.numbers()).flatten();
-    // A program may log its devices under the same name.
-    let is_error = shape.is_some() || piece.opening == Opening::Hole || piece.lead.trim_ascii_end().ends_with("Error:");
     let devices = following(list, "Device(id=").count();
-    if !is_error || (devices == 0 && shape.is_none()) {
+    // A program may log its devices under the same name.
+    if shape.is_none() && (!is_error || devices == 0) {
         return None;
     }
     let is_elided = [", ...,", "), ..."].iter().any(|mark| list.split(mark).is_some());
@@ -56,12 +176,13 @@ fn not_cuboid(piece: Piece, body: Cursor) -> Option<Facts> {
     };
     let bounds = corner(i64::min).zip(corner(i64::max));
     let extent = bounds.map(|(low, high)| [0, 1, 2].map(|axis| high[axis].saturating_sub(low[axis]).saturating_add(1)));
+    let listing = coords.is_some().then(|| format!("[{}]", list.0.trim_ascii().trim_start_matches('[')));
     Some(Facts {
         have: is_whole.then_some(devices as u64),
         shape: shape.or(extent.map(Vec::from)).unwrap_or_default(),
         missing: bounds.zip(extent).and_then(|((low, _), extent)| empty_places(coords.as_ref()?, low, extent)),
-        listing: coords.is_some().then(|| format!("[{}]", list.0.trim_ascii().trim_start_matches('['))),
-        ..Facts::of(Kind::MeshNotCuboid)
+        target: listing.is_some().then(|| Target { label: "Open these chips".into(), listing, ..Target::default() }),
+        ..Facts::of("mesh_not_cuboid")
     })
 }
 
@@ -87,9 +208,9 @@ fn empty_places(coords: &[[i64; 3]], low: [i64; 3], extent: [i64; 3]) -> Option<
 }
 
 /// "Got A with device ids […] on platform P and B with device ids […] on platform Q".
-fn incompatible_devices(body: Cursor) -> Option<Facts> {
-    let mut facts = Facts::of(Kind::Other);
-    let mut text = body.after("Got")?;
+fn incompatible_devices(piece: Piece, _: &mut Pieces) -> Option<Facts> {
+    let mut facts = Facts::of("other");
+    let mut text = piece.body.near(LONGEST_MESSAGE).after("Got")?;
     while facts.ids.len() < 2
         && let Some((holder, mut rest)) = text.split("device ids").or_else(|| text.split("device set ids:"))
         && let Some(ids) = rest.numbers()
@@ -111,9 +232,12 @@ fn incompatible_devices(body: Cursor) -> Option<Facts> {
         ids.sort();
         ids
     };
-    let is_reordered = first != second && sorted(first) == sorted(second);
-    let is_one_platform = facts.platforms.first() == facts.platforms.last();
-    Some(Facts { kind: if is_reordered && is_one_platform { Kind::DeviceOrder } else { Kind::DeviceSet }, ..facts })
+    if first == second || sorted(first) != sorted(second) || facts.platforms.first() != facts.platforms.last() {
+        return Some(Facts { kind: "device_set", ..facts });
+    }
+    let first_difference = first.iter().zip(second).position(|(a, b)| a != b);
+    let may_be = (facts.platforms.len() < 2).then_some("device_set");
+    Some(Facts { kind: "device_order", may_be, first_difference, ..facts })
 }
 
 /// `argument x of f` out of `at file:1 (g) and argument x of f with shape float32[4] and with`.
@@ -130,5 +254,32 @@ fn buffer_elsewhere(body: Cursor) -> Option<Facts> {
         let mut text = Cursor(device.near(64).0.trim_start_matches(|c: char| !c.is_ascii_digit()));
         Some(vec![i64::try_from(text.number()?).ok()?])
     };
-    Some(Facts { ids: id(buffer).into_iter().chain(id(sharding)).collect(), ..Facts::of(Kind::BufferOnOtherDevice) })
+    Some(Facts { ids: id(buffer).into_iter().chain(id(sharding)).collect(), ..Facts::of("buffer_on_other_device") })
+}
+
+fn explain_device_lists(facts: &Facts) -> Option<Diagnostic> {
+    let [first, second] = facts.ids.first_chunk()?;
+    let holder = |index: usize| facts.partners.get(index).map(String::as_str).filter(|name| !name.is_empty());
+    let (one, other) = (holder(0).unwrap_or("one array"), holder(1).unwrap_or("another"));
+    let devices = |index: usize| {
+        let noun = facts.platforms.get(index).map_or("device".to_owned(), |platform| format!("{platform} device"));
+        match facts.ids[index].as_slice() {
+            [id] => format!("{noun} {id}"),
+            ids => counted(ids.len(), &noun),
+        }
+    };
+    let message = match facts.first_difference {
+        Some(at) => format!(
+            "{one} and {other} use the same {} in different orders: position {at} has {} in one and {} in the other",
+            devices(0),
+            first[at],
+            second[at]
+        ),
+        None if facts.kind == "buffer_on_other_device" => {
+            format!("a buffer is on {}, but its sharding puts it on {}", devices(0), devices(1))
+        }
+        None if devices(0) == devices(1) => format!("{one} and {other} are on different sets of {}", devices(0)),
+        None => format!("{one} is on {}, but {other} is on {}", devices(0), devices(1)),
+    };
+    Some(advice::error(facts.kind, message))
 }

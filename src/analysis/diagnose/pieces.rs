@@ -3,67 +3,14 @@
 
 use super::cursor::{Cursor, phrase_length};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Opening {
-    CannotAssign,
-    ExplicitlyAssigned,
-    ExplicitSpecification,
-    EagerSpecification,
-    UnknownDevice,
-    NoOpKernel,
-    NoDeviceForNode,
-    NoRegisteredKernel,
-    ResourcesMoved,
-    CannotColocate,
-    CannotMerge,
-    ResourceEdge,
-    ResourceAccess,
-    UnsupportedOperations,
-    DumpHeading,
-    DumpRoot,
-    DeviceCount,
-    SliceCount,
-    NoAxisAssignment,
-    NotCuboid,
-    Hole,
-    IncompatibleDevices,
-    BufferElsewhere,
-}
-
-const OPENINGS: [(&str, Opening); 27] = [
-    ("Cannot assign a device", Opening::CannotAssign),
-    ("was explicitly assigned to", Opening::ExplicitlyAssigned),
-    ("Could not satisfy explicit device specification", Opening::ExplicitSpecification),
-    ("Could not satisfy device specification", Opening::EagerSpecification),
-    ("unknown device", Opening::UnknownDevice),
-    ("No OpKernel was registered to support Op", Opening::NoOpKernel),
-    ("Could not find device for node", Opening::NoDeviceForNode),
-    ("Could not find valid device for node", Opening::NoDeviceForNode),
-    ("No registered '", Opening::NoRegisteredKernel),
-    ("Failed to place the graph without changing the devices", Opening::ResourcesMoved),
-    ("Cannot colocate nodes", Opening::CannotColocate),
-    ("Cannot merge devices with incompatible", Opening::CannotMerge),
-    ("reference or resource edge connects colocation groups", Opening::ResourceEdge),
-    ("Trying to access resource", Opening::ResourceAccess),
-    ("Detected unsupported operations when trying to compile", Opening::UnsupportedOperations),
-    ("Colocation group had the following types", Opening::DumpHeading),
-    ("Root Member(", Opening::DumpRoot),
-    ("Number of devices", Opening::DeviceCount),
-    ("Number of slices", Opening::SliceCount),
-    ("Failed to find assignment for logical_axis_index", Opening::NoAxisAssignment),
-    ("jax_devices=[", Opening::NotCuboid),
-    ("are not a contiguous cuboid:", Opening::Hole),
-    ("Received incompatible devices", Opening::IncompatibleDevices),
-    ("inputs and outputs should be the same", Opening::IncompatibleDevices),
-    ("should have the same set of devices", Opening::IncompatibleDevices),
-    ("is addressed by device", Opening::BufferElsewhere),
-    ("Colocation Debug Info", Opening::DumpHeading),
-];
+/// Phrases share this many bits of the filter, so there may be any number of them.
+const BUCKETS: usize = u64::BITS as usize;
 
 /// An opening phrase and the text up to the next one.
 #[derive(Clone, Copy)]
 pub(super) struct Piece<'a> {
-    pub opening: Opening,
+    /// The place of its phrase among all phrases.
+    pub index: usize,
     /// The text since the phrase before.
     pub lead: &'a str,
     pub body: Cursor<'a>,
@@ -73,54 +20,53 @@ pub(super) struct Piece<'a> {
 
 pub(super) struct Pieces<'a> {
     text: &'a str,
-    /// For each of the first three bytes of a phrase and each byte value, one bit for each phrase that allows it there.
-    allowed: [[u32; 256]; 3],
+    phrases: &'a [&'a str],
+    /// For each of the first three bytes of a phrase and each byte value, the buckets with a phrase that allows it there.
+    allowed: [[u64; 256]; 3],
     lead_start: usize,
-    next: Option<(Opening, usize, usize)>,
+    /// The index of the next phrase, its start and its end.
+    next: Option<(usize, usize, usize)>,
 }
 
 impl<'a> Pieces<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    /// A phrase has three letters or more. It matches in any letter case, and with blanks anywhere in it.
+    pub(super) fn new(text: &'a str, phrases: &'a [&'a str]) -> Self {
         let mut allowed = [[0; 256]; 3];
-        for (index, (phrase, _)) in OPENINGS.iter().enumerate() {
+        for (index, phrase) in phrases.iter().enumerate() {
             let letters: Vec<u8> = phrase.bytes().filter(|&byte| byte != b' ').take(3).collect();
             // A blank in second place moves the second letter to third place.
-            for (place, bytes) in [&letters[..1], &[letters[1], b' ', b'\n'], &[letters[1], letters[2], b' ', b'\n']]
-                .into_iter()
-                .enumerate()
-            {
-                for byte in bytes {
-                    allowed[place][usize::from(byte.to_ascii_lowercase())] |= 1 << index;
-                    allowed[place][usize::from(byte.to_ascii_uppercase())] |= 1 << index;
+            let places = [&letters[..1], &[letters[1], b' ', b'\n'], &[letters[1], letters[2], b' ', b'\n']];
+            for (allowed, bytes) in allowed.iter_mut().zip(places) {
+                for byte in bytes.iter().flat_map(|byte| [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()]) {
+                    allowed[usize::from(byte)] |= 1 << (index % BUCKETS);
                 }
             }
         }
-        let mut pieces = Self { text, allowed, lead_start: 0, next: None };
+        let mut pieces = Self { text, phrases, allowed, lead_start: 0, next: None };
         pieces.next = pieces.opening_from(0);
         pieces
     }
 
-    /// The next piece, if it opens this way.
-    pub(super) fn next_if(&mut self, opening: Opening) -> Option<Piece<'a>> {
-        if self.peek()? == opening { self.next() } else { None }
+    /// The next piece, if one of these phrases opens it.
+    pub(super) fn next_if(&mut self, phrases: &[&str]) -> Option<Piece<'a>> {
+        if phrases.contains(&self.phrases[self.next?.0]) { self.next() } else { None }
     }
 
-    pub(super) fn peek(&self) -> Option<Opening> {
-        Some(self.next?.0)
-    }
-
-    fn opening_from(&self, from: usize) -> Option<(Opening, usize, usize)> {
+    fn opening_from(&self, from: usize) -> Option<(usize, usize, usize)> {
         let bytes = self.text.as_bytes();
         let [first, second, third] = &self.allowed;
         for (start, three) in (from..).zip(bytes[from..].windows(3)) {
-            let mut phrases =
+            let mut buckets =
                 first[usize::from(three[0])] & second[usize::from(three[1])] & third[usize::from(three[2])];
-            while phrases != 0 {
-                let (phrase, opening) = OPENINGS[phrases.trailing_zeros() as usize];
-                if let Some(length) = phrase_length(&bytes[start..], phrase) {
-                    return Some((opening, start, start + length));
+            while buckets != 0 {
+                let mut index = buckets.trailing_zeros() as usize;
+                while let Some(phrase) = self.phrases.get(index) {
+                    if let Some(length) = phrase_length(&bytes[start..], phrase) {
+                        return Some((index, start, start + length));
+                    }
+                    index += BUCKETS;
                 }
-                phrases &= phrases - 1;
+                buckets &= buckets - 1;
             }
         }
         None
@@ -131,10 +77,10 @@ impl<'a> Iterator for Pieces<'a> {
     type Item = Piece<'a>;
 
     fn next(&mut self) -> Option<Piece<'a>> {
-        let (opening, offset, body_start) = self.next?;
+        let (index, offset, body_start) = self.next?;
         self.next = self.opening_from(body_start);
         let end = self.next.map_or(self.text.len(), |(_, start, _)| start);
         let lead = &self.text[std::mem::replace(&mut self.lead_start, body_start)..offset];
-        Some(Piece { opening, lead, body: Cursor(&self.text[body_start..end]), offset })
+        Some(Piece { index, lead, body: Cursor(&self.text[body_start..end]), offset })
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn kind(message: &[u8]) -> Option<ModelKind> {
 }
 
 /// A `ModelProto` starts with its IR version, names its producer, and has its graph in field 7 and its opsets in 8.
-pub(super) fn is_onnx(message: &[u8]) -> bool {
+pub(crate) fn is_onnx(message: &[u8]) -> bool {
     let onnx_node = |node: &[u8]| any(node, 2, is_name) || any(node, 1, is_name);
     has_version(message) && any(message, 7, |graph| any(graph, 1, onnx_node))
 }

@@ -2,13 +2,14 @@
 
 mod binary;
 mod compressed;
-mod foreign;
 mod text;
 pub(crate) mod zip;
 
+use std::borrow::Cow;
 use std::io::{BufRead, Read};
 use std::rc::Rc;
 
+pub(crate) use self::binary::is_onnx;
 pub(crate) use self::compressed::is_gzip;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wire::{self, COPY_AGAIN, WireError};
@@ -21,6 +22,10 @@ pub(crate) const MAX_BYTES: u64 = (2 << 30) - 1;
 const MAX_NESTING: usize = 100;
 /// Enough for a gzipped zip of a gzipped graph. An archive can be made to hold itself.
 const MAX_CONTAINERS: usize = 3;
+
+pub(crate) const EXPORT_FROM_KERAS: &str = "load it in Keras, run `model.export(\"saved\")`, and give that folder";
+pub(crate) const ONLY_TENSORFLOW: &str =
+    "only TensorFlow graphs can be placed: a SavedModel, a GraphDef or a MetaGraphDef";
 
 /// A model as binary protobuf.
 #[derive(Clone)]
@@ -40,7 +45,7 @@ pub(crate) enum ModelKind {
 /// Takes a SavedModel, a MetaGraphDef or a GraphDef; binary or text; plain, gzipped or zipped.
 ///
 /// # Errors
-/// Fails for anything else, naming the format if it is a known one, and for a file that is damaged or past a limit.
+/// Fails for anything else, with kind `not_a_model`, and for a file that is damaged or past a limit.
 pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
     for _ in 0..=MAX_CONTAINERS {
         let content = (*bytes).as_ref();
@@ -56,9 +61,22 @@ pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
         .hint("unpack it"))
 }
 
-/// Whether the first few kilobytes of a file are those of a model, or of something that [`open`] refuses by name.
-pub(crate) fn looks_like_model(head: &[u8]) -> bool {
-    if is_gzip(head) { is_known(&compressed::head(&mut &*head)) } else { is_known(head) }
+/// Whether the first few kilobytes of a file are those of a model, plain or gzipped.
+pub(crate) fn looks_like_model(content: &[u8]) -> bool {
+    let content = unpacked(content);
+    binary::kind(head(&content)).is_some() || text::starts_like_model(head(&content))
+}
+
+/// A plain file as it is, or the head of the file that [`open`] would find in an archive.
+pub(crate) fn unpacked(content: &[u8]) -> Cow<'_, [u8]> {
+    if is_gzip(content) {
+        return compressed::head(&mut &*content).into();
+    }
+    match zip::is_zip(content).then(|| member(content)) {
+        Some(Ok((member, data))) if member.before.is_empty() => data.into(),
+        Some(Ok((member, data))) => compressed::head(&mut member.before.chain(data)).into(),
+        _ => content.into(),
+    }
 }
 
 /// Refuses a file that protobuf could not hold, before a host reads it.
@@ -69,13 +87,6 @@ pub(crate) fn check_size(length: u64) -> Result<()> {
     let message =
         format!("the file has {}, past protobuf's limit of {}", wording::bytes(length), wording::bytes(MAX_BYTES));
     Err(Diagnostic::error("limit", message).hint("export a SavedModel, which keeps its weights out of the graph"))
-}
-
-fn is_known(head: &[u8]) -> bool {
-    zip::is_zip(head)
-        || binary::kind(head).is_some()
-        || text::starts_like_model(head)
-        || foreign::refusal(head).is_some()
 }
 
 fn head(content: &[u8]) -> &[u8] {
@@ -89,12 +100,13 @@ fn open_plain(bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
         check_whole(content)?;
         return Ok(ModelFile { kind, bytes });
     }
-    let (kind, binary) = text::to_binary(content).ok_or_else(|| refusal(content))??;
+    let (kind, binary) = text::to_binary(content).ok_or_else(not_a_model)??;
     Ok(ModelFile { kind, bytes: Rc::new(binary) })
 }
 
-fn refusal(content: &[u8]) -> Diagnostic {
-    foreign::refusal(content).unwrap_or_else(|| foreign::unknown(content))
+fn not_a_model() -> Diagnostic {
+    Diagnostic::error("not_a_model", "this is not a TensorFlow graph")
+        .hint("give a SavedModel (folder, zip or saved_model.pb), a GraphDef or a MetaGraphDef, binary or text")
 }
 
 fn check_whole(content: &[u8]) -> Result<()> {
@@ -108,12 +120,18 @@ fn check_whole(content: &[u8]) -> Result<()> {
     }
 }
 
-fn unzip(archive: &[u8]) -> Result<Vec<u8>> {
+/// The graph in a zip archive, and its bytes there.
+fn member(archive: &[u8]) -> Result<(zip::Member, &[u8])> {
     let zip::Search::Found(member) = zip::search(archive.len() as u64, &[(0, archive)])? else {
         return Err(WireError::Truncated.into());
     };
     check_size(member.range.end - member.range.start)?;
     let data = &archive[member.range.start as usize..member.range.end as usize];
+    Ok((member, data))
+}
+
+fn unzip(archive: &[u8]) -> Result<Vec<u8>> {
+    let (member, data) = member(archive)?;
     if member.before.is_empty() { Ok(data.to_vec()) } else { gunzip(&member.before, data, &member.after) }
 }
 
@@ -125,7 +143,7 @@ fn gunzip(before: &[u8], data: &[u8], after: &[u8]) -> Result<Vec<u8>> {
     // A comment can be longer than the head.
     let may_be_text = text::starts_like_model(&head) || memchr::memchr(b'#', &head[..head.len().min(8)]).is_some();
     if head.len() == HEAD_BYTES && !is_model && !may_be_text {
-        return Err(refusal(&head));
+        return Err(not_a_model());
     }
     compressed::unpack(&mut stream(), compressed::MAX_UNPACKED_BYTES)
 }

@@ -127,24 +127,12 @@ fn a_zip_is_searched_without_its_weights() {
 }
 
 #[test]
-fn wrong_formats_are_named() {
-    let onnx =
-        [b"\x08\x08\x12\x07pytorch".as_slice(), &wrapped(7, &wrapped(1, b"\x0a\x01x\x12\x01y\x22\x04Relu"))].concat();
-    let cases: [(&[u8], &str); 8] = [
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS"),
-        (b"\x89HDF\r\n\x1a\n", "HDF5"),
-        (b"\x1c\0\0\0TFL3", "TFLite"),
-        (b"\0\0\x06\x08\x01\x1a\x02\x08\x01", "checkpoint"),
-        (&onnx, "ONNX"),
-        (&zipped(&[("config.json", b"{}"), ("model.weights.h5", b"")]), "Keras"),
-        (&zipped(&[("model/data.pkl", b"")]), "PyTorch"),
-        (&gzip(&[&[0; 257], b"ustar".as_slice(), &[0; 9000]].concat()), "tar archive"),
-    ];
-    for (content, name) in cases {
-        assert!(refused(content).contains(name) && looks_like_model(content), "{name}: {}", refused(content));
+fn an_archive_shows_what_it_holds() {
+    assert!(refused(&zipped(&[("config.json", b"{}"), ("model.weights.h5", b"")])).contains("Keras"));
+    assert!(refused(&zipped(&[("model/data.pkl", b"")])).contains("PyTorch"));
+    for archive in [gzip(b"other"), zipped(&[("saved_model.pb", b"other")]), zipped(&[("a.pbtxt", b"other")])] {
+        assert_eq!(*unpacked(&archive), *b"other");
     }
-    assert_eq!([refused(b""), refused(b"\r\n")], ["the file is empty"; 2]);
-    assert!(refused(b"<!DOCTYPE html>").contains("web page"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
 
-use super::{COPY_AGAIN, compressed, foreign};
+use super::{COPY_AGAIN, EXPORT_FROM_KERAS, ONLY_TENSORFLOW, compressed};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 pub(crate) fn is_zip(head: &[u8]) -> bool {
@@ -66,7 +66,7 @@ fn graph_member(pieces: &Pieces) -> Result<Member> {
     let (mut best, mut refusal) = (None, None);
     while let Some(entry) = entries.next_entry().map_err(|_| damaged())? {
         let path = entry.file_path().as_bytes();
-        refusal = refusal.or_else(|| foreign::archive_refusal(file_name(path)));
+        refusal = refusal.or_else(|| other_archive(file_name(path)));
         let Some(rank) = rank(path) else { continue };
         if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
             let method = Some(entry.compression_method()).filter(|_| !entry.flags().is_encrypted());
@@ -116,6 +116,18 @@ fn file_name(path: &[u8]) -> &[u8] {
 
 fn is_separator(byte: &u8) -> bool {
     matches!(byte, b'/' | b'\\')
+}
+
+/// Names an archive without a graph by one of its files.
+fn other_archive(file_name: &[u8]) -> Option<Diagnostic> {
+    let (message, hint) = match file_name {
+        b"model.weights.h5" | b"model.weights.npz" => {
+            ("it is a Keras archive, which holds no graph", EXPORT_FROM_KERAS)
+        }
+        b"data.pkl" => ("it is a PyTorch archive", ONLY_TENSORFLOW),
+        _ => return None,
+    };
+    Some(Diagnostic::error("not_a_model", message).hint(hint))
 }
 
 fn no_graph() -> Diagnostic {

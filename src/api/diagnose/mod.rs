@@ -1,8 +1,8 @@
 //! Explains a pasted error or placement log.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 
+use super::detect::{Kind, explain_refusal};
 use super::{Query, Session};
 use crate::analysis::diagnose::{Diagnosis, diagnose};
 use crate::base::diagnostic::Result;
@@ -17,13 +17,8 @@ impl Query for DiagnoseText {
     type Answer = Diagnosis;
 
     fn answer(self, session: &mut Session) -> Result<Diagnosis> {
-        diagnose((*session.attachment(0)?).as_ref(), &*session.progress)
+        let file = session.attachment(0)?;
+        let bytes = (*file).as_ref();
+        diagnose(bytes, &*session.progress).map_err(|problem| explain_refusal(problem, Kind::Log, bytes))
     }
-}
-
-/// What `diagnose --json` prints.
-pub(crate) fn json(diagnosis: &Diagnosis) -> Value {
-    let findings = diagnosis.findings.iter().filter_map(|finding| serde_json::from_str(&finding.json).ok());
-    let placements = diagnosis.placements.iter().map(|on| (on.device.to_string(), on.count.into()));
-    json!({ "findings": findings.collect::<Vec<Value>>(), "placements": placements.collect::<Map<_, _>>() })
 }

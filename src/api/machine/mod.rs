@@ -5,10 +5,9 @@ mod write;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::write::{Form, WriteMachine};
+use super::detect;
 use super::{Query, Session};
-use crate::analysis::model_file;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::machine::listings;
 use crate::machine::presets;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::Generation;
@@ -41,18 +40,11 @@ impl Query for OpenMachine {
                 let label = |index: usize| self.files.get(index).map_or("the input", String::as_str);
                 let files = attachments.iter().enumerate().map(|(index, file)| (label(index), (**file).as_ref()));
                 let files = Vec::from_iter(files);
-                listings::read(&files).map_err(|problem| name_model(&files).unwrap_or(problem))?
+                detect::open_listings(&files)?
             }
         };
         self.apply_to(snapshot)
     }
-}
-
-fn name_model(files: &[(&str, &[u8])]) -> Option<Diagnostic> {
-    let is_model = |bytes: &[u8]| model_file::looks_like_model(&bytes[..bytes.len().min(model_file::HEAD_BYTES)]);
-    let (label, _) = files.iter().find(|(_, bytes)| is_model(bytes))?;
-    let problem = Diagnostic::error("unknown_format", "it is a model, not a listing of devices").about(*label);
-    Some(problem.hint("`device-explorer place MODEL --devices gpu=2` reads one"))
 }
 
 impl OpenMachine {

@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Query, Session};
 use crate::analysis::graph::{Model, Registry};
-use crate::analysis::model_file;
 use crate::analysis::placement::{self, DEFAULT_SIGNATURE, Entry, Placement, Setup, Summary};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Progress;
@@ -92,7 +91,7 @@ impl State {
 impl Session {
     fn open_model(&self, bytes: super::Attachment) -> Result<Rc<Model>> {
         (self.progress)(Progress::new("Opening the model", 0, None));
-        Ok(Rc::new(Model::open(model_file::open(bytes)?)?))
+        Ok(Rc::new(Model::open(super::detect::open_model(bytes)?)?))
     }
 
     fn place(&mut self, model: Rc<Model>, snapshot: &Snapshot, options: PlaceOptions) -> Result<Placement> {

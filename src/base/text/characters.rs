@@ -18,6 +18,14 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     plain(&text).map_or(text, Cow::Owned)
 }
 
+/// Whether the bytes are no text. Looks only at the start, so that a large file is not decoded.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    let text = decode(&bytes[..bytes.len().min(4096)]);
+    let is_odd = |c: &char| *c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace();
+    // A zip archive may store text as it is.
+    text.chars().filter(is_odd).count() * 16 > text.len() || bytes.starts_with(b"PK\x03\x04")
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
     let units = bytes.as_chunks().0.iter().copied().map(unit);
     char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()

@@ -1,32 +1,112 @@
-//! Undoes what terminals, log collectors and chat do to text. Linear, and borrows text that needs no change.
+//! Undoes what terminals, launchers, log shippers and chat do to text, and keeps each line's sender and number.
 //!
-//! No line is added or removed, so a line number in the result is one in the input.
+//! Every step is linear, and borrows text that needs no change. Knows no format: a reader picks the steps it needs.
 
 mod characters;
+mod escapes;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+pub(crate) mod mess;
 mod prefix;
 mod shared;
+#[cfg(test)]
+mod tests;
+mod wrapping;
 
 use std::borrow::Cow;
 
-pub(crate) use characters::decode;
-pub(crate) use shared::{
-    MAX_PREFIX_WORDS, can_end_prefix, first_word, is_label, shared_word, without_shared_prefix, without_word,
-};
+pub(crate) use characters::{decode, is_binary};
+pub(crate) use prefix::{Sender, ends_in_log_prefix};
+use rustc_hash::FxHashMap;
+pub(crate) use shared::PrefixEnd;
+pub(crate) use wrapping::Joined;
 
-/// What [`decode`] gave, without Markdown fences, prompt signs (the command stays), quote marks and the prefixes of
-/// common loggers.
-pub(crate) fn undecorated(text: Cow<'_, str>) -> Cow<'_, str> {
-    let has_ranks = prefix::has_ranks(&text);
-    if text.split('\n').all(|line| bare(line, has_ranks).len() == line.len()) {
-        return text;
+/// Text on its way to being clean.
+#[derive(Clone, Default)]
+pub(crate) struct Paste<'a> {
+    text: Cow<'a, str>,
+    /// The number that each line has in the input. While it is empty, they count up from 1.
+    numbers: Vec<u32>,
+}
+
+pub(crate) struct Line<'a> {
+    /// Its number in the input, from 1.
+    pub number: u32,
+    /// The host or rank that a launcher labelled it with.
+    pub sender: Option<Sender<'a>>,
+    /// What follows that label.
+    pub text: &'a str,
+}
+
+impl<'a> Paste<'a> {
+    /// See [`decode`].
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { text: decode(bytes), numbers: Vec::new() }
     }
-    let mut result = String::with_capacity(text.len());
-    for line in text.split('\n') {
-        result.push_str(bare(line, has_ranks));
-        result.push('\n');
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
-    result.pop();
-    Cow::Owned(result)
+
+    /// Without Markdown fences, prompt signs (the command stays), quote marks and the prefixes that are known.
+    pub(crate) fn undecorated(self) -> Self {
+        let (text, has_ranks) = (&self.text, prefix::has_ranks(&self.text));
+        if text.split('\n').all(|line| bare(line, has_ranks).len() == line.len()) {
+            return self;
+        }
+        let mut result = String::with_capacity(text.len());
+        for line in text.split('\n') {
+            result.push_str(bare(line, has_ranks));
+            result.push('\n');
+        }
+        result.pop();
+        Self { text: result.into(), ..self }
+    }
+
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
+        self.text.lines().enumerate().map(|(index, line)| {
+            let (sender, text) = prefix::split_sender(line).map_or((None, line), |(sender, rest)| (Some(sender), rest));
+            Line { number: self.number(index), sender, text }
+        })
+    }
+
+    /// What each sender printed, in the order of their first lines.
+    pub(crate) fn by_sender(&self) -> Vec<(Option<Sender<'_>>, Paste<'static>)> {
+        let (mut parts, mut places) = (Vec::new(), FxHashMap::default());
+        for line in self.lines() {
+            let place = *places.entry(line.sender).or_insert_with(|| {
+                parts.push((line.sender, Paste::default()));
+                parts.len() - 1
+            });
+            let part = &mut parts[place].1;
+            part.text.to_mut().extend([line.text, "\n"]);
+            part.numbers.push(line.number);
+        }
+        parts
+    }
+
+    /// The line of the input that each offset in the text lies on. The offsets must ascend.
+    pub(crate) fn line_numbers(&self, offsets: impl IntoIterator<Item = usize>) -> Vec<u32> {
+        let (mut index, mut counted) = (0, 0);
+        let last = self.text.trim_ascii_end().len();
+        Vec::from_iter(offsets.into_iter().map(|offset| {
+            index += line_breaks(&self.text.as_bytes()[counted..offset.min(last)]);
+            counted = offset.min(last);
+            self.number(index)
+        }))
+    }
+
+    fn number(&self, index: usize) -> u32 {
+        self.numbers.get(index).or(self.numbers.last()).copied().unwrap_or(index as u32 + 1)
+    }
+
+    /// The same lines with other text.
+    fn with_text<'b>(&self, text: impl Into<Cow<'b, str>>) -> Paste<'b> {
+        Paste { text: text.into(), numbers: self.numbers.clone() }
+    }
+}
+
+fn line_breaks(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
 }
 
 fn bare(line: &str, has_rank: bool) -> &str {
@@ -40,76 +120,4 @@ fn bare(line: &str, has_rank: bool) -> &str {
         line
     };
     line.trim_ascii_end().strip_suffix("```").unwrap_or(line)
-}
-
-#[cfg(test)]
-mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
-    use super::*;
-
-    fn clean(bytes: &[u8]) -> Cow<'_, str> {
-        undecorated(decode(bytes))
-    }
-
-    #[test]
-    fn clean_text_is_borrowed() {
-        assert!(matches!(clean("GPU 0: Tesla T4\n  é [1, 2]\n".as_bytes()), Cow::Borrowed(_)));
-    }
-
-    #[test]
-    fn encodings_colours_and_odd_spaces_go() {
-        let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
-        assert_eq!(clean(&utf16("\u{feff}a é\r\nb")), "a é\nb");
-        assert_eq!(clean(&utf16("no mark")), "no mark");
-        assert_eq!(clean(b"\xef\xbb\xbfa\rb"), "a\nb");
-        assert_eq!(clean("\x1b[4mA\x1b[0m [4mB[0m ^[[1;31mC\u{a0}“D”\x1b]0;title\x07".as_bytes()), "A B C \"D\"");
-    }
-
-    #[test]
-    fn fences_leave_their_lines_empty() {
-        assert_eq!(clean(b"```text\na\n> ```\n```[b]```"), "\na\n\n[b]");
-    }
-
-    #[test]
-    fn log_prefixes_go() {
-        for prefix in [
-            "> > ",
-            "2025-03-01T10:00:00.000Z [pod/train-0/main] ",
-            "2025-03-01T10:00:00.123456789Z stdout F ",
-            "2024-01-14 10:50:28.016832: I tensorflow/core/gpu_device.cc:1115] ",
-            "2024-01-14 10:50:28,016 - INFO - ",
-            "I0000 00:00:1749115662.735525   30701 gpu_device.cc:2019] ",
-            "INFO 07-06 16:47:05 [worker.py:306] ",
-            "Mar  3 04:05:06 node7 python[812]: ",
-            "[rank3]: ",
-            "[1,0]<stdout>:",
-            "(Trainer pid=99, ip=192.0.2.1) ",
-            "train_1  | ",
-            " 3: ",
-            "WARNING:tensorflow:",
-            "me@box:~/work$ ",
-            "(base) [me@box work]$ ",
-            "Out[5]: ",
-        ] {
-            assert_eq!(clean(format!("{prefix}the text").as_bytes()), "the text", "{prefix}");
-        }
-    }
-
-    #[test]
-    fn content_that_resembles_a_prefix_stays() {
-        for line in [
-            "[[node a (defined at x.py:3) ]] more",
-            "[TPU:0] x",
-            "[ /job:a/device:CPU:0 ] x",
-            "[Op:MatMul] name: x",
-            "2024/01/01 10:00:00.000, Tesla T4",
-            "MatMul: (MatMul): /gpu:0",
-            "GPU0 | X | NV1",
-            "[]",
-        ] {
-            assert_eq!(clean(line.as_bytes()), line);
-        }
-    }
 }

@@ -1,46 +1,142 @@
-//! What quoting, prompts and loggers put before a line.
+//! What quoting, prompts, loggers and launchers put before a line.
 
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// Every prefix that is known. The first that fits is taken, and then the next prefix is looked for.
+const PREFIXES: &[Prefix] = &[
+    // Mail's and Markdown's quotes, and Python's prompt.
+    prefix(b'>'..=b'>', When::Always, |text| Some(text.trim_start_matches('>'))),
+    prefix(b'$'..=b'%', When::Always, |text| text.get(1..).filter(|rest| ends_word(rest))),
+    prefix(b'-'..=b'-', When::BehindAnother, after_separator),
+    prefix(b'|'..=b'|', When::BehindAnother, after_separator),
+    prefix(DIGIT, When::Always, after_time),
+    prefix(b'['..=b'[', When::Always, after_tag),
+    // Ray's `(Trainer pid=99)`.
+    prefix(b'('..=b'(', When::Always, |text| Some(text.split_once(')').filter(|(tag, _)| tag.contains("pid="))?.1)),
+    prefix(CAPITAL, When::Always, after_level),
+    prefix(CAPITAL, When::Always, after_syslog),
+    prefix(CAPITAL, When::Always, after_cell_number),
+    // A container runtime's log.
+    prefix(b's'..=b's', When::BehindAnother, |text| text.strip_prefix("stdout F").or(text.strip_prefix("stderr F"))),
+    prefix(ANY, When::Always, after_prompt_or_service),
+    // `srun --label`
+    prefix(DIGIT, When::OnMostLines, after_rank)
+        .naming(|label| label.strip_suffix(':')?.parse().ok().map(Sender::Rank)),
+    // `pdsh`
+    prefix(ANY, When::SendersAreAsked, after_host).naming(|label| label.strip_suffix(':').map(Sender::Host)),
+];
+
+const DIGIT: RangeInclusive<u8> = b'0'..=b'9';
+const CAPITAL: RangeInclusive<u8> = b'A'..=b'Z';
+const ANY: RangeInclusive<u8> = 0..=u8::MAX;
 /// No prefix is looked for past this many bytes, which keeps a long line cheap.
 const LONGEST: usize = 160;
 const LEVELS: [&str; 7] = ["INFO", "WARNING", "WARN", "ERROR", "DEBUG", "CRITICAL", "FATAL"];
 
-/// Whether most lines start with srun's `3:`. One line alone does not tell that from a key of a dictionary.
+/// Who printed a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sender<'a> {
+    Host(&'a str),
+    Rank(u32),
+}
+
+struct Prefix {
+    /// The least and the greatest byte that it may start with, which spare most lines the call of `skip`.
+    first: (u8, u8),
+    when: When,
+    /// The text after it, if the text starts with it.
+    skip: fn(&str) -> Option<&str>,
+    /// For a launcher's label, the host or rank in it.
+    sender: Option<fn(&str) -> Option<Sender<'_>>>,
+}
+
+/// When text of a prefix's form is taken for one, and not for content.
+enum When {
+    Always,
+    BehindAnother,
+    /// One line alone does not tell `3:` from a key of a dictionary.
+    OnMostLines,
+    /// Any `key: value` has its form.
+    SendersAreAsked,
+}
+
+const fn prefix(first: RangeInclusive<u8>, when: When, skip: fn(&str) -> Option<&str>) -> Prefix {
+    Prefix { first: (*first.start(), *first.end()), when, skip, sender: None }
+}
+
+impl Prefix {
+    const fn naming(self, sender: fn(&str) -> Option<Sender<'_>>) -> Self {
+        Self { sender: Some(sender), ..self }
+    }
+
+    /// The prefix and the rest of the line. Indentation after it stays.
+    fn split<'a>(&self, text: &'a str) -> Option<(&'a str, &'a str)> {
+        let head = &text[..text.floor_char_boundary(LONGEST)];
+        let (prefix, rest) = text.split_at(head.len() - (self.skip)(head)?.len());
+        Some((prefix, rest.strip_prefix(' ').unwrap_or(rest)))
+    }
+}
+
+/// The sender that the label at the start of a line names, and the rest of the line.
+pub(super) fn split_sender(line: &str) -> Option<(Sender<'_>, &str)> {
+    PREFIXES.iter().find_map(|prefix| {
+        let (sender, (label, rest)) = (prefix.sender?, prefix.split(line.trim_ascii_start())?);
+        Some((sender(label)?, rest))
+    })
+}
+
+/// Whether most lines have a prefix that counts only then.
 pub(super) fn has_ranks(text: &str) -> bool {
     let lines = || text.lines().filter(|line| !line.trim_ascii().is_empty()).take(200);
-    lines().filter(|line| after_rank(without_known_prefixes(line, false)).is_some()).count() * 2 >= lines().count()
+    let has_rank = |line: &&str| without_known_prefixes(line, true).len() < without_known_prefixes(line, false).len();
+    lines().filter(has_rank).count() * 2 >= lines().count()
 }
 
-fn after_rank(text: &str) -> Option<&str> {
-    after_digits(text.trim_ascii_start())?.strip_prefix(':').filter(|rest| ends_word(rest))
-}
-
-/// The line without its stack of prefixes. Indentation after the last one stays.
+/// The line without its stack of prefixes.
 pub(super) fn without_known_prefixes(mut line: &str, mut has_rank: bool) -> &str {
-    for depth in 0..12 {
+    'stack: for depth in 0..12 {
         let text = line.trim_ascii_start();
-        let head = &text[..text.floor_char_boundary(LONGEST)];
-        let rank = || after_rank(head).filter(|_| std::mem::take(&mut has_rank));
-        let Some(rest) = after_prefix(head, depth > 0).or_else(rank) else { break };
-        line = &text[head.len() - rest.len()..];
-        line = line.strip_prefix(' ').unwrap_or(line);
+        let Some(&first) = text.as_bytes().first() else { break };
+        for prefix in PREFIXES {
+            if first < prefix.first.0 || first > prefix.first.1 {
+                continue;
+            }
+            let counts = match prefix.when {
+                When::Always => true,
+                When::BehindAnother => depth > 0,
+                When::OnMostLines => has_rank,
+                When::SendersAreAsked => false,
+            };
+            if counts && let Some((_, rest)) = prefix.split(text) {
+                has_rank &= !matches!(prefix.when, When::OnMostLines);
+                line = rest;
+                continue 'stack;
+            }
+        }
+        break;
     }
     line
 }
 
-/// `follows_another` admits the parts that are a prefix only behind a time or a level.
-fn after_prefix(text: &str, follows_another: bool) -> Option<&str> {
-    let known = match text.as_bytes().first()? {
-        b'>' => Some(text.trim_start_matches('>')),
-        b'$' | b'%' => text.get(1..).filter(|rest| ends_word(rest)),
-        b'-' | b'|' if follows_another => text.get(1..).filter(|rest| rest.starts_with(' ') && !text.contains("  ")),
-        b'0'..=b'9' => after_time(text),
-        b'[' => after_tag(text),
-        b'(' => text.split_once(')').filter(|(tag, _)| tag.contains("pid=")).map(|(_, rest)| rest),
-        b'A'..=b'Z' => after_level(text).or_else(|| after_syslog(text)).or_else(|| after_cell_number(text)),
-        b's' if follows_another => text.strip_prefix("stdout F").or_else(|| text.strip_prefix("stderr F")),
-        _ => None,
-    };
-    known.or_else(|| after_prompt_or_service(text))
+/// Whether the text ends in a C++ logger's prefix, such as `placer.cc:114]`.
+pub(crate) fn ends_in_log_prefix(text: &str) -> bool {
+    let place = text.trim_ascii_end().strip_suffix(']');
+    place.is_some_and(|place| place.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(".cc:"))
+}
+
+fn after_rank(text: &str) -> Option<&str> {
+    after_digits(text)?.strip_prefix(':').filter(|rest| ends_word(rest))
+}
+
+fn after_host(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-._".contains(c));
+    rest.strip_prefix(':').filter(|after| rest.len() < text.len() && ends_word(after))
+}
+
+/// The dash of `10:50:28 - INFO - text`. A table's row has wider gaps.
+fn after_separator(text: &str) -> Option<&str> {
+    text.get(1..).filter(|rest| rest.starts_with(' ') && !text.contains("  "))
 }
 
 fn ends_word(rest: &str) -> bool {
@@ -117,4 +213,13 @@ fn after_prompt_or_service(text: &str) -> Option<&str> {
         head.contains('@') && !head.ends_with(' ') && head.split(' ').count() <= 3
     };
     (is_prefix && ends_word(rest)).then_some(rest)
+}
+
+impl fmt::Display for Sender<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host(name) => f.write_str(name),
+            Self::Rank(rank) => write!(f, "{rank}"),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use super::terminal::DIM;
 use super::{Terminal, Verdict, files};
 use crate::analysis::diagnose::{Diagnosis, Placed};
 use crate::api::Session;
-use crate::api::diagnose::{DiagnoseText, json};
+use crate::api::diagnose::DiagnoseText;
 use crate::base::diagnostic::Result;
 use crate::base::wording::number;
 
@@ -29,7 +29,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let diagnosis =
         session.ask_with(DiagnoseText, vec![text]).map_err(|error| error.about(files::label(&args.file)))?;
     if args.json {
-        out.json(&json(&diagnosis));
+        out.json(&serde_json::to_value(&diagnosis).unwrap_or_default());
     } else {
         print(&diagnosis, out);
     }
@@ -40,15 +40,15 @@ fn print(diagnosis: &Diagnosis, out: &mut Terminal) {
     out.headline(&diagnosis.headline());
     for finding in &diagnosis.findings {
         out.blank();
-        out.diagnostic(&finding.diagnostic);
-        for (label, value) in &finding.details {
+        out.diagnostic(&finding.diagnostic());
+        for (label, value) in finding.details() {
             out.line(&format!("  {label}: {value}"));
         }
         out.styled(DIM, &format!("  at {}", finding.occurrences()));
     }
     if !diagnosis.placements.is_empty() {
         out.blank();
-        let row = |on: &Placed| vec![on.device.label(), number(on.count), on.commonest_ops()];
-        out.table(&["device", ">ops", "commonest"], diagnosis.placements.iter().map(row));
+        let row = |on: Placed| vec![on.device.label(), number(on.count), on.commonest_ops()];
+        out.table(&["device", ">ops", "commonest"], diagnosis.placed().map(row));
     }
 }

@@ -10,8 +10,7 @@ use clap::error::{ContextKind, ContextValue};
 
 use super::place::model_path;
 use super::{Cli, Terminal, Verdict, files, terminal};
-use crate::analysis::model_file;
-use crate::api::Session;
+use crate::api::{Session, detect};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::quoted;
 use crate::live::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
@@ -91,7 +90,7 @@ fn read_model(path: &Path) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    let graph = model_file::open(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
+    let graph = detect::open_model(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
     let name = path
         .file_name()
         .filter(|&name| name != "-")

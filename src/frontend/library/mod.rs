@@ -8,7 +8,7 @@ pub use machine::{Machine, MachineOptions, MeshOptions};
 pub use model::{Model, PlaceOptions};
 use serde_json::Value;
 
-use crate::api::diagnose::{DiagnoseText, json};
+use crate::api::diagnose::DiagnoseText;
 use crate::api::{Attachment, Session};
 use crate::base::diagnostic::Diagnostic;
 
@@ -27,7 +27,8 @@ use crate::base::diagnostic::Diagnostic;
 /// # Ok::<(), device_explorer::Diagnostic>(())
 /// ```
 pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Value, Diagnostic> {
-    Ok(json(&Session::default().ask_with(DiagnoseText, vec![attachment(text.as_ref().to_vec())])?))
+    let diagnosis = Session::default().ask_with(DiagnoseText, vec![attachment(text.as_ref().to_vec())])?;
+    Ok(serde_json::to_value(diagnosis).unwrap_or_default())
 }
 
 fn attachment(bytes: Vec<u8>) -> Attachment {

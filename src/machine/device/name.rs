@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::quoted;
 
 /// `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct DeviceName {
     pub job: Option<String>,

@@ -1,12 +1,10 @@
 //! The table of formats, and the wording of a reader's fault.
 
-use std::borrow::Cow;
-
 use super::fault::{CUT, Fault, Reading};
 use super::tensorflow::{cluster, lists, log};
 use super::{hwloc, jax, mlir, names, nccl, smi};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::text;
+use crate::base::text::{Joined, Paste};
 use crate::base::wording::number;
 use crate::machine::snapshot::{Origin, Snapshot};
 use crate::machine::topology::proto;
@@ -96,20 +94,15 @@ fn read_topology(text: &str) -> Reading {
 }
 
 /// The listings of these formats. One that is cut short is only a warning beside another that is whole.
-pub(super) fn read(text: &str, formats: &'static [Format]) -> Result<Vec<Listing<'static>>> {
+pub(super) fn read(paste: &Paste, formats: &'static [Format]) -> Result<Vec<Listing<'static>>> {
     let mut joined = None;
     let (mut listings, mut cut) = (Vec::new(), Vec::new());
     for format in formats {
-        let (text, input) = if format.joins_lines {
-            let (text, joined) = &*joined.get_or_insert_with(|| join_lines(text));
-            (&**text, joined.as_str())
-        } else {
-            (text, text)
-        };
-        match (format.read)(input) {
+        let joined = format.joins_lines.then(|| &*joined.get_or_insert_with(|| paste.joined()));
+        match (format.read)(joined.map_or(paste.text(), |joined| &joined.text)) {
             Ok(snapshot) => listings.extend(snapshot.map(|snapshot| format.listing(snapshot))),
-            Err(fault) if fault.problem.kind == CUT => cut.push(format.explain(fault, text, input)),
-            Err(fault) => return Err(format.explain(fault, text, input)),
+            Err(fault) if fault.problem.kind == CUT => cut.push(format.explain(fault, paste, joined)),
+            Err(fault) => return Err(format.explain(fault, paste, joined)),
         }
         if !listings.is_empty() && std::ptr::eq(formats, &FALLBACKS[..]) {
             break;
@@ -123,33 +116,17 @@ pub(super) fn read(text: &str, formats: &'static [Format]) -> Result<Vec<Listing
     Ok(listings)
 }
 
-/// The lines, less any prefix that would end up inside a word, and the same joined.
-fn join_lines(text: &str) -> (Cow<'_, str>, String) {
-    let text = text::without_shared_prefix(text);
-    let mut joined = String::with_capacity(text.len());
-    joined.extend(text.split('\n').map(str::trim_ascii_start));
-    (text, joined)
-}
-
 impl Format {
     pub(super) fn listing(&'static self, snapshot: Snapshot) -> Listing<'static> {
         Listing { format: self, file: None, snapshot }
     }
 
-    /// Says what was recognised, where it broke and how to get it whole. `input` is what the reader was given.
-    fn explain(&self, fault: Fault, text: &str, input: &str) -> Diagnostic {
-        let line = fault.offset_in(input).map(|offset| {
-            let lengths = text.split('\n').map(|line| match self.joins_lines {
-                true => line.trim_ascii_start().len(),
-                false => line.len() + 1,
-            });
-            let mut end = 0;
-            let lines_before = lengths.take_while(|length| {
-                end += length;
-                end <= offset
-            });
-            (lines_before.count() + 1).min(text.trim_ascii_end().lines().count())
-        });
+    /// Says what was recognised, where it broke and how to get it whole.
+    fn explain(&self, fault: Fault, paste: &Paste, joined: Option<&Joined>) -> Diagnostic {
+        let line = match joined {
+            Some(joined) => fault.offset_in(&joined.text).map(|offset| joined.line_number(offset)),
+            None => paste.line_numbers(fault.offset_in(paste.text())).pop(),
+        };
         let place = line.map(|line| format!(", line {}", number(line))).unwrap_or_default();
         let problem = fault.problem.amended(|it| it.message = format!("{}{place}: {}", self.name, it.message));
         match self.command {

@@ -3,8 +3,8 @@
 //! Every reader is shown the whole cleaned text and picks out its own part, so one paste may hold several listings.
 
 mod combine;
+mod facts;
 mod fault;
-mod foreign;
 mod formats;
 mod hosts;
 mod hwloc;
@@ -21,15 +21,16 @@ mod tests;
 mod wiring;
 mod xml;
 
-use std::borrow::Cow;
-
 pub(crate) use mlir::write_mlir;
 
 use self::formats::{FALLBACKS, FORMATS, Format, Listing};
-use crate::base::diagnostic::Result;
-use crate::base::text::{self, MAX_PREFIX_WORDS};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::text::{self, Paste, PrefixEnd};
+use crate::base::wording::quoted;
 use crate::machine::snapshot::{Origin, Snapshot};
 use crate::machine::topology::proto;
+
+const TRY_A_LISTING: &str = "give what one of these prints: `nvidia-smi`, `nvidia-smi topo -m`, `jax.devices()`, `tf.config.list_logical_devices()`";
 
 /// Reads listings that are all about one machine, or saved snapshots of the hosts of one cluster. Each comes with what
 /// to call it in messages. An error of kind `unknown_format` means that a file holds no listing at all.
@@ -52,55 +53,59 @@ fn read_file(bytes: &[u8]) -> Result<Vec<Listing<'static>>> {
     if proto::looks_like(bytes) {
         return Ok(vec![formats::TOPOLOGY.listing(Snapshot::of_tpu(proto::parse(bytes)?, Origin::Imported))]);
     }
-    foreign::check_is_text(bytes)?;
-    let text = text::decode(bytes);
-    let saved = hosts::read_saved(&text)?;
+    if text::is_binary(bytes) {
+        return Err(Diagnostic::error("unknown_format", "it is binary, not a listing of devices").hint(TRY_A_LISTING));
+    }
+    let paste = Paste::new(bytes);
+    let saved = hosts::read_saved(&paste)?;
     if !saved.is_empty() {
         return Ok(saved);
     }
-    if let Some(listing) = hosts::read_labelled(&text)? {
+    if let Some(listing) = hosts::read_labelled(&paste)? {
         return Ok(vec![listing]);
     }
-    read_text(text)
+    read_text(paste)
 }
 
-fn read_text(text: Cow<'_, str>) -> Result<Vec<Listing<'static>>> {
-    let mut text = text::undecorated(text);
-    for _ in 0..MAX_PREFIX_WORDS {
-        let Some(label) = text::shared_word(&text).filter(|word| text::is_label(word)) else { break };
-        text = text::without_word(&text, label);
-    }
-    let mut listings = read_any_format(&text)?;
-    if listings.is_empty() && scan::find(&text, "\\n").is_some() {
+fn read_text(paste: Paste) -> Result<Vec<Listing<'static>>> {
+    let mut paste = paste.undecorated().without_labels();
+    let (mut listings, length) = (read_any_format(&paste)?, paste.text().len());
+    if listings.is_empty() {
         // The listing may be a string in a log of JSON, or in a Python repr.
-        listings = read_any_format(&text.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""))?;
+        paste = paste.unescaped();
+        if paste.text().len() < length {
+            listings = read_any_format(&paste)?;
+        }
     }
-    listings.first_mut().ok_or_else(|| foreign::explain(&text))?.snapshot.notes.extend(smi::lost_gpu(&text));
+    listings.first_mut().ok_or_else(|| unknown(paste.text()))?.snapshot.notes.extend(smi::lost_gpu(paste.text()));
     Ok(listings)
 }
 
-fn read_any_format(text: &str) -> Result<Vec<Listing<'static>>> {
-    let listings = read_behind_prefix(text, &FORMATS, |_| true)?;
-    if listings.is_empty() { read_behind_prefix(text, &FALLBACKS, text::can_end_prefix) } else { Ok(listings) }
+fn read_any_format(paste: &Paste) -> Result<Vec<Listing<'static>>> {
+    let listings = read_behind_prefix(paste, &FORMATS, PrefixEnd::AnyWord)?;
+    if listings.is_empty() { read_behind_prefix(paste, &FALLBACKS, PrefixEnd::NoPlainWord) } else { Ok(listings) }
 }
 
-/// Reads the text as it stands or, failing that, without the words that start all its lines.
-fn read_behind_prefix(
-    text: &str,
-    formats: &'static [Format],
-    ends_prefix: fn(&str) -> bool,
-) -> Result<Vec<Listing<'static>>> {
-    let (mut text, mut is_due) = (Cow::Borrowed(text), true);
-    let mut outcome = Ok(Vec::new());
-    for _ in 0..=MAX_PREFIX_WORDS {
-        match is_due.then(|| formats::read(&text, formats)) {
-            Some(Ok(listings)) if !listings.is_empty() => return Ok(listings),
-            Some(Err(problem)) if problem.kind == "too_large" => return Err(problem),
-            Some(attempt) => outcome = outcome.and(attempt),
-            None => {}
+/// A fault may be the work of a prefix, so it counts only if nothing is found behind one.
+fn read_behind_prefix(paste: &Paste, formats: &'static [Format], end: PrefixEnd) -> Result<Vec<Listing<'static>>> {
+    let mut first_fault = None;
+    let found = paste.find_behind_prefix(end, |paste| match formats::read(paste, formats) {
+        Ok(listings) if listings.is_empty() => None,
+        Err(problem) if problem.kind != "too_large" => {
+            first_fault.get_or_insert(problem);
+            None
         }
-        let Some(word) = text::shared_word(&text) else { break };
-        (is_due, text) = (ends_prefix(word), text::without_word(&text, word));
+        outcome => Some(outcome),
+    });
+    found.or(first_fault.map(Err)).unwrap_or(Ok(Vec::new()))
+}
+
+fn unknown(text: &str) -> Diagnostic {
+    if text.trim().ends_with("[]") {
+        return Diagnostic::error("unknown_format", "the list is empty, so it names no device")
+            .hint("the program saw no GPU; `nvidia-smi` shows whether the machine has one");
     }
-    outcome
+    let start = quoted(scan::until(scan::head(text.trim(), 60), &['\n']));
+    let message = format!("it is in no format that describes devices; it starts with {start}");
+    Diagnostic::error("unknown_format", message).hint(TRY_A_LISTING)
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::combine;
+use super::facts;
 use super::fault::{Fault, Reading, Result};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::number;
@@ -67,8 +67,8 @@ impl Roster {
     fn insert(&mut self, device: Device) -> Result<Option<String>> {
         if let Some(&place) = self.places.get(&device.name) {
             let known = &mut self.devices[place];
-            let Some((fact, first, second)) = combine::difference(known, &device) else {
-                combine::fill(known, device);
+            let Some((fact, first, second)) = facts::difference(known, &device) else {
+                facts::fill(known, device);
                 return Ok(None);
             };
             return Ok(Some(format!("the {fact} of {} is {first} at first, but {second}", known.name.label())));

@@ -10,7 +10,7 @@ use super::inputs::{Input, key_of_text};
 use super::widgets::{self, Cell, Column, DataTable, Failure, Row, button};
 use super::{browser, engine::Engine};
 use crate::analysis::diagnose::{Diagnosis, Finding, Placed, Target};
-use crate::api::diagnose::{DiagnoseText, json};
+use crate::api::diagnose::DiagnoseText;
 use crate::base::diagnostic::Result;
 use crate::base::text::decode;
 use crate::base::wording::{bytes, number};
@@ -69,21 +69,21 @@ fn draw_diagnosis(diagnosis: &Diagnosis, explorer: &Explorer) -> Html {
     let findings = diagnosis.findings.iter().map(|finding| draw_finding(finding, explorer));
     let columns: Rc<[Column]> =
         Rc::new([Column::text("Device", 150), Column::number("Ops", 70), Column::text("Commonest", 360)]);
-    let rows: Rc<[Row]> = diagnosis.placements.iter().map(|on| placement_row(on, explorer.dark)).collect();
-    let actions: Html = diagnosis.placed_devices.iter().map(|target| open_button(target, explorer)).collect();
+    let rows: Rc<[Row]> = diagnosis.placed().map(|on| placement_row(&on, explorer.dark)).collect();
+    let actions: Html = diagnosis.placed_devices().iter().map(|target| open_button(target, explorer)).collect();
     html! { <>{for findings} if !rows.is_empty() { <DataTable title="Placements" {columns} {rows} {actions} /> }</> }
 }
 
 fn draw_finding(finding: &Finding, explorer: &Explorer) -> Html {
-    let details = finding.details.iter().map(|(label, value)| (label.as_str(), Some(value.clone())));
+    let details = finding.details().into_iter().map(|(label, value)| (label, Some(value)));
     let facts = widgets::facts(details.chain([("at", Some(finding.occurrences()))]).collect());
     let open =
-        finding.target.as_ref().map(|target| html! { <div class="actions">{open_button(target, explorer)}</div> });
-    widgets::diagnostic_card(&finding.diagnostic, html! { <div class="diagnose-details">{facts}{open}</div> })
+        finding.target().as_ref().map(|target| html! { <div class="actions">{open_button(target, explorer)}</div> });
+    widgets::diagnostic_card(&finding.diagnostic(), html! { <div class="diagnose-details">{facts}{open}</div> })
 }
 
 fn placement_row(on: &Placed, dark: bool) -> Row {
-    let (label, style) = (on.device.label(), format!("background:{}", device_colour(&on.device).css(dark)));
+    let (label, style) = (on.device.label(), format!("background:{}", device_colour(on.device).css(dark)));
     let device = Cell::rich(on.device.to_string(), html! { <><span class="swatch" {style} />{label}</> });
     let cells = vec![device, Cell::number(on.count as f64, number(on.count)), Cell::text(on.commonest_ops())];
     Row { key: on.device.to_string(), cells, heading: false }
@@ -109,7 +109,7 @@ fn open_button(target: &Target, explorer: &Explorer) -> Html {
 }
 
 fn draw_text(read: &Read) -> Html {
-    let answer = json(&read.diagnosis).to_string();
+    let answer = serde_json::to_string(&read.diagnosis).unwrap_or_default();
     let save = button("quiet", "Save the answer as JSON", move || {
         browser::download("diagnosis.json", &browser::blob(answer.as_bytes(), "application/json"));
     });

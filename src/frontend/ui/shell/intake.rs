@@ -4,11 +4,10 @@ use web_sys::File;
 
 use super::Notice;
 use super::machine::{LISTING_SEPARATOR, Wanted};
-use crate::analysis::model_file::{HEAD_BYTES, looks_like_model};
-use crate::api::diagnose::DiagnoseText;
+use crate::api::detect::{Detect, HEAD_BYTES, Kind, is_model};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::context::Edit;
-use crate::frontend::ui::engine::{CANCELLED, Engine};
+use crate::frontend::ui::engine::Engine;
 use crate::frontend::ui::placement::MODEL_KEYS;
 use crate::frontend::ui::{browser, inputs};
 use crate::machine::snapshot::Snapshot;
@@ -31,7 +30,7 @@ pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -
     };
     let mut keys = Vec::new();
     for file in &files {
-        if looks_like_model(&browser::read(file, 0, HEAD_BYTES as u64).await?) {
+        if is_model(&browser::read(file, 0, HEAD_BYTES as u64).await?) {
             return Ok(take_model(file, params));
         }
         keys.push(key_of(file).await?);
@@ -40,30 +39,14 @@ pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -
         return Err(Diagnostic::error("no_model", "that folder holds no saved_model.pb or saved_model.pbtxt")
             .hint("drop the folder that `tf.saved_model.save` wrote, or one file"));
     }
-    // An error often lists devices too, so it is looked for first.
-    if let ([file], [key]) = (&files[..], &keys[..]) {
-        match engine.ask_with(DiagnoseText, vec![file.clone().into()]).await {
-            Ok(_) => {
-                return Ok(Taken {
-                    edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false),
-                    notice: None,
-                });
-            }
-            Err(stopped) if stopped.kind == CANCELLED => return Err(stopped),
-            Err(_) => {}
-        }
+    if let ([file], [key]) = (&files[..], &keys[..])
+        && engine.ask_with(Detect, vec![file.clone().into()]).await.map_err(|it| it.about(file.name()))? == Kind::Log
+    {
+        return Ok(Taken { edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false), notice: None });
     }
     let listing = keys.join(LISTING_SEPARATOR);
-    match (Wanted { listing: Some(listing.clone()), ..Wanted::default() }).open(engine).await {
-        Ok(snapshot) => Ok(take_listing(&listing, &snapshot, params)),
-        Err(mut problem) if problem.kind == "unknown_format" => {
-            // The command line's advice to try `diagnose` has just been followed.
-            problem.hints.retain(|hint| !hint.contains("diagnose"));
-            Err(problem
-                .hint("it is no TensorFlow model either, nor one of the placement and mesh errors that Diagnose knows"))
-        }
-        Err(problem) => Err(problem),
-    }
+    let snapshot = Wanted { listing: Some(listing.clone()), ..Wanted::default() }.open(engine).await?;
+    Ok(take_listing(&listing, &snapshot, params))
 }
 
 async fn key_of(file: &File) -> Result<String> {

@@ -1,11 +1,9 @@
 //! Makes one snapshot of several listings about one machine, and refuses those that contradict each other.
 
-mod facts;
 mod machines;
 mod programs;
 
-pub(super) use facts::{difference, fill};
-
+use super::facts::{difference, fill};
 use super::fault::CONTRADICTION;
 use super::formats::{Listing, Role, SAVED};
 use crate::base::diagnostic::{Diagnostic, Result};

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Sides;
-use super::facts::same_model;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{counted, quoted};
 use crate::machine::device::DeviceName;
+use crate::machine::listings::facts::same_model;
 use crate::machine::snapshot::{Device, Host, Snapshot};
 
 /// `is_machine` says that `known` is numbered by the driver, and `is_cluster` that `other` names the tasks.

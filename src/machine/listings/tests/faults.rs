@@ -3,7 +3,8 @@
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
-use super::{refusal, sample};
+use super::{SAMPLES, open, refusal, sample};
+use crate::machine::listings::read;
 
 #[test]
 fn a_message_says_what_was_recognised_where_it_broke_and_what_to_run() {
@@ -43,6 +44,20 @@ fn a_cut_listing_is_refused_at_its_last_line() {
     }
     for (name, last) in [("tf-protos.txt", "name: NVIDIA"), ("tf-protos.txt", "48318"), ("module.mlir", "cc_major")] {
         assert!(refusal(sample(name).split_inclusive(last).next().unwrap()).contains("cut short"), "{name}");
+    }
+}
+
+#[test]
+fn a_cut_of_a_sample_gives_no_more_devices_and_one_after_its_end_gives_all() {
+    for (_, text, _) in SAMPLES {
+        let whole = open(text).devices().count();
+        assert_eq!(open(&format!("{text}\n$ exi")).devices().count(), whole, "{text}");
+        for end in (0..text.len()).step_by(text.len() / 40 + 1) {
+            match read(&[("input", &text.as_bytes()[..end])]) {
+                Ok(snapshot) => assert!(snapshot.devices().count() <= whole, "{}", &text[..end]),
+                Err(problem) => assert!(!problem.hints.is_empty(), "{problem}"),
+            }
+        }
     }
 }
 
@@ -99,19 +114,13 @@ fn limits_are_named() {
 }
 
 #[test]
-fn foreign_text_is_named() {
+fn text_that_lists_no_devices_is_refused() {
     for (text, cause) in [
-        (" \r\n", "it is empty"),
         ("[]", "the list is empty"),
         ("Dear diary,\nno GPUs today.", "it starts with `Dear diary,`"),
         ("{\"cluster\": {\"name\": \"prod\"}}", "in no format"),
         ("pid, used_gpu_memory [MiB]\n12, 300 MiB", "in no format"),
-        ("Failed to initialize NVML: Unknown Error", "could not reach the driver"),
-        ("version https://git-lfs.github.com/spec/v1", "Git LFS"),
-        ("<graphs version=\"1\"></graphs>", "graph file"),
-        ("Executing op Add in device /job:localhost/replica:0/task:0/device:GPU:0", "diagnose"),
         ("\tGPU0\tGPU1\nGPU0\tX\tOK\nGPU1\tOK\tX\n", "topo -p2p"),
-        ("PK\x03\x04 and more", "archive"),
         ("\0\0\0\x01\x02", "binary"),
     ] {
         assert!(refusal(text).contains(cause), "{}", refusal(text));

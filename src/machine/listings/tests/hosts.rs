@@ -60,6 +60,11 @@ fn labelled_listings_open_as_hosts() {
     };
     let snapshot = open(&(labelled("b") + &labelled("a")));
     assert_eq!((names(&snapshot).as_str(), snapshot.hosts[1].links.len()), ("a=0 b=1", 3));
+
+    let whole = labelled("b") + &labelled("a");
+    let snapshot = open(&format!("{whole}c: GPU 0: Tesla T4 (UUID: GPU-0)\nc: GPU 1: Tesla"));
+    let expected = format!("host `c` is left out: nvidia-smi list, line {}:", whole.lines().count() + 2);
+    assert!(snapshot.notes.iter().any(|note| note.message.starts_with(&expected)), "{:?}", snapshot.notes);
 }
 
 #[test]

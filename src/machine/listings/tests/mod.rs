@@ -3,6 +3,7 @@
 mod combining;
 mod faults;
 mod hosts;
+#[cfg(not(target_arch = "wasm32"))]
 mod messy;
 
 #[cfg(target_arch = "wasm32")]

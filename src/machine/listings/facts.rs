@@ -4,7 +4,7 @@ use crate::base::wording::{bytes, quoted};
 use crate::machine::snapshot::{Device, PcieLink};
 
 /// The first fact on which they disagree, with both values. What a program may use is another fact than a card's size.
-pub(in crate::machine::listings) fn difference(a: &Device, b: &Device) -> Option<(&'static str, String, String)> {
+pub(super) fn difference(a: &Device, b: &Device) -> Option<(&'static str, String, String)> {
     let text = |fact, a: &Option<String>, b: &Option<String>, agree: fn(&str, &str) -> bool| {
         let (a, b) = (a.as_deref()?, b.as_deref()?);
         (!agree(a, b)).then(|| (fact, quoted(a), quoted(b)))
@@ -30,7 +30,7 @@ pub(super) fn same_model(a: &str, b: &str) -> bool {
 }
 
 /// Gives `known` the facts that only `other` has.
-pub(in crate::machine::listings) fn fill(known: &mut Device, other: Device) {
+pub(super) fn fill(known: &mut Device, other: Device) {
     if known.model.as_ref().is_none_or(|model| model.contains("...")) && other.model.is_some() {
         known.model = other.model;
     }

@@ -1,6 +1,9 @@
 //! What an error shows of one op: its node, its data types and its registered kernels.
 
-use super::cursor::{Cursor, is_op_byte};
+use crate::analysis::diagnose::cursor::{Cursor, is_op_byte};
+use crate::analysis::diagnose::message::{Facts, add_op};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::list;
 
 /// Room for the kernels of any op; the most that one has is several hundred.
 const LONGEST_LIST: usize = 128 << 10;
@@ -70,8 +73,14 @@ impl OpReport {
         self.kernels.iter().map(|kernel| kernel.device_type.clone()).collect()
     }
 
+    pub(super) fn blame_dtype(&self, facts: &mut Facts, device_types: &[String]) {
+        if let Some((dtype, accepted)) = self.refused_dtype(device_types) {
+            (facts.dtype, facts.accepted_dtypes) = (Some(dtype), accepted);
+        }
+    }
+
     /// If these device types have kernels but none takes the node's data types: the one at fault, and those accepted.
-    pub(super) fn refused_dtype(&self, device_types: &[String]) -> Option<(String, Vec<String>)> {
+    fn refused_dtype(&self, device_types: &[String]) -> Option<(String, Vec<String>)> {
         let kernels: Vec<_> = self.kernels.iter().filter(|kernel| device_types.contains(&kernel.device_type)).collect();
         let refuses = |kernel: &Kernel, (attribute, dtype): &(String, String)| {
             kernel.constraints.iter().any(|(name, allowed)| name == attribute && !allowed.contains(dtype))
@@ -85,10 +94,19 @@ impl OpReport {
         let mut accepted = Vec::new();
         let constraints = kernels.iter().flat_map(|kernel| &kernel.constraints).filter(|(name, _)| name == attribute);
         for allowed in constraints.flat_map(|(_, allowed)| allowed).filter(|allowed| *allowed != dtype) {
-            super::finding::add_op(&mut accepted, allowed);
+            add_op(&mut accepted, allowed);
         }
         Some((dtype.clone(), accepted))
     }
+}
+
+/// Names the data types that do have a kernel, where the text lists them.
+pub(super) fn with_cast(mut diagnostic: Diagnostic, facts: &Facts) -> Diagnostic {
+    if !facts.accepted_dtypes.is_empty() {
+        diagnostic.hints.retain(|hint| !hint.starts_with("cast"));
+        diagnostic.hints.insert(0, format!("cast the input to {}", list(&facts.accepted_dtypes, "or")));
+    }
+    diagnostic
 }
 
 fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {

@@ -1,28 +1,19 @@
 //! Counts what a placement log put on each device.
 
-use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
-use super::cursor::{Cursor, is_device_byte, is_op_byte};
+use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte};
+use crate::analysis::diagnose::report::Diagnosis;
+use crate::base::text::{Paste, ends_in_log_prefix};
 use crate::machine::device::DeviceName;
 
 const MAX_OPS_SHOWN: usize = 12;
 /// How far before a device name the rest of its line is looked for.
 const LONGEST_LINE: usize = 2048;
-const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
 const PLUMBING: [&str; 4] = ["_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"];
-
-/// The nodes placed on one device and the eager ops run there.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Placed {
-    pub device: DeviceName,
-    pub count: u64,
-    /// The commonest op types, where the log names them.
-    pub ops: Vec<(String, u64)>,
-}
 
 /// A line without its device. An eager run has no node, and a line from 0.x no op.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,9 +32,9 @@ struct Copies {
     absorbed: u32,
 }
 
-/// The devices in the order of their names. `text` must still have its log prefixes.
-pub(super) fn count(text: &str) -> Vec<Placed> {
-    let text = &*unwrapped(text);
+/// A diagnosis with no findings. The paste must still have its log prefixes, which tell the two streams apart.
+pub(crate) fn count(paste: &Paste) -> Diagnosis {
+    let text = &*paste.unwrapped();
     let mut devices = Devices::default();
     let mut lines: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
     let mut last_node: Option<Line> = None;
@@ -63,33 +54,14 @@ pub(super) fn count(text: &str) -> Vec<Placed> {
         let Some(device) = devices.index(spelling, &mut rest) else { continue };
         let line = Line { node, op, device };
         let copies = lines.entry(line).or_default();
-        let stream = if is_logged(prefix) { &mut copies.logged } else { &mut copies.bare };
+        let stream = if ends_in_log_prefix(prefix) { &mut copies.logged } else { &mut copies.bare };
         *stream = stream.saturating_add(1);
         let previous = std::mem::replace(&mut last_node, Some(line).filter(|_| !node.is_empty()));
         if let Some(wrapper) = previous.filter(|it| node.is_empty() && it.node == op && it.op == op) {
             lines.entry(wrapper).or_default().absorbed += 1;
         }
     }
-    totals(devices.names, lines)
-}
-
-/// Undoes a terminal's wrapping, which shows as many lines of one length and none longer.
-fn unwrapped(text: &str) -> Cow<'_, str> {
-    let width = text.lines().map(str::len).max().filter(|width| TERMINAL_WIDTHS.contains(width));
-    // Lines that differ only in their digits are equally long too, but each ends in a whole device name.
-    let is_broken = |line: &str| {
-        let before_id =
-            line.strip_suffix(|c: char| c.is_ascii_digit()).map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
-        Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
-    };
-    if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(
-        text.split_inclusive('\n')
-            .map(|line| line.strip_suffix('\n').filter(|it| is_broken(it)).unwrap_or(line))
-            .collect(),
-    )
+    totals(&devices.names, lines)
 }
 
 #[derive(Default)]
@@ -147,34 +119,23 @@ fn last_word(text: &str, belongs: fn(u8) -> bool) -> (&str, &str) {
     text.split_at(text.len() - text.bytes().rev().take_while(|&byte| belongs(byte)).count())
 }
 
-/// Whether the line comes after a log prefix such as `placer.cc:114]`.
-fn is_logged(prefix: &str) -> bool {
-    let place = prefix.trim_ascii_end().strip_suffix(']');
-    place.is_some_and(|place| place.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(".cc:"))
-}
-
-fn totals(names: Vec<DeviceName>, lines: HashMap<Line, Copies, FxBuildHasher>) -> Vec<Placed> {
-    let mut devices = names.clone();
-    devices.sort();
-    devices.dedup();
-    let position = |name| devices.binary_search(name).unwrap_or(0) as u32;
-    let positions: Vec<u32> = names.iter().map(position).collect();
-    let mut by_op: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
+fn totals(names: &[DeviceName], lines: HashMap<Line, Copies, FxBuildHasher>) -> Diagnosis {
+    let mut first_spelling = HashMap::new();
+    let same = Vec::from_iter(names.iter().zip(0..).map(|(name, index)| *first_spelling.entry(name).or_insert(index)));
+    let mut by_op: HashMap<(&str, usize), u64, FxBuildHasher> = HashMap::default();
     for (line, copies) in lines {
-        let total =
-            &mut by_op.entry(Line { node: "", device: positions[line.device as usize], ..line }).or_default().bare;
-        *total = total.saturating_add(copies.bare.max(copies.logged).saturating_sub(copies.absorbed));
+        let count = copies.bare.max(copies.logged).saturating_sub(copies.absorbed);
+        *by_op.entry((line.op, same[line.device as usize])).or_default() += u64::from(count);
     }
-    let mut by_op: Vec<_> = by_op.into_iter().map(|(line, copies)| (!copies.bare, line.op, line.device)).collect();
-    by_op.sort();
-    let mut placed: Vec<_> = devices.into_iter().map(|device| Placed { device, count: 0, ops: Vec::new() }).collect();
-    for (rarity, op, device) in by_op {
-        let (on_device, count) = (&mut placed[device as usize], u64::from(!rarity));
-        on_device.count += count;
-        if count > 0 && !op.is_empty() && on_device.ops.len() < MAX_OPS_SHOWN {
-            on_device.ops.push((op.to_owned(), count));
+    let mut by_op = Vec::from_iter(by_op.into_iter().filter(|(_, count)| *count > 0));
+    by_op.sort_by_key(|&(key, count)| (Reverse(count), key));
+    let mut diagnosis = Diagnosis::default();
+    for ((op, device), count) in by_op {
+        *diagnosis.placements.entry(names[device].clone()).or_default() += count;
+        if !op.is_empty() {
+            let ops = diagnosis.commonest_ops.entry(names[device].clone()).or_default();
+            ops.extend((ops.len() < MAX_OPS_SHOWN).then(|| (op.to_owned(), count)));
         }
     }
-    placed.retain(|on_device| on_device.count > 0);
-    placed
+    diagnosis
 }

@@ -1,9 +1,14 @@
 //! The colocation dump: the op types of a group, each with the device types that can run it.
 
-use super::cursor::{Cursor, is_op_byte};
-use super::pieces::{Opening, Piece, Pieces};
 use crate::analysis::advice::Absence;
+use crate::analysis::diagnose::cursor::{Cursor, is_op_byte};
+use crate::analysis::diagnose::message::add_op;
+use crate::analysis::diagnose::pieces::{Piece, Pieces};
 use crate::machine::device::DeviceName;
+
+pub(super) const TITLE: &str = "Colocation Debug Info";
+pub(super) const HEADING: &str = "Colocation group had the following types";
+pub(super) const ROOT: &str = "Root Member(";
 
 /// Room for the rows of every op that TensorFlow has.
 const LONGEST_TABLE: usize = 128 << 10;
@@ -54,26 +59,33 @@ struct Row<'a> {
 impl<'a> Dump<'a> {
     /// The dump that comes next, if one does.
     pub(super) fn following(pieces: &mut Pieces<'a>) -> Option<Self> {
-        let first = pieces.next_if(Opening::DumpHeading).or_else(|| pieces.next_if(Opening::DumpRoot))?;
-        Some(Self::starting_at(first, pieces))
+        match pieces.next_if(&[TITLE, HEADING]) {
+            Some(heading) => Some(Self::at_heading(heading, pieces)),
+            None => pieces.next_if(&[ROOT]).map(Self::at_root),
+        }
     }
 
-    pub(super) fn starting_at(mut piece: Piece<'a>, pieces: &mut Pieces<'a>) -> Self {
+    pub(super) fn at_heading(mut piece: Piece<'a>, pieces: &mut Pieces<'a>) -> Self {
         // The two lines of its heading hold no rows.
-        while piece.opening == Opening::DumpHeading && read_rows(piece.body).0.is_empty() {
-            let Some(next) = pieces.next_if(Opening::DumpHeading).or_else(|| pieces.next_if(Opening::DumpRoot)) else {
-                break;
-            };
+        while read_rows(piece.body).0.is_empty() {
+            if let Some(root) = pieces.next_if(&[ROOT]) {
+                return Self::at_root(root);
+            }
+            let Some(next) = pieces.next_if(&[TITLE, HEADING]) else { break };
             piece = next;
         }
-        let (mut rest, mut device) = (piece.body, None);
-        if piece.opening == Opening::DumpRoot {
-            let root = rest.near(LONGEST_TABLE).before(&["possible_devices_"]);
-            let fields = ["requested_device_name_=", "assigned_device_name_=", "resource_device_name_="];
-            let named: Vec<_> = fields.iter().filter_map(|field| root.after(field)?.device()).collect();
-            device = named.iter().find(|name| name.device_type.is_some()).or(named.first()).cloned();
-            rest = Cursor(&rest.0[root.0.len()..]).after("]").unwrap_or_default();
-        }
+        Self::at_rows(piece.body, None)
+    }
+
+    pub(super) fn at_root(piece: Piece<'a>) -> Self {
+        let root = piece.body.near(LONGEST_TABLE).before(&["possible_devices_"]);
+        let fields = ["requested_device_name_=", "assigned_device_name_=", "resource_device_name_="];
+        let named: Vec<_> = fields.iter().filter_map(|field| root.after(field)?.device()).collect();
+        let device = named.iter().find(|name| name.device_type.is_some()).or(named.first()).cloned();
+        Self::at_rows(Cursor(&piece.body.0[root.0.len()..]).after("]").unwrap_or_default(), device)
+    }
+
+    fn at_rows(rest: Cursor<'a>, device: Option<DeviceName>) -> Self {
         let (rows, is_whole) = read_rows(rest);
         Self { device: device.or_else(|| first_member_device(rest)), rows, is_whole, rest }
     }
@@ -124,7 +136,7 @@ impl<'a> Dump<'a> {
     fn lacking(&self, types: &[&str]) -> Vec<String> {
         let mut ops = Vec::new();
         for row in self.rows.iter().filter(|row| types.iter().any(|name| !row.types.contains(name))) {
-            super::finding::add_op(&mut ops, &row.op);
+            add_op(&mut ops, &row.op);
         }
         ops
     }

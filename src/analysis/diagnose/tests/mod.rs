@@ -4,7 +4,11 @@ use serde_json::{Value, json};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
-use super::diagnose;
+use super::pieces::Pieces;
+use super::{Diagnosis, diagnose};
+
+#[cfg(not(target_arch = "wasm32"))]
+mod messy;
 
 const CPU: &str = "/job:localhost/replica:0/task:0/device:CPU:0";
 const GPU: &str = "/job:localhost/replica:0/task:0/device:GPU:0";
@@ -15,7 +19,7 @@ fn expand(text: &str) -> String {
 }
 
 fn read(bytes: &[u8]) -> Option<Value> {
-    diagnose(bytes, &|_| {}).ok().map(|diagnosis| crate::api::diagnose::json(&diagnosis))
+    diagnose(bytes, &|_| {}).ok().map(|diagnosis| serde_json::to_value(diagnosis).unwrap())
 }
 
 fn findings(text: &str) -> Vec<Value> {
@@ -256,63 +260,30 @@ fn prose_after_a_dump_is_no_row() {
     assert_eq!(findings(&text)[0]["culprit_ops"], json!(["A"]));
 }
 
-/// What a terminal, a log collector or a chat does to a text.
-fn mess(text: &str, random: &mut fastrand::Rng, may_rewrap: bool) -> Vec<u8> {
-    let mut text = text.replace('\t', if random.bool() { "    " } else { "\t" });
-    match random.u8(0..5) {
-        0 if may_rewrap => text = text.replace('\n', " ") + "\n",
-        1 if may_rewrap => text = wrapped(&text, random.usize(60..160)),
-        2 => text = format!("{}\n", json!({ "message": text })),
-        _ => {}
-    }
-    let prefix =
-        random.choice(["", "> ", "    ", "[rank3]: ", "2025-01-02T03:04:05.678Z ", "(Worker pid=71) "]).unwrap();
-    text = text.lines().map(|line| format!("{prefix}{line}\n")).collect();
-    for (before, after) in [("me@box:~$ python train.py\n", ""), ("```text\n", "```\n"), ("\u{feff}", "")] {
-        if random.bool() {
-            text = format!("{before}{text}{after}");
-        }
-    }
-    text = text.replace('\n', if random.bool() { "\r\n" } else { "\n" });
-    if random.u8(0..4) == 0 { text.encode_utf16().flat_map(u16::to_le_bytes).collect() } else { text.into_bytes() }
+#[test]
+fn a_diagnosis_survives_json() {
+    let text = String::from_iter(cases().into_iter().map(|(text, _)| text)) + LOG;
+    let diagnosis = diagnose(expand(&text).as_bytes(), &|_| {}).unwrap();
+    assert!(diagnosis.findings.iter().any(|finding| finding.target.is_some()) && !diagnosis.commonest_ops.is_empty());
+    assert_eq!(serde_json::from_str::<Diagnosis>(&serde_json::to_string(&diagnosis).unwrap()).unwrap(), diagnosis);
 }
 
 #[test]
-fn a_messy_paste_gives_the_same_answer() {
-    let facts = |answer: Option<Value>| {
-        let mut answer = answer.unwrap_or_default();
-        for finding in answer.get_mut("findings").and_then(Value::as_array_mut).into_iter().flatten() {
-            // A wrap may fall inside the words that a message quotes.
-            finding["message"] = finding["message"].as_str().unwrap().replace(' ', "").into();
-            finding["line"].take();
-        }
-        answer
-    };
-    let mut random = fastrand::Rng::with_seed(5);
-    for text in cases().into_iter().map(|(text, _)| text).chain([LOG.to_owned()]) {
-        let (may_rewrap, text) = (text != LOG, expand(&text));
-        let expected = facts(read(text.as_bytes()));
-        for _ in 0..40 {
-            let messy = mess(&text, &mut random, may_rewrap);
-            assert_eq!(facts(read(&messy)), expected, "{}", String::from_utf8_lossy(&messy));
-        }
-    }
+fn a_text_leads_to_the_devices_or_the_mesh_that_it_names() {
+    let diagnosis = |text: &str| diagnose(expand(text).as_bytes(), &|_| {}).unwrap();
+    let target = |text| diagnosis(text).findings[0].target().unwrap();
+    let both = Some(expand("CPU0\nGPU0"));
+    assert_eq!(target("was explicitly assigned to /gpu:3 but available devices are [ GPU0, CPU0 ]").listing, both);
+    assert_eq!(target("Trying to access resource v located in device CPU0 from device GPU0\n").listing, both);
+    assert_eq!(diagnosis(LOG).placed_devices().unwrap().listing, both);
+    let split = "Failed to find assignment for logical_axis_index 0 of size 2 with remaining assignable mesh [4, 4, 8]";
+    assert_eq!(target(split).label, "Try mesh 64,2 on v5p:4x4x8");
 }
 
 #[test]
-fn spliced_and_damaged_texts_never_give_an_empty_finding() {
-    let texts: Vec<_> = cases().into_iter().map(|(text, _)| expand(&text)).chain([expand(LOG)]).collect();
-    let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..1500 {
-        let mut bytes = Vec::new();
-        for _ in 0..3 {
-            let text = random.choice(&texts).unwrap().as_bytes();
-            let start = if random.bool() { 0 } else { random.usize(..text.len()) };
-            bytes.extend(&text[start..random.usize(start..=text.len())]);
-            bytes.extend(random.choice(["", "é", "\n", "-9", "99999999999999999999", "\\", ":"]).unwrap().bytes());
-        }
-        for finding in diagnose(&bytes, &|_| {}).iter().flat_map(|diagnosis| &diagnosis.findings) {
-            assert!(!finding.diagnostic.message.is_empty() && !finding.diagnostic.hints.is_empty());
-        }
-    }
+fn there_may_be_any_number_of_phrases() {
+    let phrases = Vec::from_iter((0..300).map(|index| format!("error {index}:")));
+    let phrases = Vec::from_iter(phrases.iter().map(String::as_str));
+    let found = Pieces::new("Error 299: a, e\nrror 64: b, error 300: c", &phrases).map(|piece| piece.index);
+    assert_eq!(Vec::from_iter(found), [299, 64]);
 }

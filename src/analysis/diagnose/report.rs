@@ -1,0 +1,257 @@
+//! The answer of `diagnose`, as plain data, and the sentences that follow from it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::advice::Absence;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::wording::{counted, joined, list, number};
+use crate::machine::device::DeviceName;
+
+const MAX_LISTED: usize = 32;
+
+/// What a pasted error or log shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Diagnosis {
+    /// The problems, in the order of the text.
+    pub findings: Vec<Finding>,
+    /// From a placement log: how many ops each device got.
+    pub placements: BTreeMap<DeviceName, u64>,
+    /// From a placement log that names op types: each device's commonest, with how many it got of each.
+    pub commonest_ops: BTreeMap<DeviceName, Vec<(String, u64)>>,
+    /// How many messages went unread because the limit on different findings was reached.
+    pub left_out: u64,
+}
+
+/// One problem, with its repeats. What the text does not show is `null` or absent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Finding {
+    /// A stable word for programs, such as `no_kernel`.
+    pub kind: String,
+    /// The node that the message blames.
+    pub node: Option<String>,
+    /// The device that could not be used, or XLA's, such as `XLA_GPU_JIT`.
+    pub requested: Option<String>,
+    /// The devices that the text lists as present; for `no_kernel`, their types.
+    pub available: Option<Vec<String>>,
+    /// The op types that lack a kernel.
+    pub culprit_ops: Vec<String>,
+    /// The cause, for a person.
+    pub message: String,
+    /// Fixes, best first.
+    pub hints: Vec<String>,
+    pub severity: Severity,
+    /// Why no device or kernel fits, where the text shows it.
+    pub cause: Option<Cause>,
+    /// The data type that has no kernel, such as `DT_INT32`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dtype: Option<String>,
+    /// The resource that an op cannot reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    /// The two devices that differ, in the order of the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub devices: Option<[DeviceName; 2]>,
+    /// How many devices or slices the mesh was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub have: Option<u64>,
+    /// The size of the mesh axis that no physical axes multiply to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub axis_size: Option<u64>,
+    /// The mesh's shape, the physical axes that are left, or the box around the chips.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<Vec<i64>>,
+    /// The empty places in the box around the chips.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Vec<[i64; 3]>>,
+    /// The two lists of device ids that differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ids: Option<[Vec<i64>; 2]>,
+    /// The first position, from 0, at which two orders of the same devices differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_difference: Option<usize>,
+    /// How often the text has it.
+    pub count: u64,
+    /// The line where it first is, from 1.
+    pub line: u64,
+    /// The problem in a few words that need no subject.
+    pub summary: String,
+    /// Other nodes or resources that its repeats name; at most 20.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_for: Vec<String>,
+    /// Chips or a mesh on which the problem can be looked at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    XlaGpuOnly,
+    NoGpu,
+    NoSuchJob,
+    NoSuchIndex,
+    Dtype,
+}
+
+/// Hardware or a mesh that a text names, in the form that the other questions take.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Target {
+    /// What opening it does, for a person.
+    pub label: String,
+    /// A listing of devices.
+    pub listing: Option<String>,
+    /// The name of a built-in machine.
+    pub source: Option<String>,
+    /// The shape of a mesh, such as `2,64`.
+    pub mesh: Option<String>,
+}
+
+impl Diagnosis {
+    /// The answer in a sentence.
+    pub(crate) fn headline(&self) -> String {
+        let left_out = format!("{} past the limit went unread.", counted(self.left_out, "more message"));
+        let sentences = [self.findings_sentence(), (self.left_out > 0).then_some(left_out), self.placements_sentence()];
+        joined(sentences.into_iter().flatten(), " ")
+    }
+
+    /// What a placement log put on each device.
+    pub(crate) fn placed(&self) -> impl Iterator<Item = Placed<'_>> {
+        let ops = |device| self.commonest_ops.get(device).map_or(&[][..], Vec::as_slice);
+        self.placements.iter().map(move |(device, &count)| Placed { device, count, ops: ops(device) })
+    }
+
+    /// The devices that a placement log names.
+    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+    pub(crate) fn placed_devices(&self) -> Option<Target> {
+        Target::of_devices(self.placements.keys().cloned().collect())
+    }
+
+    fn findings_sentence(&self) -> Option<String> {
+        let gravest = self.findings.iter().min_by_key(|finding| finding.severity)?;
+        let with = |severity| self.findings.iter().filter(|it| it.severity == severity).count();
+        let kinds = [(with(Severity::Error), "error"), (with(Severity::Warning), "warning")];
+        let kinds =
+            list(kinds.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)), "and");
+        let which = if self.findings.len() > 1 { ", above all that" } else { ":" };
+        let culprits = match gravest.culprit_ops.as_slice() {
+            [] => String::new(),
+            [op] => format!(" The op at fault is {op}."),
+            ops if ops.len() <= 4 => format!(" The ops at fault are {}.", list(ops, "and")),
+            ops => format!(" {} are at fault.", counted(ops.len(), "op type")),
+        };
+        Some(format!("{kinds}{which} {}.{culprits}", gravest.summary))
+    }
+
+    fn placements_sentence(&self) -> Option<String> {
+        let total: u64 = self.placements.values().sum();
+        let on_cpu: u64 = self.placed().filter(|on| on.device.has_type("CPU")).map(|on| on.count).sum();
+        let (ops, place) = match Vec::from_iter(self.placements.keys()).as_slice() {
+            [] => return None,
+            [only] => (counted(total, "op"), only.label()),
+            all if on_cpu == 0 || on_cpu == total => (counted(total, "op"), counted(all.len(), "device")),
+            _ => (format!("{} of {}", number(on_cpu), counted(total, "op")), "the CPU".to_owned()),
+        };
+        Some(format!("The log puts {ops} on {place}."))
+    }
+}
+
+impl Finding {
+    /// Its subject is the node or resource that the text blames.
+    pub(crate) fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(&self.kind, &self.message).with_severity(self.severity).amended(|it| {
+            it.subject = self.node.clone().or(self.resource.clone());
+            it.hints = self.hints.clone();
+        })
+    }
+
+    /// Labelled facts for a person.
+    pub(crate) fn details(&self) -> Vec<(&'static str, String)> {
+        // The message names a single device itself.
+        let ids = self.ids.as_ref().filter(|ids| ids.iter().any(|list| list.len() > 1));
+        let ids = |index: usize| ids.iter().flat_map(|ids| &ids[index]).map(i64::to_string).collect();
+        let places = self.missing.iter().flatten().map(|place| format!("({})", joined(place, ",")));
+        let lists: [(_, Vec<String>); _] = [
+            ("culprit", self.culprit_ops.clone()),
+            ("available", self.available_devices().iter().map(DeviceName::label).collect()),
+            ("empty places", places.collect()),
+            ("first ids", ids(0)),
+            ("second ids", ids(1)),
+        ];
+        let shortened = |items: &[String]| match items.len().checked_sub(MAX_LISTED) {
+            Some(more @ 1..) => format!("{} and {more} more", items[..MAX_LISTED].join(", ")),
+            _ => items.join(", "),
+        };
+        lists.iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (*label, shortened(items))).collect()
+    }
+
+    /// Its own target, or else the devices that it lists.
+    #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
+    pub(crate) fn target(&self) -> Option<Target> {
+        (self.target.clone())
+            .or_else(|| Target::of_devices(self.available_devices()))
+            .or_else(|| Target::of_devices(self.devices.clone()?.into()))
+    }
+
+    fn available_devices(&self) -> Vec<DeviceName> {
+        self.available.iter().flatten().filter(|name| name.starts_with('/')).flat_map(|name| name.parse()).collect()
+    }
+
+    /// Where it is and how often, such as `line 12; 3 times, also for b and c`.
+    pub(crate) fn occurrences(&self) -> String {
+        let mut text = format!("line {}", number(self.line));
+        if self.count > 1 {
+            text += &format!("; {} times", number(self.count));
+        }
+        if !self.also_for.is_empty() {
+            let shown = &self.also_for[..self.also_for.len().min(3)];
+            let more = (shown.len() < self.also_for.len()).then(|| "others".to_owned());
+            text += &format!(", also for {}", list(shown.iter().chain(&more), "and"));
+        }
+        text
+    }
+}
+
+impl Target {
+    /// Opens the devices that have full names.
+    fn of_devices(mut devices: Vec<DeviceName>) -> Option<Self> {
+        devices.retain(DeviceName::is_full);
+        devices.sort();
+        devices.dedup();
+        let label = match devices.len() {
+            0 => return None,
+            1 => "Open the device".to_owned(),
+            count => format!("Open the {}", counted(count, "device")),
+        };
+        Some(Self { label, listing: Some(joined(&devices, "\n")), ..Self::default() })
+    }
+}
+
+/// The nodes placed on one device and the eager ops run there.
+pub(crate) struct Placed<'a> {
+    pub device: &'a DeviceName,
+    pub count: u64,
+    ops: &'a [(String, u64)],
+}
+
+impl Placed<'_> {
+    /// Such as `MatMul ×3, Relu`.
+    pub(crate) fn commonest_ops(&self) -> String {
+        let op =
+            |(op, count): &(String, u64)| if *count > 1 { format!("{op} ×{}", number(*count)) } else { op.clone() };
+        joined(self.ops.iter().map(op), ", ")
+    }
+}
+
+impl From<Absence> for Cause {
+    fn from(absence: Absence) -> Self {
+        match absence {
+            Absence::XlaGpuOnly => Self::XlaGpuOnly,
+            Absence::NoGpu => Self::NoGpu,
+            Absence::NoSuchJob => Self::NoSuchJob,
+            Absence::NoSuchIndex => Self::NoSuchIndex,
+        }
+    }
+}

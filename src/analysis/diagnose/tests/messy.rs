@@ -1,0 +1,58 @@
+//! What terminals and chat do to a message changes nothing, and damage to other messages hides none.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use serde_json::{Value, json};
+
+use super::{LOG, cases, diagnose, expand, read, wrapped};
+use crate::base::text::decode;
+use crate::base::text::mess::{mess, seeded};
+
+const PREFIXES: &[&str] = &["> ", "    ", "[rank3]: ", "2025-01-02T03:04:05.678Z ", "(Worker pid=71) "];
+
+fn texts() -> impl Strategy<Value = String> {
+    select(Vec::from_iter(cases().into_iter().map(|(text, _)| expand(&text)).chain([expand(LOG)])))
+}
+
+fn facts(bytes: &[u8]) -> Value {
+    let mut answer = read(bytes).unwrap_or_else(|| panic!("refused: {}", decode(bytes)));
+    for finding in answer["findings"].as_array_mut().unwrap() {
+        // A wrap may fall inside the words that a message quotes.
+        finding["message"] = finding["message"].as_str().unwrap().replace(' ', "").into();
+        finding["line"].take();
+        finding["target"]["listing"].take();
+    }
+    answer
+}
+
+fn scrap() -> impl Strategy<Value = String> {
+    let junk = select(&["", "é", "\n", "-9", "99999999999999999999", "\\", ":"]);
+    (texts(), any::<Option<Index>>(), any::<Index>(), junk).prop_map(|(text, start, length, junk)| {
+        let rest = &text[start.map_or(0, |start| start.index(text.len()))..];
+        format!("{}{junk}", &rest[..length.index(rest.len() + 1)])
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..5, width in 60..160usize, mess in mess(PREFIXES)) {
+        let may_rewrap = text != expand(LOG);
+        let laid_out = match layout {
+            0 if may_rewrap => text.replace('\n', " "),
+            1 if may_rewrap => wrapped(&text, width),
+            2 => json!({ "message": text }).to_string(),
+            _ => text.clone(),
+        };
+        prop_assert_eq!(facts(&mess.apply(&laid_out)), facts(text.as_bytes()));
+    }
+
+    #[test]
+    fn scraps_hide_no_whole_message_and_give_no_empty_finding(scraps in [scrap(), scrap(), scrap()]) {
+        let text = scraps.concat() + "\nNumber of slices 7 must equal the product of dcn_mesh_shape [3]\n";
+        let findings = diagnose(text.as_bytes(), &|_| {}).unwrap().findings;
+        prop_assert_eq!(findings.last().unwrap().have, Some(7));
+        prop_assert!(findings.iter().all(|finding| !finding.message.is_empty() && !finding.hints.is_empty()));
+    }
+}

@@ -1,0 +1,61 @@
+//! Lines that a terminal or a launcher broke in the middle of a word.
+
+use std::borrow::Cow;
+
+use super::Paste;
+
+const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
+
+/// All the lines of a paste as one.
+pub(crate) struct Joined<'a> {
+    pub text: String,
+    lines: Paste<'a>,
+}
+
+impl Paste<'_> {
+    /// For a format in which neither line breaks nor indentation count. Drops any prefix that would end up in a word.
+    pub(crate) fn joined(&self) -> Joined<'_> {
+        let lines = self.without_shared_prefix();
+        let mut text = String::with_capacity(lines.text.len());
+        text.extend(lines.text.split('\n').map(str::trim_ascii_start));
+        Joined { text, lines }
+    }
+
+    /// For a format of one line, in which every blank counts.
+    pub(crate) fn unbroken(&self) -> String {
+        self.text.replace('\n', "")
+    }
+
+    /// Undoes a terminal's wrapping, which shows as many lines of one length and none longer.
+    pub(crate) fn unwrapped(&self) -> Cow<'_, str> {
+        let text = self.text();
+        let width = text.lines().map(str::len).max().filter(|width| TERMINAL_WIDTHS.contains(width));
+        // Lines that differ only in their digits are equally long too, but each ends in a whole device name.
+        let is_broken = |line: &str| {
+            let before_id = line
+                .strip_suffix(|c: char| c.is_ascii_digit())
+                .map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
+            Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
+        };
+        if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
+            return Cow::Borrowed(text);
+        }
+        Cow::Owned(
+            text.split_inclusive('\n')
+                .map(|line| line.strip_suffix('\n').filter(|it| is_broken(it)).unwrap_or(line))
+                .collect(),
+        )
+    }
+}
+
+impl Joined<'_> {
+    /// The line of the input that an offset in the joined text lies on.
+    pub(crate) fn line_number(&self, offset: usize) -> u32 {
+        let ends = self.lines.text.trim_ascii_end().split('\n').scan(0, |end, line| {
+            *end += line.trim_ascii_start().len();
+            Some(*end)
+        });
+        let index = ends.take_while(|&end| end <= offset.min(self.text.trim_ascii_end().len().saturating_sub(1)));
+        self.lines.number(index.count())
+    }
+}
