@@ -10,22 +10,22 @@
 //! # Ok::<(), device_explorer::Diagnostic>(())
 //! ```
 #![warn(missing_docs)]
-// Each target leaves some shared code unused. The native build checks the model, analysis and service layers for
-// dead code, and the wasm build checks the page and what it draws.
-#![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports))]
 
 mod analysis;
-#[cfg_attr(not(target_arch = "wasm32"), allow(unused_imports))]
 mod api;
 mod base;
 mod frontend;
 mod live;
 mod machine;
+// The command line draws only a part of it, so it is checked for dead code with the page.
 #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 mod view;
 
+pub use api::machine::MachineOptions;
+pub use api::mesh::MeshOptions;
+pub use api::place::PlaceOptions;
 pub use base::diagnostic::Diagnostic;
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
 pub use frontend::cli::main;
-pub use frontend::library::{Machine, MachineOptions, MeshOptions, Model, PlaceOptions, diagnose};
+pub use frontend::library::{Machine, Model, diagnose};

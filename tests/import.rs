@@ -36,7 +36,7 @@ fn a_saved_source_answers_as_the_source_does() {
 #[test]
 fn the_answer_comes_first_and_the_default_is_marked() {
     let text = run(&["devices", "dgx-h200"]).stdout;
-    assert!(text.starts_with("1 CPU and 8 GPUs (NVIDIA H200, 140 GiB each) on 1 host.\nSimulated: dgx-h200.\n"));
+    assert!(text.starts_with("8 GPUs (NVIDIA H200, 140 GiB each, 1.1 TiB in all) and 1 CPU on one host.\nSimulated"));
     let marked = Vec::from_iter(text.lines().filter(|line| line.ends_with("default")));
     assert!(matches!(marked[..], [line] if line.contains("GPU:0")), "{text}");
     assert!(run(&["devices", "gpu=200"]).stdout.contains("… and 101 more"));

@@ -95,11 +95,22 @@ fn imports_point_down() {
 }
 
 #[test]
+fn only_api_uses_the_analyses() {
+    assert_no_import(|module, path| path[0] == "analysis" && !matches!(&*module[0], "analysis" | "api"));
+}
+
+#[test]
+fn fronts_use_only_the_data_of_the_machine_layer() {
+    let is_data = |module: &str| ["device", "platform", "snapshot", "topology"].contains(&module);
+    assert_no_import(|module, path| module[0] == "frontend" && path[0] == "machine" && !is_data(&path[1]));
+}
+
+#[test]
 fn no_modules_import_each_other_in_a_circle() {
     let modules = modules();
     // An import joins the two modules at which the paths part.
     let siblings = |(module, path): (ModulePath, ModulePath)| {
-        let depth = module.iter().zip(&path).position(|(a, b)| a != b).filter(|&depth| depth < 2)?;
+        let depth = module.iter().zip(&path).position(|(a, b)| a != b)?;
         modules.contains_key(&path[..=depth]).then(|| (module[..=depth].join("::"), path[..=depth].join("::")))
     };
     let mut edges = BTreeSet::from_iter(imports().into_iter().filter_map(siblings));

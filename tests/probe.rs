@@ -87,8 +87,8 @@ fn unusable_arguments_are_refused() {
     probe(&["TPU:0"], &[]).assert_refused("it has CPU:0, GPU:0 and GPU:1");
     probe(&["GPU:0"], &[("CUDA_VISIBLE_DEVICES", "")]).assert_refused("CUDA_VISIBLE_DEVICES");
     probe(&["--sizes", "1GiB"], &[]).assert_refused("256 MiB");
-    probe(&["--sizes", "0"], &[]).assert_refused("0 bytes");
-    probe(&["--sizes", "99999999999999999999"], &[]).assert_refused("whole size");
+    probe(&["--sizes", "0"], &[]).assert_refused("not a size");
+    probe(&["--sizes", "99999999999999999999"], &[]).assert_refused("not a size");
     probe(&[], &[("DEVICE_EXPLORER_TIME_LIMIT", "NaN")]).assert_refused("not a time limit");
 }
 

@@ -25,17 +25,19 @@ export class InputError extends Error {
 export const devices = (source, options) => run("devices", { ...options, devices: source });
 /** @type {Types["links"]} */
 export const links = (source, options) => run("links", { ...options, devices: source });
-/** @type {Types["topology"]} */
-export const topology = (source, options) => run("topology", { ...options, devices: source });
-export const mesh = /** @type {Types["mesh"]} */ (
-  (/** @type {Source} */ source, /** @type {object | undefined} */ options) => run("mesh", { ...options, devices: source })
-);
+export const topology = /** @type {Types["topology"]} */ (overloaded("topology"));
+export const mesh = /** @type {Types["mesh"]} */ (overloaded("mesh"));
 /** @type {Types["assign"]} */
 export const assign = (source, options) => run("assign", { ...options, devices: source });
 /** @type {Types["place"]} */
 export const place = async (/** @type {Content} */ model, /** @type {object} */ options) => run("place", options, await bytesOf(model));
 /** @type {Types["diagnose"]} */
 export const diagnose = async (text) => run("diagnose", {}, await bytesOf(text));
+
+/** A question whose options decide the type of its answer. @param {string} command @returns {(source: Source, options?: object) => Promise<never>} */
+function overloaded(command) {
+  return (source, options) => run(command, { ...options, devices: source });
+}
 
 /** @type {Promise<Instance> | undefined} */
 let current;
@@ -74,7 +76,7 @@ async function start() {
   try {
     const wasm = await instantiate(compile(), (message) => (instance.panic = message), `api-${++instances}`);
     /** @type {Instance} */
-    const instance = { api: new wasm.Api(), hasRegistry: false };
+    const instance = { api: wasm.Api.start(), hasRegistry: false };
     return instance;
   } catch (error) {
     current = undefined;
@@ -82,10 +84,9 @@ async function start() {
   }
 }
 
-/** A built-in name, or listings as bytes. @param {Source} source @returns {Promise<string | Uint8Array[]>} */
+/** A string, which may be a built-in name, or listings as bytes. @param {Source} source @returns {Promise<string | Uint8Array[]>} */
 async function plainSource(source) {
-  const isName = typeof source === "string" && /^[\w:=,-]+$/.test(source) && !/^[A-Z_]+:\d+(,|$)/.test(source);
-  return isName ? source : Promise.all((Array.isArray(source) ? source : [source]).map(bytesOf));
+  return typeof source === "string" ? source : Promise.all((Array.isArray(source) ? source : [source]).map(bytesOf));
 }
 
 /** @param {Content} content @returns {Promise<Uint8Array>} */

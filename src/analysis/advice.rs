@@ -11,8 +11,7 @@ pub(crate) const SOFT_PLACEMENT: &str =
     "allow soft placement: `tf.config.set_soft_device_placement(True)`, or `allow_soft_placement=True` in a Session";
 pub(crate) const CLEAR_DEVICES: &str =
     "export or import the graph with its devices cleared (`clear_devices=True`), or load a frozen graph";
-pub(crate) const SPLIT_AXES: &str =
-    "pass `allow_split_physical_axes=True` (`--split-physical-axes` here), at some cost in bandwidth";
+pub(crate) const SPLIT_AXES: &str = "pass `allow_split_physical_axes=True`, at some cost in bandwidth";
 const SAME_DEVICE: &str = "give both the same device, or take the device scope off one of them";
 const NO_JIT: &str = "set `jit_compile=False`; Keras 3 turns compilation on by itself on a GPU";
 
@@ -106,15 +105,6 @@ impl Absence {
             Some(if has("XLA_GPU") { Self::XlaGpuOnly } else { Self::NoGpu })
         } else {
             available.iter().any(|device| any_index.is_compatible(device)).then_some(Self::NoSuchIndex)
-        }
-    }
-
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::XlaGpuOnly => "xla_gpu_only",
-            Self::NoGpu => "no_gpu",
-            Self::NoSuchJob => "no_such_job",
-            Self::NoSuchIndex => "no_such_index",
         }
     }
 

@@ -3,9 +3,7 @@
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod cli;
 #[cfg(target_arch = "wasm32")]
-#[warn(dead_code, unused_imports)]
 pub(crate) mod js;
 pub(crate) mod library;
 #[cfg(target_arch = "wasm32")]
-#[warn(dead_code, unused_imports)]
 pub(crate) mod ui;

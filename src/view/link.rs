@@ -8,12 +8,27 @@ use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
 
+use crate::api::options::{self, Field, Kind, Options};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The most that a packed input may unpack to.
 pub(crate) const MAX_UNPACKED_BYTES: usize = 256 << 10;
 /// Chat tools and issue trackers cut links that are much longer.
 const MAX_PACKED_CHARS: usize = 8_000;
+
+/// The options whose keys are not their names.
+const RENAMED: [(&str, &str); 4] =
+    [("shape", "mesh"), ("default_device", "device"), ("explain", "node"), ("no_soft_placement", "soft")];
+/// The value of `caller-device` for no device, since a blank value counts as not given.
+pub(crate) const NO_DEVICE: &str = "none";
+
+/// The key of an option in a link, which is also its attribute.
+pub(crate) fn key_of(option: &str) -> String {
+    RENAMED
+        .iter()
+        .find(|(name, _)| *name == option)
+        .map_or_else(|| option.replace('_', "-"), |(_, key)| (*key).to_owned())
+}
 
 /// Keys and values, in the order in which they were first set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,9 +47,17 @@ impl Params {
         self.pairs().find(|&(found, _)| found == key).map(|(_, value)| value)
     }
 
-    /// Whether a switch is on: present, as an attribute is, and not spelled as off.
-    pub(crate) fn flag(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| !matches!(value, "0" | "false"))
+    pub(crate) fn options<O: Options>(&self) -> Result<O> {
+        options::read(|Field { name, kind, .. }| {
+            let text = self.get(&key_of(name)).map(str::trim);
+            Ok(text.and_then(|text| match (&**name, text) {
+                ("no_soft_placement", _) => {
+                    Some(options::switch("soft", text).map_or(text.to_owned(), |on| (!on).to_string()))
+                }
+                ("caller_device", NO_DEVICE) | ("cuda_visible_devices", "") => Some(String::new()),
+                _ => Some(text.to_owned()).filter(|text| *kind == Kind::Switch || !text.is_empty()),
+            }))
+        })
     }
 
     /// `None` removes the key.
@@ -141,6 +164,26 @@ mod tests {
             prop_assert_eq!(unpack(&pack(&noise[..short]).unwrap()).unwrap(), &noise[..short]);
             prop_assert_eq!(pack(&noise), None);
         }
+    }
+
+    #[test]
+    fn options_are_read_under_their_released_keys() {
+        use crate::{MeshOptions, PlaceOptions};
+
+        let optimize = |value| Params::parse(value).options::<MeshOptions>().map(|it| it.optimize).ok();
+        let values =
+            ["", "optimize", "optimize=optimize", "optimize=On", "optimize=off", "optimize=0", "optimize=maybe"];
+        assert_eq!(
+            values.map(optimize),
+            [Some(false), Some(true), Some(true), Some(true), Some(false), Some(false), None]
+        );
+        let mesh: MeshOptions = Params::parse("mesh=4,4&dcn-shape=2,1&size=").options().unwrap();
+        assert_eq!((mesh.shape.unwrap(), mesh.dcn_shape.unwrap(), mesh.size), ("4,4".into(), "2,1".into(), None));
+        let place: PlaceOptions = Params::parse("soft=off&caller-device=none&device=GPU:1").options().unwrap();
+        assert_eq!(
+            (place.no_soft_placement, place.caller_device.unwrap(), place.default_device.unwrap()),
+            (true, "".into(), "GPU:1".into())
+        );
     }
 
     #[test]

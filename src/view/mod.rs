@@ -1,9 +1,18 @@
-//! Rows, grids and pictures as plain data. Knows no browser and no terminal.
+//! Says a report to a person: as a [`Document`], and as pictures. All is plain data; it knows no browser and no terminal.
 
+pub(crate) mod action;
 pub(crate) mod devices;
+pub(crate) mod diagnose;
+pub(crate) mod document;
 pub(crate) mod gpu;
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) mod link;
+pub(crate) mod mesh;
+#[cfg(not(target_arch = "wasm32"))]
+#[warn(dead_code, unused_imports)]
+mod name;
 pub(crate) mod placement;
+pub(crate) mod probe;
 pub(crate) mod scene;
+pub(crate) mod table;
 pub(crate) mod torus;

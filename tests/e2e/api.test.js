@@ -25,6 +25,11 @@ function command(name, subject, options = {}) {
   return JSON.parse(spawnSync(BINARY, [name, isText ? "-" : subject, ...flags, "--json"], { input: subject, maxBuffer: 1 << 28 }).stdout);
 }
 
+function typeCheck(file, cwd) {
+  const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"];
+  execFileSync(path.join(ROOT, "node_modules/.bin/tsc"), [...flags, file], { cwd, stdio: "inherit" });
+}
+
 const { nodes, calls } = command("place", example("saved_model.pb"), { devices: "gpu=2" });
 /** The answer's type, the function, its first argument and its options. */
 const CASES = [
@@ -32,7 +37,9 @@ const CASES = [
   ["Devices", "devices", "GPU 0: Tesla T4 (UUID: GPU-1)\nGPU 1: Tesla T4 (UUID: GPU-2)\n"],
   ["Links", "links", "dgx-1", { best: 4, cudaVisibleDevices: "3,1", cudaDeviceOrder: "PCI_BUS_ID" }],
   ["Topology", "topology", "v5e:2x4", { slices: 2 }],
-  ["Mesh", "mesh", "v5p-128", { shape: [8, 8], optimize: true, size: "32MiB", array: "bf16[64,64]", spec: "None" }],
+  ["Mesh", "mesh", "v5p-128", { shape: [4, 16], optimize: true, size: "32MiB", array: "bf16[64,64]", spec: "None" }],
+  ["Mesh", "mesh", "v5p-128", { shape: [3, 3] }],
+  ["Route", "topology", "v5e:4x4", { route: "0,15", size: "1MiB" }],
   ["Mesh", "mesh", "v5e:2x4", { shape: "data=2,model=4", slices: 2, dcnShape: [2, 1] }],
   ["Mesh", "mesh", "dgx-1", { shape: [2, 4] }],
   ["MeshShapes", "mesh", "v5e:4x4"],
@@ -70,8 +77,27 @@ test("the types name every key of that JSON", (t) => {
   const folder = scratchFolder(t);
   const constants = CASES.map(([type], index) => `export const case${index}: api.${type} = ${JSON.stringify(expected[index], null, 1)};`);
   writeFileSync(path.join(folder, "cases.mts"), ['import type * as api from "device-explorer";', ...constants].join("\n"));
-  const flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"];
-  execFileSync(path.join(ROOT, "node_modules/.bin/tsc"), [...flags, "cases.mts"], { cwd: folder, stdio: "inherit" });
+  typeCheck("cases.mts", folder);
+});
+
+test("the generated types are current", () => {
+  const generated = execFileSync("node", ["tools/types.js"], { cwd: ROOT, encoding: "utf8" });
+  assert(generated === readFileSync(path.join(ROOT, "npm/generated.d.ts"), "utf8"), "npm/generated.d.ts is stale: run scripts/generate");
+});
+
+test("whatever was written against the released types still fits", (t) => {
+  const [folder, released] = [scratchFolder(t), readFileSync(path.join(ROOT, "tests/released/types.d.ts"), "utf8")];
+  const names = [...released.matchAll(/^export (?:interface|type) (\w+)/gm)].map(([, name]) => name);
+  const fits = (from, to) => (name) => `export const ${from}${name} = (value: ${from}.${name}): ${to}.${name} => value;`;
+  writeFileSync(path.join(folder, "released.d.mts"), released);
+  writeFileSync(path.join(folder, "program.mts"), [
+    'import * as now from "device-explorer";',
+    'import type * as then from "./released.mjs";',
+    "export const functions: typeof then = now;",
+    ...names.map(fits("now", "then")),
+    ...names.filter((name) => name.endsWith("Options")).map(fits("then", "now")),
+  ].join("\n"));
+  typeCheck("program.mts", folder);
 });
 
 test("unusable input is an InputError that names the cause", async () => {

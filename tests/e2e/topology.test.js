@@ -24,9 +24,9 @@ async function enter(page, label, text) {
   return settled(page);
 }
 
-/** The rows of the table of mesh axes, each as its cells. */
-async function axisRows(page) {
-  const rows = await page.locator(".section", { hasText: "Mesh axes" }).locator("tbody tr.selectable").allInnerTexts();
+/** The rows of a table about the mesh's axes, each as its cells. */
+async function axisRows(page, title = "Mesh axes") {
+  const rows = await page.locator(".section", { hasText: title }).locator("tbody tr.selectable").allInnerTexts();
   return rows.map((row) => row.split("\t").map((cell) => cell.trim()));
 }
 
@@ -35,7 +35,7 @@ test("v5p-128 is drawn, and two selected devices show their route", async (t) =>
   assert.match(await answer(page), /v5p:4x4x4 .* 64 devices on 16 hosts. It wraps around in x, y and z/);
   assert.equal(await page.locator("[data-id]").count(), 64);
   await device(page, 2).click();
-  assert.deepEqual([await fact(page, "List position"), await fact(page, "Coordinates")], ["4", "(2,0,0)"]);
+  assert.deepEqual([await fact(page, "Index in jax.devices()"), await fact(page, "Coordinates")], ["4", "(2,0,0)"]);
   await device(page, 63).click({ modifiers: ["Shift"] });
   assert.equal(await fact(page, "Route"), "1 in +x, then 1 in −y (wrapping around), then 1 in −z (wrapping around)");
   await assertAccessible(page);
@@ -48,7 +48,8 @@ test("a mesh is typed, costed and linked to its logical picture, and Back undoes
   assert.equal(await fact(page, "Mesh index"), "data=1, model=2");
   assert.match(await page.locator(".picture-legend").innerText(), /its ring on data\s+its ring on model/);
   await enter(page, "Estimate times for", "32MiB");
-  assert.deepEqual((await axisRows(page))[1].slice(4, 7), ["3", "1", "≈ 559 µs"]);
+  assert.deepEqual((await axisRows(page))[1], ["model", "4", "3", "1", "line along x"]);
+  assert.deepEqual((await axisRows(page, "Estimated times"))[1].slice(0, 3), ["model", "4", "559 µs"]);
   await assertAccessible(page);
   await page.goBack();
   await page.goBack();
@@ -74,7 +75,7 @@ test("the better layout stands beside JAX's, with Python to copy", async (t) => 
   const page = await show(t, "source=v5e:8x8&mesh=data=8,model=8");
   await page.getByLabel("Find a better layout").check();
   await device(page, "b63").waitFor();
-  const hops = (await axisRows(page)).map((row) => [row[0], row[2], Number(row[4])]);
+  const hops = (await axisRows(page)).map((row) => [row[0], row[2], Number(row[3])]);
   assert.deepEqual(hops[2], ["model", "JAX", 7]);
   assert(hops[3][1] === "Optimised" && hops[3][2] <= 2, String(hops));
   await button(page, "Copy Python").click();

@@ -110,7 +110,9 @@ fn mesh() {
         dgx-1 --shape data=2,model=4 --size 1GiB
         gb200-nvl72 --shape 18,4
         docs/samples/jax-devices.txt --shape 4
-        v5e-16 --shape 4,x
+        v5e-16 --shape 4,four
+        v5e-16 --optimize
+        v5p-128 --shape 8,8 --optimize --axes 2 --spec data
         v5e-16 --axes 2 --optimize
         v5e-16 --shape 4,4 --dcn-shape 1,1 --contiguous-submeshes",
     );

@@ -1,15 +1,16 @@
 //! What each axis of a layout is on the hardware.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cost::Estimate;
 use super::grid::groups;
-use super::plain::Reach;
 use crate::analysis::collectives::{LinkLoad, Traffic, Wiring};
 use crate::base::wording::{counted, list};
+use crate::machine::snapshot::LinkClass;
 use crate::machine::topology::{TpuDevice, TpuTopology};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct AxisReport {
     pub kind: AxisKind,
     /// The kind in words, such as "closed ring along x".
@@ -18,12 +19,14 @@ pub(crate) struct AxisReport {
     pub max_hops: Option<u32>,
     /// The most routes on one directed link.
     pub max_link_load: Option<u32>,
+    #[serde(rename = "estimated_seconds", skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Estimate>,
     /// For GPUs and CPUs.
+    #[serde(flatten)]
     pub reach: Option<Reach>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum AxisKind {
     /// It has one device, and so no traffic.
@@ -39,6 +42,19 @@ pub(crate) enum AxisKind {
     CrossesSlices,
     /// GPUs or CPUs, which JAX lays in device order.
     DeviceOrder,
+}
+
+/// The worst that the sends along one axis meet. `None` is what the source does not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reach {
+    /// Whether any send stays within a host. If none does, there is no `worst_link` to know.
+    pub within_host: bool,
+    #[schemars(extend("x-nullable" = true))]
+    pub worst_link: Option<LinkClass>,
+    /// AMD's XGMI counts as NVLink.
+    #[schemars(extend("x-nullable" = true))]
+    pub leaves_nvlink_domain: Option<bool>,
+    pub leaves_host: bool,
 }
 
 /// `size` is the bytes of the array to estimate collectives for.

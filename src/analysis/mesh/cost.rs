@@ -1,12 +1,12 @@
 //! The estimated times of the collectives along one mesh axis.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::collectives::{Operation, Traffic};
-use crate::base::wording::duration;
 
 /// Seconds for one mesh axis. `None` where there is no formula or no published rate.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Estimate {
     pub all_gather: Option<f64>,
     pub reduce_scatter: Option<f64>,
@@ -17,8 +17,6 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    pub(crate) const COLLECTIVES: [&str; 4] = ["all-gather", "reduce-scatter", "all-reduce", "all-to-all"];
-
     pub(super) fn of(traffic: &Traffic, bytes: u64) -> Self {
         let seconds = |operation| traffic.time(operation, bytes).seconds;
         let gather = traffic.time(Operation::AllGather, bytes);
@@ -33,15 +31,5 @@ impl Estimate {
 
     pub(super) fn unknown(why: &str) -> Self {
         Self { all_gather: None, reduce_scatter: None, all_reduce: None, all_to_all: None, basis: why.to_owned() }
-    }
-
-    /// The times in the order of [`Self::COLLECTIVES`].
-    pub(crate) fn cells(&self) -> [String; 4] {
-        let cell = |time: Option<f64>| match time {
-            Some(0.0) => "0".to_owned(),
-            Some(seconds) => duration(seconds),
-            None => "unknown".to_owned(),
-        };
-        [self.all_gather, self.reduce_scatter, self.all_reduce, self.all_to_all].map(cell)
     }
 }

@@ -13,7 +13,7 @@ pub(crate) mod python;
 pub(crate) mod shape;
 pub(crate) mod sharding;
 
-pub(crate) use axis::{AxisKind, AxisReport, link_loads, report_axes};
+pub(crate) use axis::{AxisKind, AxisReport, Reach, link_loads, report_axes};
 pub(crate) use cost::Estimate;
 pub(crate) use grid::{factorisations, mesh_index};
 pub(crate) use shape::MeshAxis;

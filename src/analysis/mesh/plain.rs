@@ -1,21 +1,8 @@
 //! Meshes of GPUs or CPUs. JAX lays those in the order of their ids, whatever the wiring.
 
-use serde::{Deserialize, Serialize};
-
 use super::grid::{block_order, for_each_send};
-use super::{AxisKind, AxisReport, Estimate, MeshAxis};
+use super::{AxisKind, AxisReport, Estimate, MeshAxis, Reach};
 use crate::machine::snapshot::{Device, LinkClass, Origin, Snapshot};
-
-/// The worst that the sends along one axis meet. `None` is what the source does not tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Reach {
-    /// Whether any send stays within a host. If none does, there is no `worst_link` to know.
-    pub within_host: bool,
-    pub worst_link: Option<LinkClass>,
-    /// AMD's XGMI counts as NVLink.
-    pub leaves_nvlink_domain: Option<bool>,
-    pub leaves_host: bool,
-}
 
 /// What `jax.devices()` would give: the GPUs, or without any the CPUs. An id is an index here.
 pub(crate) struct PlainDevices<'a> {

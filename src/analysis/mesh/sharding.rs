@@ -1,7 +1,6 @@
 //! Which part of an array each device of a mesh holds, by the rules of JAX's `NamedSharding`.
 
-use std::ops::Range;
-
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shape::parse_sizes;
@@ -38,23 +37,22 @@ const DTYPES: [(&str, &str, u64); 22] = [
     ("complex128", "c128", 128),
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Sharding {
     pub summary: String,
     /// Why it cannot work: a dimension does not divide, or a shard is larger than a device's memory.
-    pub problem: Option<Diagnostic>,
+    pub error: Option<Diagnostic>,
     pub dtype: String,
     pub shape: Vec<u64>,
     pub shard_shape: Vec<u64>,
     /// Without the padding that XLA adds to fill its tiles.
     pub shard_bytes: u64,
-    pub shard_count: u32,
-    /// How many devices hold each shard.
-    pub copies: u32,
+    /// What a program may use on the smallest device, if that is known for all of them.
     pub memory_bytes: Option<u64>,
-    mesh_shape: Vec<u32>,
-    /// For each dimension, the mesh axes that cut it, the slowest first.
-    spec: Vec<Vec<usize>>,
+    /// For each shard, in the array's row-major order, its start and end in each dimension.
+    pub shards: Vec<Vec<[u64; 2]>>,
+    /// The shard of each of `device_ids`.
+    pub device_shards: Vec<u32>,
 }
 
 pub(crate) fn dtype_names() -> impl Iterator<Item = &'static str> {
@@ -104,45 +102,27 @@ impl Sharding {
             counted(copies, "device"),
             if shard_count > 1 { " each" } else { "" }
         );
-        let problem = uneven(&shape, &cuts).or_else(|| over_memory(shard_bytes, memory_bytes?));
-        let dtype = dtype.to_owned();
-        Ok(Self {
-            summary,
-            problem,
-            dtype,
-            shape,
-            shard_shape,
-            shard_bytes,
-            shard_count,
-            copies,
-            memory_bytes,
-            mesh_shape,
-            spec,
-        })
-    }
-
-    /// The shard of the device at this position of the layout. Shards count in the array's row-major order.
-    pub(crate) fn shard_at(&self, position: usize) -> u32 {
-        let index = mesh_index(&self.mesh_shape, position);
-        self.spec.iter().flatten().fold(0, |shard, &axis| shard * self.mesh_shape[axis] + index[axis])
-    }
-
-    pub(crate) fn ranges(&self, shard: u32) -> Vec<Range<u64>> {
-        let cuts =
-            Vec::from_iter(self.spec.iter().map(|cutting| cutting.iter().map(|&axis| self.mesh_shape[axis]).product()));
+        let error = uneven(&shape, &cuts).or_else(|| over_memory(shard_bytes, memory_bytes?));
         let range = |(dimension, index): (usize, u32)| {
-            let edge = |index: u32| (u64::from(index) * self.shard_shape[dimension]).min(self.shape[dimension]);
-            edge(index)..edge(index + 1)
+            [index, index + 1].map(|edge| (u64::from(edge) * shard_shape[dimension]).min(shape[dimension]))
         };
-        mesh_index(&cuts, shard as usize).into_iter().enumerate().map(range).collect()
+        let ranges = |shard| mesh_index(&cuts, shard).into_iter().enumerate().map(range).collect();
+        let shard_at = |position| {
+            let index = mesh_index(&mesh_shape, position);
+            spec.iter().flatten().fold(0, |shard, &axis| shard * mesh_shape[axis] + index[axis])
+        };
+        let shards = (0..shard_count as usize).map(ranges).collect();
+        let device_shards = (0..(shard_count * copies) as usize).map(shard_at).collect();
+        let dtype = dtype.to_owned();
+        Ok(Self { summary, error, dtype, shape, shard_shape, shard_bytes, memory_bytes, shards, device_shards })
     }
 
     /// A shard as NumPy would slice it out, such as `[0:2048, :]`.
     pub(crate) fn label(&self, shard: u32) -> String {
-        let slice = |(range, &size): (Range<u64>, &u64)| {
-            if range == (0..size) { ":".to_owned() } else { format!("{}:{}", range.start, range.end) }
+        let slice = |(&[start, end], &size): (&[u64; 2], &u64)| {
+            if [start, end] == [0, size] { ":".to_owned() } else { format!("{start}:{end}") }
         };
-        format!("[{}]", joined(self.ranges(shard).into_iter().zip(&self.shape).map(slice), ", "))
+        format!("[{}]", joined(self.shards[shard as usize].iter().zip(&self.shape).map(slice), ", "))
     }
 }
 

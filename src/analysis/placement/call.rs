@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::{Class, Kind, KindId};
@@ -43,7 +44,7 @@ pub(super) enum Stay {
     Broken,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Policy {
     /// The inliner's preset. TensorFlow's lowering never chooses it, so it appears only in a what-if.

@@ -1,5 +1,6 @@
 //! Tells, for each node, which fact put it where it is. Within a group the strongest fact speaks for all members.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choose::{Choices, Outcome};
@@ -11,7 +12,7 @@ use super::{DeviceId, NodeId};
 use crate::base::wording::number;
 
 /// Why a node is on its device, in the terms that people filter and count by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reason {
     Requested,
@@ -111,6 +112,7 @@ impl Reason {
         self.words()[0]
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn label(self) -> String {
         self.word().replace('_', " ")
     }

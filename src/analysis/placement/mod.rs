@@ -212,10 +212,12 @@ impl Placement {
         &self.graph.edges
     }
 
+    #[cfg(any(target_arch = "wasm32", test))]
     pub(crate) fn inputs(&self, node: NodeId) -> impl Iterator<Item = Edge> {
         self.graph.inputs(node)
     }
 
+    #[cfg(any(target_arch = "wasm32", test))]
     pub(crate) fn outputs(&self, node: NodeId) -> impl Iterator<Item = Edge> {
         self.graph.outputs(node)
     }

@@ -3,18 +3,19 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NodeId;
 use crate::analysis::advice;
-use crate::base::diagnostic::{Details, Diagnostic, Severity};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::wording::{counted, list};
 
 /// Past this many different problems, further ones are only counted.
 const MAX_DISTINCT: usize = 100;
 const MAX_OTHERS: usize = 5;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
     pub severity: Severity,
     pub kind: String,
@@ -35,14 +36,14 @@ pub(crate) struct Problem {
 }
 
 /// A fix that was tried, and that a user can try too.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Fix {
     /// It is among the problem's hints too.
     pub text: String,
     pub change: FixChange,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FixChange {
     SoftPlacement,
@@ -51,7 +52,7 @@ pub(crate) enum FixChange {
 }
 
 /// One link of a chain of reasons, or of the path to a culprit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Step {
     /// Its place in the list of nodes. A culprit's path has none, because it may lie inside a call.
     pub node: Option<NodeId>,
@@ -94,8 +95,8 @@ impl Problem {
                 if self.others.is_empty() { String::new() } else { format!("{such_as} {}", list(&self.others, "and")) };
             message += &format!(" (and {}{others})", counted(self.count - 1, "other"));
         }
-        let (kind, subject, hints) = (self.kind.clone(), self.node.clone(), self.hints.clone());
-        Diagnostic::of(Details { severity: self.severity, kind, subject, message, hints })
+        Diagnostic::new(self.severity, &self.kind, message)
+            .amended(|it| (it.subject, it.hints) = (self.node.clone(), self.hints.clone()))
     }
 
     fn fold(&mut self, count: u32, node: impl FnOnce() -> Option<String>) {
@@ -108,7 +109,7 @@ impl Problem {
 
 impl From<Diagnostic> for Problem {
     fn from(diagnostic: Diagnostic) -> Self {
-        let Details { severity, kind, subject, message, hints } = diagnostic.into_details();
+        let Diagnostic { severity, kind, subject, message, hints, .. } = diagnostic;
         Self {
             severity,
             kind,

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::Item;
+use super::Item;
 use super::search::terms;
 use crate::analysis::placement::{CallId, NodeId, Placement, Policy};
-use crate::api::{Query, Session};
+use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::Result;
 
 /// A tree with more calls than this starts with only its top calls open.
@@ -22,7 +22,7 @@ pub(crate) type CallCounts = Vec<(Policy, u32)>;
 impl Query for CountCalls {
     type Answer = CallCounts;
 
-    fn answer(self, session: &mut Session) -> Result<CallCounts> {
+    fn answer(self, _: &[Attachment], session: &mut Session) -> Result<CallCounts> {
         let placement = &super::shown(session, self.ticket)?.placement;
         let mut counts = [Policy::MultiDevice, Policy::SingleDevice, Policy::Default].map(|policy| (policy, 0));
         for call in (0..placement.call_count()).map(|call| placement.call(call)).filter(|call| call.inlined) {

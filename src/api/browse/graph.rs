@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Item;
 use super::fold::Group;
-use super::rows::{Item, Table};
-use super::{Tally, device_of, slot, tally};
+use super::rows::Table;
+use super::tally;
 use crate::analysis::placement::{NodeId, Placement};
-use crate::api::{Query, Session};
+use crate::api::place::lines::{Tally, device_of, slot};
+use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::Result;
 
 /// Joins the labels from the whole graph down to a scope. No node's name may have it.
@@ -77,7 +79,7 @@ pub(super) struct Folding {
 impl Query for DrawLevel {
     type Answer = Level;
 
-    fn answer(self, session: &mut Session) -> Result<Level> {
+    fn answer(self, _: &[Attachment], session: &mut Session) -> Result<Level> {
         let shown = super::shown(session, self.ticket)?;
         let search = Some(self.search).filter(|search| !search.trim().is_empty());
         let found = search.map(|search| shown.order(&Table::Ops { search, order: None }));

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{device_of, short_request};
 use crate::analysis::placement::{CallInfo, Edge, NodeId, Placement, Step};
-use crate::api::{Query, Session};
+use crate::api::place::lines::{device_of, short_request};
+use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::Result;
 use crate::machine::device::DeviceName;
 
@@ -47,7 +47,7 @@ pub(crate) struct Neighbour {
 impl Query for Inspect {
     type Answer = Inspection;
 
-    fn answer(self, session: &mut Session) -> Result<Inspection> {
+    fn answer(self, _: &[Attachment], session: &mut Session) -> Result<Inspection> {
         let placement = &super::shown(session, self.ticket)?.placement;
         let node = self.name.as_ref().and_then(|name| placement.find(name));
         let call = match &self.name {

@@ -19,26 +19,24 @@ use std::rc::Rc;
 pub(crate) use call_tree::{CallCounts, CountCalls};
 pub(crate) use fold::RUN_JOINT;
 pub(crate) use graph::{DrawLevel, Level, Link, Part, PartKind, SCOPE_OF_NODE};
-pub(crate) use inspect::{Inspect, Inspection, Neighbour, NodeFacts};
-pub(crate) use rows::{Change, Field, Line, OpOrder, Rows, Table, Window};
-pub(crate) use show::{Difference, Overview, Scenario, Show, Showing};
+pub(crate) use inspect::{Inspect, Inspection, Neighbour};
+pub(crate) use rows::{Change, OpOrder, Rows, Table};
+pub(crate) use show::{Overview, Scenario, Show, Showing};
 
 use super::Session;
 use super::place::ModelInfo;
-use crate::analysis::placement::{Comparison, DeviceId, NodeId, Placement};
+use super::place::lines::{Tally, slot};
+use crate::analysis::graph::Model;
+use crate::analysis::placement::{CallId, Comparison, NodeId, Placement};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::machine::device::DeviceName;
-
-queries!(Browse: Show, Rows, Inspect, DrawLevel, CountCalls);
 
 /// The kind of the error for a question about a placement that is no longer held.
 pub(crate) const STALE: &str = "stale";
 
 #[derive(Default)]
 pub(crate) struct State {
-    has_registry: bool,
     /// The model that the session has open, under the page's number for it.
-    model: Option<(u32, ModelInfo)>,
+    model: Option<(u32, Rc<Model>, ModelInfo)>,
     newest_ticket: u32,
     shown: Option<Shown>,
 }
@@ -47,7 +45,7 @@ struct Shown {
     overview: Overview,
     /// The model as TensorFlow places it, and what that was made from.
     base: Rc<Placement>,
-    base_key: Vec<u8>,
+    base_key: show::BaseKey,
     scenario: Scenario,
     /// The base, after opening calls and after the what-if.
     placement: Rc<Placement>,
@@ -65,6 +63,24 @@ struct Compared {
     comparison: Comparison,
 }
 
+/// A row of a table, before it is put into words.
+#[derive(Clone, Copy)]
+enum Item {
+    Node(NodeId),
+    Call {
+        call: CallId,
+        depth: u16,
+        open: Option<bool>,
+    },
+    Route(u32),
+    Copy {
+        route: u32,
+        index: u32,
+    },
+    /// An index into a list of a comparison.
+    Changed(u32),
+}
+
 fn shown(session: &mut Session, ticket: u32) -> Result<&mut Shown> {
     session.browsing.shown.as_mut().filter(|shown| shown.overview.ticket == ticket).ok_or_else(stale)
 }
@@ -73,29 +89,10 @@ fn stale() -> Diagnostic {
     Diagnostic::note(STALE, "this placement is no longer in memory")
 }
 
-/// How many ops each device has, in the machine's order. `None` stands for those without a device.
-pub(crate) type Tally = Vec<(Option<DeviceName>, u32)>;
-
 fn tally(placement: &Placement, nodes: &mut dyn Iterator<Item = NodeId>) -> Tally {
     let devices = placement.devices();
     let mut counts = vec![0; devices.len() + 1];
     nodes.for_each(|node| counts[slot(placement, node)] += 1);
     let used = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
     used.map(|(slot, count)| (devices.get(slot).cloned(), count)).collect()
-}
-
-/// The index of a node's device, or one past the last if it has none.
-fn slot(placement: &Placement, node: NodeId) -> usize {
-    placement.device(node).map_or(placement.devices().len(), |device: DeviceId| device as usize)
-}
-
-fn device_of(placement: &Placement, node: NodeId) -> Option<DeviceName> {
-    placement.devices().get(slot(placement, node)).cloned()
-}
-
-/// A request without the parts that every local device has.
-fn short_request(request: &str) -> String {
-    let request =
-        request.strip_prefix("/job:localhost/replica:0/task:0").filter(|rest| !rest.is_empty()).unwrap_or(request);
-    request.strip_prefix("/device:").unwrap_or(request).to_owned()
 }

@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Compared, Shown, Tally, call_tree, device_of, search, short_request, slot, tally};
-use crate::analysis::placement::{CallId, NodeId, Placement, Role, Route, Transfer};
-use crate::api::{Query, Session};
+use super::{Compared, Item, Shown, call_tree, search, tally};
+use crate::analysis::placement::{CallId, NodeId, Placement, Role, Route};
+use crate::api::place::lines::{
+    Field, Line, call_node_line, copy_line, moved_line, node_line, short_request, slot, within,
+};
+use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::Result;
 use crate::base::wording::{bytes, counted};
-use crate::machine::device::DeviceName;
 
 /// More tables than a view shows at once.
 const ORDERS_KEPT: usize = 8;
@@ -59,57 +61,12 @@ pub(crate) struct Window {
     pub lines: Vec<Line>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Line {
-    /// The op or call that it selects. A heading has none.
-    pub key: Option<String>,
-    pub fields: Vec<Field>,
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Field {
-    Text(String),
-    /// A node's name, of which the end matters most.
-    Name(String),
-    /// A reason, which may name other nodes.
-    Why(String),
-    /// A requested device, which may be empty.
-    Request(String),
-    Device(Option<DeviceName>),
-    Tally(Tally),
-    /// A size, if known, and whether it is exact or a lower bound.
-    Bytes(Option<u64>, bool),
-    /// A call's name within its parent. `open` is `None` for a leaf.
-    Branch {
-        label: String,
-        depth: u16,
-        open: Option<bool>,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Item {
-    Node(NodeId),
-    Call {
-        call: CallId,
-        depth: u16,
-        open: Option<bool>,
-    },
-    Route(u32),
-    Copy {
-        route: u32,
-        index: u32,
-    },
-    /// An index into a list of a comparison.
-    Changed(u32),
-}
-
 pub(super) type Orders = Vec<(Table, Rc<Vec<Item>>)>;
 
 impl Query for Rows {
     type Answer = Window;
 
-    fn answer(self, session: &mut Session) -> Result<Window> {
+    fn answer(self, _: &[Attachment], session: &mut Session) -> Result<Window> {
         let shown = super::shown(session, self.ticket)?;
         let order = shown.order(&self.table);
         let items = order.iter().skip(self.start as usize).take(self.count as usize);
@@ -177,7 +134,8 @@ impl Shown {
                 copy_line(placement, placement.transfers()[route as usize].copies[index as usize])
             }
             (Item::Changed(index), Table::Moved(change)) => {
-                moved_line(self.changes[*change as usize].as_ref()?, index as usize)
+                let Compared { before, after, comparison } = self.changes[*change as usize].as_ref()?;
+                moved_line(before, after, comparison, index as usize)
             }
             (Item::Changed(index), Table::NewCopies(change)) => {
                 let change = self.changes[*change as usize].as_ref()?;
@@ -208,39 +166,6 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> 
     keyed.into_iter().map(|(.., node)| Item::Node(node)).collect()
 }
 
-fn node_line(placement: &Placement, node: NodeId, before: Option<Field>) -> Line {
-    let name = placement.name(node);
-    let mut fields = vec![Field::Name(name.clone())];
-    fields.extend(before);
-    fields.extend([
-        Field::Device(device_of(placement, node)),
-        Field::Text(placement.op(node).to_owned()),
-        Field::Why(placement.why(node)),
-    ]);
-    Line { key: Some(name), fields }
-}
-
-fn moved_line(Compared { before, after, comparison }: &Compared, index: usize) -> Line {
-    match comparison.moved.get(index) {
-        Some(&(old, new)) => node_line(after, new, Some(Field::Device(device_of(before, old)))),
-        None => node_line(after, comparison.added[index - comparison.moved.len()], Some(Field::Text("new".to_owned()))),
-    }
-}
-
-fn call_node_line(placement: &Placement, call: &str, node: NodeId) -> Line {
-    let name = placement.name(node);
-    let fields = vec![
-        Field::Text(placement.role(node).word().to_owned()),
-        Field::Name(within(&name, call).to_owned()),
-        Field::Text(placement.op(node).to_owned()),
-        Field::Request(short_request(placement.written_request(node))),
-        Field::Request(short_request(placement.request(node))),
-        Field::Device(device_of(placement, node)),
-        Field::Why(placement.why(node)),
-    ];
-    Line { key: Some(name), fields }
-}
-
 fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, open: Option<bool>) -> Line {
     let call = placement.call(id);
     let parent = call.parent.filter(|_| depth > 0).map(|parent| placement.call(parent).name).unwrap_or_default();
@@ -256,12 +181,6 @@ fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, 
     Line { key: Some(call.name), fields }
 }
 
-/// A name without the call that it is in. The nodes that inlining adds have `Func/` before that.
-fn within<'a>(name: &'a str, call: &str) -> &'a str {
-    let inner = |name: &'a str| name.strip_prefix(call)?.strip_prefix('/');
-    inner(name).or_else(|| inner(name.strip_prefix("Func/")?)).unwrap_or(name)
-}
-
 fn route_line(placement: &Placement, route: &Route) -> Line {
     let [from, to] = [route.from, route.to].map(|device| placement.devices()[device as usize].label());
     let is_exact = route.unsized_count == 0 && route.copies.iter().all(|copy| copy.exact);
@@ -273,17 +192,4 @@ fn route_line(placement: &Placement, route: &Route) -> Line {
         key: None,
         fields: vec![Field::Text(format!("{from} → {to}: {}, {size}", counted(route.copies.len(), "copy")))],
     }
-}
-
-fn copy_line(placement: &Placement, copy: Transfer) -> Line {
-    let source = placement.name(copy.source);
-    let fields = vec![
-        Field::Name(source.clone()),
-        Field::Device(device_of(placement, copy.source)),
-        Field::Name(placement.name(copy.target)),
-        Field::Device(device_of(placement, copy.target)),
-        Field::Text(placement.tensor_type(copy.source, copy.output)),
-        Field::Bytes(copy.bytes, copy.exact),
-    ];
-    Line { key: Some(source), fields }
 }

@@ -1,7 +1,7 @@
 //! The search box: words that must all hold, such as `op:MatMul device:cpu -reason:requested encoder/`.
 
-use super::slot;
 use crate::analysis::placement::{CallInfo, NodeId, Placement, Reason};
+use crate::api::place::lines::slot;
 use crate::machine::device::DeviceName;
 
 /// `key:a,b`, or a bare word, whose key is empty. Letter case is dropped.

@@ -5,12 +5,14 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Compared, Shown, stale};
-use crate::analysis::placement::{Placement, Problem, Summary, WhatIf};
-use crate::api::place::{LoadRegistry, ModelInfo, OpenModel, Place, PlaceOptions};
-use crate::api::{Query, Session};
+use crate::analysis::graph::Model;
+use crate::analysis::placement::{Entry, Placement, Problem, Summary, WhatIf};
+use crate::api::place::{Expectation, ModelInfo, PlaceOptions};
+use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
 use crate::base::wording::quoted;
+use crate::machine::device::DeviceName;
 use crate::machine::presets;
 use crate::machine::snapshot::Snapshot;
 
@@ -24,16 +26,18 @@ pub(crate) struct Show {
     pub model: u32,
     pub name: String,
     pub snapshot: Snapshot,
-    pub options: PlaceOptions,
     pub scenario: Scenario,
 }
 
-/// What is done to the placement before it is shown, in this order.
+/// The model's number, and the setup that it was placed with.
+pub(super) type BaseKey = (u32, Vec<DeviceName>, Entry, Option<String>, bool);
+
+/// What is placed, and what is done to the placement before it is shown.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scenario {
+    pub options: PlaceOptions,
     /// Calls that stayed, each in the body of the one before.
     pub inside: Vec<String>,
-    pub what_if: Option<WhatIf>,
     /// The built-in name of a second machine.
     pub compare: Option<String>,
 }
@@ -53,8 +57,8 @@ pub(crate) struct Overview {
     pub inside: Vec<String>,
     /// Indexed by [`Change`].
     pub differences: [Option<Difference>; 2],
-    /// The parts of the scenario that could not be carried out, and were left out.
-    pub refusals: Vec<Diagnostic>,
+    /// The outcome of a check, and the parts of the scenario that could not be carried out.
+    pub notes: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,31 +72,37 @@ pub(crate) struct Difference {
 impl Query for Show {
     type Answer = Showing;
 
-    fn answer(self, session: &mut Session) -> Result<Showing> {
+    fn answer(self, files: &[Attachment], session: &mut Session) -> Result<Showing> {
         if self.ticket < session.browsing.newest_ticket {
             return Err(stale());
         }
         session.browsing.newest_ticket = self.ticket;
-        let Some(model) = self.open_model(session)? else {
-            return Ok(Showing::Needs { registry: !session.browsing.has_registry });
+        let (setup, what_if) = self.scenario.options.setup(&self.snapshot)?;
+        let Some((model, info)) = self.open_model(files, session)? else {
+            return Ok(Showing::Needs { registry: session.registry.is_none() });
         };
-        let Self { ticket, snapshot, options, scenario, .. } = self;
-        let base_key =
-            postcard::to_allocvec(&(self.model, snapshot.runtime_devices().names(), &options)).unwrap_or_default();
+        let base_key = (
+            self.model,
+            setup.devices.clone(),
+            setup.entry.clone(),
+            setup.default_device.clone(),
+            setup.soft_placement,
+        );
+        let Self { ticket, scenario, .. } = self;
         let base = match session.browsing.shown.as_mut().filter(|shown| shown.base_key == base_key) {
             Some(shown) if shown.scenario == scenario => {
                 shown.overview.ticket = ticket;
                 return Ok(Showing::Ready(Box::new(shown.overview.clone())));
             }
             Some(shown) => shown.base.clone(),
-            None => session.ask(Place { snapshot, options }).and_then(|_| session.placements.current())?,
+            None => Rc::new(session.place(model, setup)?),
         };
         let mut played =
-            Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], refusals: Vec::new() };
-        played.play(&scenario, &*session.progress);
-        let Played { placement, inside, changes, refusals } = played;
+            Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], notes: Vec::new() };
+        played.play(&scenario, what_if, &*session.progress);
+        let Played { placement, inside, changes, notes } = played;
         let differences = changes.each_ref().map(|change| change.as_ref().map(difference));
-        let overview = Overview { ticket, model, summary: placement.summary(), inside, differences, refusals };
+        let overview = Overview { ticket, model: info, summary: placement.summary(), inside, differences, notes };
         let answer = Showing::Ready(Box::new(overview.clone()));
         let (orders, members, folding) = Default::default();
         session.browsing.shown =
@@ -103,18 +113,16 @@ impl Query for Show {
 
 impl Show {
     /// `None` if the model is not open and did not come with the request.
-    fn open_model(&self, session: &mut Session) -> Result<Option<ModelInfo>> {
-        if let Some((_, info)) = session.browsing.model.as_ref().filter(|(number, _)| *number == self.model) {
-            return Ok(Some(info.clone()));
+    fn open_model(&self, files: &[Attachment], session: &mut Session) -> Result<Option<(Rc<Model>, ModelInfo)>> {
+        if let Some((_, model, info)) = session.browsing.model.as_ref().filter(|(number, ..)| *number == self.model) {
+            return Ok(Some((model.clone(), info.clone())));
         }
-        let (Ok(model), registry) = (session.attachment(0), session.attachment(1)) else { return Ok(None) };
-        if let Ok(registry) = registry {
-            session.ask_with(LoadRegistry, vec![registry])?;
-            session.browsing.has_registry = true;
-        }
-        let info = session.ask_with(OpenModel { name: self.name.clone() }, vec![model])?;
-        session.browsing.model = Some((self.model, info.clone()));
-        Ok(Some(info))
+        let [file, registry @ ..] = files else { return Ok(None) };
+        registry.iter().try_for_each(|registry| session.load_registry((**registry).as_ref()))?;
+        let model = session.open_model(file.clone()).map_err(|problem| problem.about(&self.name))?;
+        let info = ModelInfo::of(&self.name, &model);
+        session.browsing.model = Some((self.model, model.clone(), info.clone()));
+        Ok(Some((model, info)))
     }
 }
 
@@ -122,15 +130,17 @@ struct Played {
     placement: Rc<Placement>,
     inside: Vec<String>,
     changes: [Option<Compared>; 2],
-    refusals: Vec<Diagnostic>,
+    notes: Vec<Diagnostic>,
 }
 
 impl Played {
-    fn play(&mut self, scenario: &Scenario, report: Reporter) {
+    fn play(&mut self, scenario: &Scenario, what_if: Option<WhatIf>, report: Reporter) {
+        let check = Expectation::check(&self.placement, &scenario.options).transpose();
+        self.notes.extend(check.map(|check| check.map_or_else(|problem| problem, outcome)));
         let opened = scenario.inside.iter().try_for_each(|call| self.open(call, report));
-        self.refusals.extend(opened.err());
-        if let Some(what_if) = &scenario.what_if {
-            self.compare(Change::WhatIf, self.placement.what_if(what_if.clone(), report));
+        self.notes.extend(opened.err());
+        if let Some(what_if) = what_if {
+            self.compare(Change::WhatIf, self.placement.what_if(what_if, report));
             if let Some(change) = &self.changes[Change::WhatIf as usize] {
                 self.placement = change.after.clone();
             }
@@ -157,8 +167,16 @@ impl Played {
                 let (before, comparison) = (self.placement.clone(), self.placement.compare(&after));
                 self.changes[change as usize] = Some(Compared { before, after: Rc::new(after), comparison });
             }
-            Err(refusal) => self.refusals.push(refusal),
+            Err(refusal) => self.notes.push(refusal),
         }
+    }
+}
+
+fn outcome(check: Expectation) -> Diagnostic {
+    if check.is_met() {
+        Diagnostic::note("expect_on", check.headline())
+    } else {
+        Diagnostic::error("expect_on", check.headline())
     }
 }
 

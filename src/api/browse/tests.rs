@@ -2,11 +2,13 @@
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
-use crate::analysis::placement::{Policy, WhatIf};
-use crate::api::Attachment;
 use crate::api::place::PlaceOptions;
+use crate::api::place::lines::{Field, Line};
+use crate::api::{Attachment, Query};
+use crate::machine::device::DeviceName;
 use crate::machine::presets;
-use crate::view::placement::{Phrase, calls_sentence, placement_sentence};
+use crate::view::document::Phrase;
+use crate::view::placement::{calls_sentence, placement_sentence};
 
 const EXAMPLE: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");
 const REGISTRY: &[u8] = include_bytes!("../../../www/data/registry.txt.gz");
@@ -15,7 +17,17 @@ const TICKET: u32 = 5;
 
 fn wish(ticket: u32, model: u32, scenario: Scenario) -> Show {
     let snapshot = presets::open("cpu=1,gpu=2", None).unwrap();
-    Show { ticket, model, name: "model".into(), snapshot, options: PlaceOptions::default(), scenario }
+    Show { ticket, model, name: "model".into(), snapshot, scenario }
+}
+
+impl Session {
+    fn ask<Q: Query>(&mut self, query: Q) -> Result<Q::Answer> {
+        self.ask_with(query, Vec::new())
+    }
+
+    fn ask_with<Q: Query>(&mut self, query: Q, files: Vec<Attachment>) -> Result<Q::Answer> {
+        query.answer(&files, self)
+    }
 }
 
 fn files(model: &[u8]) -> Vec<Attachment> {
@@ -67,7 +79,7 @@ fn each_number_of_a_sentence_finds_as_many_rows() {
     let (mut session, overview) = showing(EXAMPLE, Scenario::default());
     let counts = session.ask(CountCalls { ticket: TICKET }).unwrap();
     let mut check = |phrases: Vec<Phrase>, table: fn(String) -> Table| {
-        let filters: Vec<_> = phrases.into_iter().filter_map(|phrase| Some((phrase.text, phrase.search?))).collect();
+        let filters: Vec<_> = phrases.into_iter().filter_map(|phrase| Some((phrase.text, phrase.filter?))).collect();
         assert!(filters.len() >= 4);
         for (text, search) in filters {
             assert_eq!(text.split(' ').next().unwrap(), rows(&mut session, table(search)).len().to_string(), "{text}");
@@ -104,8 +116,8 @@ fn calls_come_after_their_parents_and_fold() {
 #[test]
 fn a_what_if_is_shown_with_what_it_moves() {
     let call = format!("{CLASSIFY}/squash");
-    let what_if = Some(WhatIf { call: call.clone(), policy: Some(Policy::MultiDevice), device: None });
-    let (mut session, _) = showing(EXAMPLE, Scenario { what_if, ..Scenario::default() });
+    let options = PlaceOptions { call: Some(call.clone()), policy: Some("multi_device".into()), ..Default::default() };
+    let (mut session, _) = showing(EXAMPLE, Scenario { options, ..Scenario::default() });
     let tanh =
         |lines: Vec<Line>| lines.into_iter().find(|line| line.key == Some(format!("{call}/Tanh"))).unwrap().fields;
     assert_eq!(tanh(rows(&mut session, Table::Moved(Change::WhatIf)))[1..3], [device("GPU", 1), device("CPU", 0)]);
@@ -118,9 +130,9 @@ fn a_what_if_is_shown_with_what_it_moves() {
 
 #[test]
 fn a_scenario_that_cannot_be_played_leaves_the_placement_in_sight() {
-    let scenario = Scenario { inside: vec!["nowhere".into()], what_if: None, compare: Some("abacus".into()) };
+    let scenario = Scenario { inside: vec!["nowhere".into()], compare: Some("abacus".into()), ..Scenario::default() };
     let (_, overview) = showing(EXAMPLE, scenario);
-    assert_eq!((overview.summary.node_count, overview.refusals.len()), (91, 2));
+    assert_eq!((overview.summary.node_count, overview.notes.len()), (91, 2));
 }
 
 #[test]

@@ -1,39 +1,39 @@
-//! Queries about TPU slices and meshes: a layout, the shapes that fit, a sharding, and a replica assignment.
+//! How does a JAX mesh land on a machine? Without a shape: which shapes fit?
 
-mod answer;
-mod assign;
 mod lay;
+mod options;
 mod rank;
 mod refusal;
-mod shard;
-mod slice;
+mod report;
+mod summary;
 #[cfg(test)]
 mod tests;
+mod wanted;
 
-pub(crate) use answer::{Layout, MeshAnswer};
-pub(crate) use assign::AssignReplicas;
-pub(crate) use lay::LayMesh;
-pub(crate) use rank::{RankShapes, Ranking};
-pub(crate) use refusal::Refusal;
-pub(crate) use shard::{ShardArray, device_memory};
-pub(crate) use slice::{FindRoute, slice_of, slice_summary, topology_json};
-
-pub(crate) use crate::analysis::mesh::sharding::{Sharding, dtype_names};
-pub(crate) use crate::analysis::mesh::{AxisKind, AxisReport, Estimate, MeshAxis};
-
+pub use self::options::MeshOptions;
+pub(crate) use self::report::{Axis, Mesh, MeshLayout, MeshReport, MeshShapes};
+use super::topology::slice_of;
+use super::{Question, Session};
+pub(crate) use crate::analysis::collectives::LinkLoad;
 use crate::analysis::mesh::plain::PlainDevices;
-use crate::base::diagnostic::{Diagnostic, Result};
+pub(crate) use crate::analysis::mesh::sharding::Sharding;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use crate::analysis::mesh::sharding::dtype_names;
+pub(crate) use crate::analysis::mesh::{AxisReport, link_loads, mesh_index};
+use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::list;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{Generation, TpuTopology};
 
-queries!(Mesh: LayMesh, RankShapes, ShardArray, AssignReplicas, FindRoute);
+impl<'a> Question<'a> for MeshOptions {
+    type Input = &'a Snapshot;
+    type Report = MeshReport;
 
-/// As much of a machine as these queries read. It leaves out a pod's thousands of hosts.
-pub(crate) fn machine_of(snapshot: &Snapshot) -> Snapshot {
-    match &snapshot.tpu {
-        Some(tpu) => Snapshot { title: snapshot.title.clone(), tpu: Some(tpu.clone()), ..Snapshot::default() },
-        None => snapshot.clone(),
+    fn answer(&self, machine: &Snapshot, _: &mut Session) -> Result<MeshReport> {
+        Ok(match &self.shape {
+            Some(shape) => MeshReport::Laid(Box::new(lay::lay(shape, self, machine)?)),
+            None => MeshReport::Ranked(rank::rank(self, machine)?),
+        })
     }
 }
 
@@ -52,7 +52,7 @@ impl<'a> Target<'a> {
                     "unknown_generation",
                     "JAX's layout depends on the TPU generation, which this listing does not tell",
                 )
-                .hint(format!("give it with `--generation`: {}", list(Generation::ALL, "or")))
+                .hint_naming(&format!("set {{}} to {}", list(Generation::ALL, "or")), &[option("generation")])
                 .hint("`jax.devices()[0].device_kind` prints it")
             });
         }
@@ -62,5 +62,15 @@ impl<'a> Target<'a> {
             return Err(problem.hint("give a listing of devices, or a name such as `v5p-128` or `dgx-h100`"));
         }
         Ok(Self::Plain(plain))
+    }
+
+    /// What a program may use on the smallest device, if that is known for all of them.
+    fn device_memory(&self) -> Option<u64> {
+        match self {
+            Self::Tpu(topology, _) => topology.usable_memory_bytes(),
+            Self::Plain(plain) => {
+                plain.devices.iter().map(|(_, it)| it.usable_memory_bytes.or(it.memory_bytes)).min()?
+            }
+        }
     }
 }

@@ -1,24 +1,12 @@
 //! Turns JAX's refusal of a mesh into something to do next.
 
-use serde::{Deserialize, Serialize};
-
-use super::MeshAxis;
-use super::lay::Wanted;
+use super::report::MeshLayout;
+use super::wanted::Wanted;
 use crate::analysis::mesh::jax::{Devices, Flags};
-use crate::analysis::mesh::nearest;
-use crate::base::diagnostic::Diagnostic;
+use crate::analysis::mesh::{MeshAxis, nearest};
+use crate::base::diagnostic::{Diagnostic, option};
 use crate::base::wording::list;
 use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Refusal {
-    pub problem: Diagnostic,
-    /// Shapes that JAX takes, nearest first, written as the query's was.
-    pub nearest: Vec<String>,
-    /// The DCN shape that those need, where it is not the query's.
-    pub dcn_shape: Option<String>,
-    pub fits_if_split: bool,
-}
 
 /// The devices of one part of a hybrid mesh, or of the whole of any other.
 struct Part<'a> {
@@ -27,64 +15,67 @@ struct Part<'a> {
     accepts: &'a dyn Fn(&[u32]) -> bool,
 }
 
-impl Refusal {
-    pub(super) fn on_tpu(
-        problem: Diagnostic,
-        wanted: &Wanted,
-        slices: &[Vec<TpuDevice>],
-        generation: Generation,
-    ) -> Self {
-        let slice = Devices::new(&slices[0], generation);
-        let flags =
-            Flags { contiguous_submeshes: wanted.flags.contiguous_submeshes && slices.len() == 1, ..wanted.flags };
-        let part = Part {
-            count: slice.count(),
-            physical_shape: slice.physical_shape(),
-            accepts: &|shape| slice.accepts(shape, flags),
-        };
-        let mut refusal = Self::new(problem, wanted, &part, slices.len());
-        let needed = wanted.shape.nearest_sizes(slice.count()).into_iter().fold(1, u64::saturating_mul);
-        let hint = match refusal.problem.kind.as_str() {
-            "mesh_needs_split" | "mesh_spans_slices" | "mesh_not_cuboid" if !wanted.optimize => {
-                Some("`--optimize` lays out this very shape, and gives the Python for it".to_owned())
+pub(super) fn on_tpu(
+    problem: Diagnostic,
+    wanted: &Wanted,
+    slices: &[Vec<TpuDevice>],
+    generation: Generation,
+) -> MeshLayout {
+    let slice = Devices::new(&slices[0], generation);
+    let flags = Flags { contiguous_submeshes: wanted.flags.contiguous_submeshes && slices.len() == 1, ..wanted.flags };
+    let accepts = &|shape: &[u32]| slice.accepts(shape, flags);
+    let part = Part { count: slice.count(), physical_shape: slice.physical_shape(), accepts };
+    let mut refusal = with_nearest(problem, wanted, &part, slices.len());
+    let offers_search = refusal.is_refused_for_wiring() && !wanted.options.optimize;
+    let needed = wanted.shape.nearest_sizes(slice.count()).into_iter().fold(1, u64::saturating_mul);
+    let sold = TpuTopology::sold_with(generation, needed).filter(|_| refusal.nearest_dcn_shape.is_none());
+    let counts_cores = matches!(generation, Generation::V4 | Generation::V5p) && needed == 2 * slice.count() as u64;
+    refusal.error = refusal.error.map(|mut problem| {
+        match &*problem.kind {
+            "mesh_needs_split" => {
+                problem = problem.hint_naming("{} lets JAX split them here", &[option("split_physical_axes")])
             }
-            "mesh_device_count" if refusal.dcn_shape.is_none() => TpuTopology::sold_with(generation, needed)
-                .map(|name| format!("this shape has the size of the slice `{name}`")),
-            "mesh_slice_count" if slices.len() == 1 => Some("give the number of slices with `--slices`".to_owned()),
-            _ => None,
-        };
-        refusal.problem.hints.extend(hint);
-        let is_megacore = matches!(generation, Generation::V4 | Generation::V5p);
-        if is_megacore && refusal.problem.kind == "mesh_device_count" && needed == 2 * slice.count() as u64 {
-            let hint = "the number in a name like `v4-8` counts cores, and JAX makes one device of a chip's two";
-            refusal.problem.hints.push(hint.to_owned());
+            "mesh_slice_count" if slices.len() == 1 => {
+                problem = problem.hint_naming("give the number of slices with {}", &[option("slices")]);
+            }
+            "mesh_device_count" => {
+                let cores = "the number in a name like `v4-8` counts cores, and JAX makes one device of a chip's two";
+                problem.hints.extend(sold.map(|name| format!("this shape has the size of the slice `{name}`")));
+                problem.hints.extend(counts_cores.then(|| cores.to_owned()));
+            }
+            _ => {}
         }
-        refusal
-    }
+        let search = "{} lays out this very shape, and gives the Python for it";
+        if offers_search { problem.hint_naming(search, &[option("optimize")]) } else { problem }
+    });
+    refusal
+}
 
-    pub(super) fn in_device_order(problem: Diagnostic, wanted: &Wanted, hosts: &[usize]) -> Self {
-        let (count, parts) = if wanted.dcn.is_some() { (hosts[0], hosts.len()) } else { (hosts.iter().sum(), 1) };
-        Self::new(problem, wanted, &Part { count, physical_shape: &[], accepts: &|_| true }, parts)
-    }
+pub(super) fn in_device_order(problem: Diagnostic, wanted: &Wanted, hosts: &[usize]) -> MeshLayout {
+    let (count, parts) = if wanted.dcn.is_some() { (hosts[0], hosts.len()) } else { (hosts.iter().sum(), 1) };
+    with_nearest(problem, wanted, &Part { count, physical_shape: &[], accepts: &|_| true }, parts)
+}
 
-    fn new(mut problem: Diagnostic, wanted: &Wanted, part: &Part, parts: usize) -> Self {
-        let (sizes, dcn) = divide(wanted, part.count, parts);
-        let nearest = match problem.kind.as_str() {
-            "mesh_uneven_slices" => Vec::new(),
-            _ => nearest::shapes(&sizes, part.count as u32, part.physical_shape, part.accepts),
+fn with_nearest(mut problem: Diagnostic, wanted: &Wanted, part: &Part, parts: usize) -> MeshLayout {
+    let (sizes, dcn) = divide(wanted, part.count, parts);
+    let nearest = match problem.kind.as_str() {
+        "mesh_uneven_slices" => Vec::new(),
+        _ => nearest::shapes(&sizes, part.count as u32, part.physical_shape, part.accepts),
+    };
+    let nearest: Vec<String> = nearest.iter().map(|sizes| wanted.shape.spell(sizes)).collect();
+    let nearest_dcn_shape = dcn.map(|dcn| wanted.shape.spell(&dcn));
+    if !nearest.is_empty() {
+        let lead =
+            if nearest.len() == 1 { "the nearest shape that fits is" } else { "the nearest shapes that fit are" };
+        let hint = format!("{lead} {}", list(nearest.iter().map(|shape| format!("`{shape}`")), "or"));
+        problem = match &nearest_dcn_shape {
+            Some(dcn) => problem.hint_naming(&(hint + " for each slice, with {}"), &[option("dcn_shape").set_to(dcn)]),
+            None => problem.hint(hint),
         };
-        let nearest: Vec<String> = nearest.iter().map(|sizes| wanted.shape.spell(sizes)).collect();
-        let dcn_shape = dcn.map(|dcn| wanted.shape.spell(&dcn));
-        if !nearest.is_empty() {
-            let shapes = list(nearest.iter().map(|shape| format!("`{shape}`")), "or");
-            let with =
-                dcn_shape.as_ref().map(|dcn| format!(" for each slice, with `--dcn-shape {dcn}`")).unwrap_or_default();
-            let lead =
-                if nearest.len() == 1 { "the nearest shape that fits is" } else { "the nearest shapes that fit are" };
-            problem.hints.insert(0, format!("{lead} {shapes}{with}"));
-        }
-        Self { fits_if_split: problem.kind == "mesh_needs_split", problem, nearest, dcn_shape }
+        // It is the best hint, so it goes first.
+        problem.hints.rotate_right(1);
     }
+    MeshLayout { error: Some(problem), nearest_shapes: Some(nearest), nearest_dcn_shape, ..MeshLayout::default() }
 }
 
 /// The sizes that were meant for one part, and a DCN shape if the query lacks one that fits.

@@ -1,5 +1,6 @@
 //! The check that ops stay on a kind of device, for CI.
 
+use super::options::PlaceOptions;
 use crate::analysis::placement::{NodeId, Placement};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, number, quoted};
@@ -16,13 +17,14 @@ pub(crate) struct Expectation {
 
 impl Expectation {
     /// An entry of `allow` is an op or a node's name, and `*` in it stands for any text.
-    pub(super) fn check(placement: &Placement, device: &str, allow: &[String]) -> Result<Self> {
+    pub(in crate::api) fn check(placement: &Placement, options: &PlaceOptions) -> Result<Option<Self>> {
+        let PlaceOptions { expect_on: Some(device), allow, .. } = options else { return Ok(None) };
         let wanted = placement.parse_device(device)?;
         let fits: Vec<_> = placement.devices().iter().map(|found| wanted.selects(found)).collect();
         // A machine with no GPU at all fails the expectation, but an id that it lacks is a slip.
         if wanted.id.is_some() && !fits.contains(&true) {
             let problem = Diagnostic::error("usage", format!("the machine has no device {}", quoted(device)));
-            return Err(problem.hint("name one that `devices` lists, or a type alone, such as `--expect-on GPU`"));
+            return Err(problem.hint("name one that it has, or a type alone, such as `GPU`"));
         }
         let allow: Vec<_> = allow.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty()).collect();
         let (mut used, mut offenders, mut allowed) = (vec![false; allow.len()], Vec::new(), 0);
@@ -38,7 +40,7 @@ impl Expectation {
             if excused { allowed += 1 } else { offenders.push(node) }
         }
         let unused = allow.iter().zip(used).filter(|(_, used)| !used).map(|(entry, _)| (*entry).to_owned()).collect();
-        Ok(Self { device: device.to_owned(), offenders, allowed, unused })
+        Ok(Some(Self { device: device.clone(), offenders, allowed, unused }))
     }
 
     pub(crate) fn is_met(&self) -> bool {

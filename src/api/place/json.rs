@@ -1,49 +1,172 @@
-//! A report as JSON. Long lists are made one item at a time, so a million nodes are never in memory as text.
+//! The JSON of a placement. Long lists are made one item at a time, so a million nodes are never in memory as text.
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Value, json};
+use std::borrow::Cow;
 
-use super::{Change, Expectation, Report};
-use crate::analysis::placement::{CallId, NodeId, Placement, ReasonGroup, Route, Transfer};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Serialize, Serializer};
+
+use super::expectation::Expectation;
+use super::report::{Change, PlaceReport};
+use crate::analysis::placement::{self, CallId, CallInfo, NodeId, Problem, Reason, ReasonGroup, Role, Step, Transfer};
 
 /// How many copies of each route a summary lists.
 const SUMMARY_COPIES: usize = 10;
 
-/// A list of so many items, and how to make each.
-struct List<'a, T>(usize, &'a dyn Fn(usize) -> T);
-
-impl<T: Serialize> Serialize for List<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq((0..self.0).map(self.1))
-    }
+#[derive(Serialize, JsonSchema)]
+struct Placement<'a> {
+    ok: bool,
+    headline: &'a str,
+    /// What was placed.
+    entry: &'a str,
+    default_device: Option<&'a str>,
+    counts: Counts<'a>,
+    unplaced: u32,
+    cpu_ops: Vec<CpuOps<'a>>,
+    /// The first is the one at which TensorFlow stops.
+    errors: &'a [Problem],
+    warnings: &'a [Problem],
+    transfers: Vec<Transfers<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explain: Option<&'a [Step]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compare: Option<Comparison<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expect_on: Option<Expected<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call: Option<CallWithNodes<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    what_if: Option<Comparison<'a>>,
+    /// The body of `call`, if it was not inlined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<&'a PlaceReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<List<'a, PlacedNode<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calls: Option<List<'a, CallInfo>>,
 }
 
-#[derive(serde::Serialize)]
-struct Node<'a> {
+#[derive(Serialize, JsonSchema)]
+struct PlacedNode<'a> {
     name: String,
     op: &'a str,
     device: Option<&'a str>,
-    reason: &'static str,
+    reason: Reason,
     why: String,
     #[serde(skip_serializing_if = "str::is_empty")]
     written_request: &'a str,
+    /// After the callers' policies.
     #[serde(skip_serializing_if = "str::is_empty")]
     request: &'a str,
-    /// Its place in `calls`.
+    /// An index into `calls`.
     #[serde(skip_serializing_if = "Option::is_none")]
     call: Option<CallId>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    role: Option<&'static str>,
+    role: Option<Role>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CpuOps<'a> {
+    reason: Reason,
+    count: u32,
+    ops: Counts<'a>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Transfers<'a> {
+    from: &'a str,
+    to: &'a str,
+    count: usize,
+    bytes: u64,
+    r#unsized: u32,
+    copies: List<'a, Copy<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Copy<'a> {
+    source: String,
+    output: u32,
+    target: String,
+    from: &'a str,
+    to: &'a str,
+    r#type: String,
+    bytes: Option<u64>,
+    /// False where an unknown dimension was counted as 1.
+    exact: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Comparison<'a> {
+    ok: bool,
+    headline: &'a str,
+    counts: Counts<'a>,
+    moved: List<'a, Moved<'a>>,
+    added: List<'a, PlacedNode<'a>>,
+    new_copies: List<'a, Copy<'a>>,
+    gone_copies: u32,
+    new_errors: &'a [Problem],
+    fixed_errors: &'a [Problem],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Moved<'a> {
+    name: String,
+    op: &'a str,
+    from: Option<&'a str>,
+    to: Option<&'a str>,
+    reason: Reason,
+    why: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Expected<'a> {
+    met: bool,
+    device: &'a str,
+    offenders: List<'a, PlacedNode<'a>>,
+    allowed: u32,
+    unused: &'a [String],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CallWithNodes<'a> {
+    #[serde(flatten)]
+    call: CallInfo,
+    nodes: Vec<PlacedNode<'a>>,
+}
+
+/// An object of counts by name, in this order.
+#[derive(JsonSchema)]
+#[schemars(inline, with = "std::collections::BTreeMap<String, u32>")]
+struct Counts<'a>(Vec<(&'a str, u32)>);
+
+/// So many items, and how to make each.
+#[derive(JsonSchema)]
+#[schemars(inline, with = "Vec<T>")]
+struct List<'a, T>(usize, Box<dyn Fn(usize) -> T + 'a>);
+
+impl Serialize for Counts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+impl<T: Serialize> Serialize for List<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..self.0).map(&self.1))
+    }
+}
+
+fn list<'a, I: std::marker::Copy, T>(items: &'a [I], make: impl Fn(I) -> T + 'a) -> List<'a, T> {
+    List(items.len(), Box::new(move |index| make(items[index])))
 }
 
 /// A placement with its devices spelled out once.
 struct Named<'a> {
-    placement: &'a Placement,
+    placement: &'a placement::Placement,
     devices: Vec<String>,
 }
 
 impl<'a> Named<'a> {
-    fn new(placement: &'a Placement) -> Self {
+    fn new(placement: &'a placement::Placement) -> Self {
         Self { placement, devices: placement.devices().iter().map(ToString::to_string).collect() }
     }
 
@@ -51,132 +174,115 @@ impl<'a> Named<'a> {
         self.placement.device(node).map(|device| &*self.devices[device as usize])
     }
 
-    fn node(&self, node: NodeId) -> Node<'_> {
+    fn node(&self, node: NodeId) -> PlacedNode<'_> {
         let placement = self.placement;
-        Node {
+        PlacedNode {
             name: placement.name(node),
             op: placement.op(node),
             device: self.device(node),
-            reason: placement.reason(node).word(),
+            reason: placement.reason(node),
             why: placement.why(node),
             written_request: placement.written_request(node),
             request: placement.request(node),
             call: placement.call_of(node),
-            role: placement.call_of(node).map(|_| placement.role(node).word()),
+            role: placement.call_of(node).map(|_| placement.role(node)),
         }
     }
 
-    fn nodes(&self, nodes: &[NodeId]) -> Value {
-        nodes.iter().map(|&node| json!(self.node(node))).collect()
+    fn counts(&self, counts: &[u32]) -> Counts<'_> {
+        Counts(self.devices.iter().map(String::as_str).zip(counts.iter().copied()).collect())
     }
 
-    fn counts(&self, counts: &[u32]) -> Value {
-        self.devices.iter().zip(counts).map(|(device, &count)| (device.clone(), Value::from(count))).collect()
+    fn copy(&self, Transfer { source, output, target, bytes, exact }: Transfer) -> Copy<'_> {
+        let [from, to] = [source, target].map(|node| self.device(node).unwrap_or_default());
+        let r#type = self.placement.tensor_type(source, output);
+        let [source, target] = [source, target].map(|node| self.placement.name(node));
+        Copy { source, output, target, from, to, r#type, bytes, exact }
     }
 
-    fn copy(&self, copy: &Transfer) -> Value {
-        json!({
-            "source": self.placement.name(copy.source),
-            "output": copy.output,
-            "target": self.placement.name(copy.target),
-            "from": self.device(copy.source),
-            "to": self.device(copy.target),
-            "type": self.placement.tensor_type(copy.source, copy.output),
-            "bytes": copy.bytes,
-            "exact": copy.exact,
-        })
+    fn transfers(&self, most: usize) -> Vec<Transfers<'_>> {
+        let routes = self.placement.transfers().iter().map(|route| Transfers {
+            from: &self.devices[route.from as usize],
+            to: &self.devices[route.to as usize],
+            count: route.copies.len(),
+            bytes: route.bytes,
+            r#unsized: route.unsized_count,
+            copies: list(&route.copies[..most.min(route.copies.len())], |copy| self.copy(copy)),
+        });
+        routes.collect()
     }
 
-    fn route(&self, route: &Route, most: usize) -> Value {
-        json!({
-            "from": self.devices[route.from as usize],
-            "to": self.devices[route.to as usize],
-            "count": route.copies.len(),
-            "bytes": route.bytes,
-            "unsized": route.unsized_count,
-            "copies": route.copies.iter().take(most).map(|copy| self.copy(copy)).collect::<Value>(),
-        })
-    }
-
-    fn change(&self, Change { after, comparison }: &Change) -> Value {
-        let (named, summary) = (Named::new(after), after.summary());
-        let moved = |&(before, now): &(NodeId, NodeId)| {
-            json!({
-                "name": after.name(now),
-                "op": after.op(now),
-                "from": self.device(before),
-                "to": named.device(now),
-                "reason": after.reason(now).word(),
-                "why": after.why(now),
-            })
+    fn comparison(&'a self, (change, after): &'a (&Change, Named)) -> Comparison<'a> {
+        let (comparison, summary) = (&change.comparison, change.after.summary());
+        let moved = |(before, now)| {
+            let PlacedNode { name, op, device, reason, why, .. } = after.node(now);
+            Moved { name, op, from: self.device(before), to: device, reason, why }
         };
-        json!({
-            "ok": summary.ok,
-            "headline": comparison.headline,
-            "counts": named.counts(&summary.counts),
-            "moved": comparison.moved.iter().map(moved).collect::<Value>(),
-            "added": named.nodes(&comparison.added),
-            "new_copies": comparison.new_copies.iter().map(|copy| named.copy(copy)).collect::<Value>(),
-            "gone_copies": comparison.gone_copies,
-            "new_errors": comparison.new_errors,
-            "fixed_errors": comparison.fixed_errors,
-        })
+        Comparison {
+            ok: summary.ok,
+            headline: &comparison.headline,
+            counts: after.counts(&summary.counts),
+            moved: list(&comparison.moved, moved),
+            added: list(&comparison.added, |node| after.node(node)),
+            new_copies: list(&comparison.new_copies, |copy| after.copy(copy)),
+            gone_copies: comparison.gone_copies,
+            new_errors: &comparison.new_errors,
+            fixed_errors: &comparison.fixed_errors,
+        }
     }
 
-    fn expectation(&self, expectation: &Expectation) -> Value {
-        json!({
-            "met": expectation.is_met(),
-            "device": expectation.device,
-            "offenders": self.nodes(&expectation.offenders),
-            "allowed": expectation.allowed,
-            "unused": expectation.unused,
-        })
+    fn expected(&'a self, expectation: &'a Expectation) -> Expected<'a> {
+        let Expectation { device, offenders, allowed, unused } = expectation;
+        let offenders = list(offenders, |node| self.node(node));
+        Expected { met: expectation.is_met(), device, offenders, allowed: *allowed, unused }
     }
 }
 
-fn group(group: &ReasonGroup) -> Value {
-    let ops: Value = group.ops.iter().map(|(op, count)| (op.clone(), Value::from(*count))).collect();
-    json!({ "reason": group.reason.word(), "count": group.count, "ops": ops })
+fn cpu_ops(ReasonGroup { reason, count, ops }: &ReasonGroup) -> CpuOps<'_> {
+    CpuOps { reason: *reason, count: *count, ops: Counts(ops.iter().map(|(op, count)| (&**op, *count)).collect()) }
 }
 
-impl Serialize for Report {
+impl Serialize for PlaceReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { placement, summary, .. } = self;
-        let named = Named::new(placement);
-        let most_copies = if self.lists { usize::MAX } else { SUMMARY_COPIES };
-        let call = |call| {
-            let mut info = json!(placement.call(call));
-            info["nodes"] = named.nodes(&Vec::from_iter(placement.call_nodes(call)));
-            info
+        let Self { placement, summary, lists, .. } = self;
+        let named = &Named::new(placement);
+        let changes = [self.compared.as_ref().map(|(_, change)| change), self.what_if.as_ref()];
+        let changes = changes.map(|change| change.map(|change| (change, Named::new(&change.after))));
+        let [compare, what_if] = changes.each_ref().map(|change| change.as_ref().map(|it| named.comparison(it)));
+        let call = |call| CallWithNodes {
+            call: placement.call(call),
+            nodes: placement.call_nodes(call).map(|node| named.node(node)).collect(),
         };
-        let parts = [
-            ("ok", Some(summary.ok.into())),
-            ("headline", Some(summary.headline.as_str().into())),
-            ("entry", Some(summary.entry.as_str().into())),
-            ("default_device", Some(summary.default_device.map(|device| &*named.devices[device as usize]).into())),
-            ("counts", Some(named.counts(&summary.counts))),
-            ("unplaced", Some(summary.unplaced.into())),
-            ("cpu_ops", Some(summary.cpu_groups.iter().map(group).collect())),
-            ("errors", Some(json!(summary.errors))),
-            ("warnings", Some(json!(summary.warnings))),
-            ("transfers", Some(placement.transfers().iter().map(|route| named.route(route, most_copies)).collect())),
-            ("explain", self.chain.as_ref().map(|chain| json!(chain))),
-            ("compare", self.compared.as_ref().map(|change| named.change(change))),
-            ("expect_on", self.expectation.as_ref().map(|expectation| named.expectation(expectation))),
-            ("call", self.call.map(call)),
-            ("what_if", self.what_if.as_ref().map(|change| named.change(change))),
-        ];
-        let mut map = serializer.serialize_map(None)?;
-        for (key, value) in &parts {
-            value.iter().try_for_each(|value: &Value| map.serialize_entry(key, value))?;
-        }
-        if let Some(body) = &self.body {
-            map.serialize_entry("body", body)?;
-        }
-        if self.lists {
-            map.serialize_entry("nodes", &List(summary.node_count as usize, &|node| named.node(node as NodeId)))?;
-            map.serialize_entry("calls", &List(summary.call_count as usize, &|call| placement.call(call as CallId)))?;
-        }
-        map.end()
+        let json = Placement {
+            ok: summary.ok,
+            headline: &summary.headline,
+            entry: &summary.entry,
+            default_device: summary.default_device.map(|device| &*named.devices[device as usize]),
+            counts: named.counts(&summary.counts),
+            unplaced: summary.unplaced,
+            cpu_ops: summary.cpu_groups.iter().map(cpu_ops).collect(),
+            errors: &summary.errors,
+            warnings: &summary.warnings,
+            transfers: named.transfers(if *lists { usize::MAX } else { SUMMARY_COPIES }),
+            explain: self.chain.as_deref(),
+            compare,
+            expect_on: self.expectation.as_ref().map(|expectation| named.expected(expectation)),
+            call: self.call.map(call),
+            what_if,
+            body: self.body.as_deref(),
+            nodes: lists.then(|| List(summary.node_count as usize, Box::new(|node| named.node(node as NodeId)))),
+            calls: lists.then(|| List(summary.call_count as usize, Box::new(|call| placement.call(call as CallId)))),
+        };
+        json.serialize(serializer)
+    }
+}
+
+impl JsonSchema for PlaceReport {
+    fn schema_name() -> Cow<'static, str> {
+        Placement::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Placement::json_schema(generator)
     }
 }

@@ -1,11 +1,12 @@
 //! The `assign` command.
 
-use super::source::{self, SourceOptions};
-use super::{Terminal, Verdict};
-use crate::api::Session;
-use crate::api::mesh::AssignReplicas;
+use super::flags::Flags;
+use super::output::Output;
+use super::source::NamedSource;
+use super::terminal::{Terminal, Verdict};
+use crate::api::assign::AssignOptions;
+use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
-use crate::base::wording::joined;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,40 +18,14 @@ Examples:
 #[command(after_help = EXAMPLES)]
 #[group(skip)]
 pub(super) struct Args {
-    /// A slice such as v3-32, a serialized TopologyProto, `local`, or a listing (`-` for standard input)
-    source: String,
-    /// The block that one replica takes: chips along x, y and z, and cores of each
-    #[arg(long, value_name = "X,Y,Z,CORES", default_value = "1,1,1,1", allow_hyphen_values = true)]
-    computation_shape: String,
-    /// The number of replicas
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    replicas: u64,
     #[command(flatten)]
-    machine: SourceOptions,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    options: Flags<AssignOptions>,
+    #[command(flatten)]
+    source: NamedSource,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let machine = source::open(&args.source, &args.machine, session)?;
-    let query = AssignReplicas { machine, computation_shape: args.computation_shape, replicas: args.replicas };
-    let assignment = session.ask(query)?;
-    if args.json {
-        out.json(&assignment.json());
-    } else if let Some(problem) = &assignment.refusal {
-        out.headline(&assignment.summary);
-        out.diagnostic(problem);
-    } else {
-        out.headline(&assignment.summary);
-        out.blank();
-        let rows = assignment.replicas.iter().enumerate().flat_map(|(replica, cores)| {
-            cores.iter().enumerate().map(move |(logical, core)| {
-                let [chip, on_chip] = [joined(core.coords, ","), core.core_on_chip.to_string()];
-                vec![replica.to_string(), logical.to_string(), chip, on_chip, core.process_index.to_string()]
-            })
-        });
-        out.table(&[">replica", ">logical core", "chip", ">core", ">task"], rows);
-    }
-    Ok(Verdict::of(assignment.refusal.is_none()))
+    Ok(args.output.print(&api::run(&args.options.0?, args.source.open(session)?, session)?, out))
 }

@@ -2,53 +2,34 @@
 
 use std::path::PathBuf;
 
-use super::terminal::DIM;
-use super::{Terminal, Verdict, files};
-use crate::analysis::diagnose::{Diagnosis, Placed};
-use crate::api::Session;
-use crate::api::diagnose::{DiagnoseText, json};
+use super::files;
+use super::flags::Flags;
+use super::output::Output;
+use super::terminal::{Terminal, Verdict};
+use crate::api::diagnose::DiagnoseOptions;
+use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
-use crate::base::wording::number;
+
+const EXAMPLES: &str = "\
+Examples:
+  device-explorer diagnose train.log
+  python train.py 2>&1 | device-explorer diagnose -";
 
 /// Explain a TensorFlow or JAX error, or sum up a placement log
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 #[group(skip)]
-#[command(after_help = "Examples:
-  device-explorer diagnose train.log
-  python train.py 2>&1 | device-explorer diagnose -")]
 pub(super) struct Args {
     /// The error or log, as it was printed or pasted; `-` reads standard input
     file: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    options: Flags<DiagnoseOptions>,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let text = files::read(&args.file)?;
-    let diagnosis =
-        session.ask_with(DiagnoseText, vec![text]).map_err(|error| error.about(files::label(&args.file)))?;
-    if args.json {
-        out.json(&json(&diagnosis));
-    } else {
-        print(&diagnosis, out);
-    }
-    Ok(Verdict::of(true))
-}
-
-fn print(diagnosis: &Diagnosis, out: &mut Terminal) {
-    out.headline(&diagnosis.headline());
-    for finding in &diagnosis.findings {
-        out.blank();
-        out.diagnostic(&finding.diagnostic);
-        for (label, value) in &finding.details {
-            out.line(&format!("  {label}: {value}"));
-        }
-        out.styled(DIM, &format!("  at {}", finding.occurrences()));
-    }
-    if !diagnosis.placements.is_empty() {
-        out.blank();
-        let row = |on: &Placed| vec![on.device.label(), number(on.count), on.commonest_ops()];
-        out.table(&["device", ">ops", "commonest"], diagnosis.placements.iter().map(row));
-    }
+    let report = api::run(&args.options.0?, (*text).as_ref(), session);
+    Ok(args.output.print(&report.map_err(|problem| problem.about(files::label(&args.file)))?, out))
 }

@@ -4,9 +4,13 @@ mod assign;
 mod devices;
 mod diagnose;
 mod files;
+mod flags;
 mod links;
 mod mesh;
+mod model_path;
 mod name;
+mod output;
+mod picture;
 mod place;
 mod probe;
 mod progress;
@@ -21,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::terminal::Terminal;
+use self::terminal::{Terminal, Verdict};
 use crate::api::Session;
 use crate::base::diagnostic::Result;
 
@@ -69,19 +73,6 @@ enum Command {
     },
 }
 
-/// What a command found. Unusable input is an `Err` instead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
-    Answered,
-    CannotWork,
-}
-
-impl Verdict {
-    fn of(works: bool) -> Self {
-        if works { Self::Answered } else { Self::CannotWork }
-    }
-}
-
 /// The binary's entry point. Not part of the library's interface.
 pub fn main() -> ExitCode {
     if let Some(status) = crate::live::hardware::run_if_child() {
@@ -93,7 +84,7 @@ pub fn main() -> ExitCode {
         Ok(Verdict::Answered) => ExitCode::SUCCESS,
         Ok(Verdict::CannotWork) => ExitCode::from(1),
         Err(diagnostic) => {
-            terminal::complain(&diagnostic);
+            terminal::complain(&diagnostic.spelled(flags::spelling));
             ExitCode::from(2)
         }
     }
@@ -110,8 +101,7 @@ fn parse() -> Result<Command> {
 }
 
 fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {
-    // Freeing a graph of a million nodes takes time, and the process is about to end.
-    let session: &mut Session = Box::leak(Box::new(Session::new(progress::draw)));
+    let session = &mut Session::new(flags::spelling, progress::draw);
     match command {
         Command::Devices(args) => devices::run(args, session, out),
         Command::Links(args) => links::run(args, session, out),
@@ -120,10 +110,10 @@ fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {
         Command::Assign(args) => assign::run(args, session, out),
         Command::Place(args) => place::run(args, session, out),
         Command::Diagnose(args) => diagnose::run(args, session, out),
-        Command::Name(args) => name::run(&args, out),
+        Command::Name(args) => name::run(args, session, out),
         Command::Snapshot(args) => snapshot::run(args, session, out),
         Command::Probe(args) => probe::run(args, session, out),
-        Command::Serve(args) => serve::run(args, session, out),
+        Command::Serve(args) => serve::run(args, out),
         Command::Site(args) => site::run(&args, out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue};
 
-use super::place::model_path;
-use super::{Cli, Terminal, Verdict, files, terminal};
-use crate::analysis::model_file;
-use crate::api::Session;
+use super::{Cli, Terminal, Verdict, files, model_path, terminal};
+use crate::api::detect;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::quoted;
 use crate::live::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
@@ -48,7 +46,7 @@ pub(super) struct Args {
     hardware: hardware::Options,
 }
 
-pub(super) fn run(args: Args, _: &mut Session, out: &mut Terminal) -> Result<Verdict> {
+pub(super) fn run(args: Args, out: &mut Terminal) -> Result<Verdict> {
     let model = args.model.as_deref().map(read_model).transpose()?;
     let origins = args.allow_origin.iter().map(|site| AllowedOrigin::parse(site)).collect::<Result<_>>()?;
     let guard = Guard { token: token()?, origins };
@@ -91,7 +89,7 @@ fn read_model(path: &Path) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    let graph = model_file::open(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
+    let graph = detect::open_model(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
     let name = path
         .file_name()
         .filter(|&name| name != "-")

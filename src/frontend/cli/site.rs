@@ -25,9 +25,9 @@ pub(super) fn run(args: &Args, out: &mut Terminal) -> Result<Verdict> {
         fs::create_dir_all(folder).map_err(|error| files::unwritable(folder, &error))?;
         files::write(&path, &file.content)?;
     }
-    out.headline(&format!("Wrote {} to {}.", counted(page.len(), "file"), args.folder.display()));
+    out.styled(super::terminal::BOLD, &format!("Wrote {} to {}.", counted(page.len(), "file"), args.folder.display()));
     out.line("Serve the folder over HTTP and open index.html, or put this in a page beside it:");
-    out.blank();
+    out.line("");
     out.line(r#"  <script type="module" src="embed.js"></script>"#);
     out.line(r#"  <device-explorer source="v5p-128" view="topology"></device-explorer>"#);
     Ok(Verdict::Answered)

@@ -3,62 +3,98 @@
 use std::path::{Path, PathBuf};
 
 use super::files;
+use super::flags::Flags;
 use crate::api::Session;
-use crate::api::machine::OpenMachine;
+use crate::api::machine::{self, MachineOptions, Source};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::live::hardware;
-use crate::machine::presets;
 use crate::machine::snapshot::Snapshot;
 
 /// The flags that go with a SOURCE.
-#[derive(clap::Args, Clone, Default)]
-pub(super) struct SourceOptions {
-    /// The number of TPU slices
-    #[arg(long, value_name = "N")]
-    pub slices: Option<u32>,
-    /// The TPU generation, for a listing that does not tell it
-    #[arg(long, value_name = "NAME")]
-    pub generation: Option<String>,
+#[derive(clap::Args)]
+pub(super) struct SourceFlags {
+    #[command(flatten)]
+    options: Flags<MachineOptions>,
     /// Another listing of the same machine, or more saved hosts; may be repeated
     #[arg(long, value_name = "FILE")]
-    pub with: Vec<PathBuf>,
+    with: Vec<PathBuf>,
 }
 
-pub(super) fn open(source: &str, options: &SourceOptions, session: &mut Session) -> Result<Snapshot> {
-    open_with_hardware(source, options, &hardware::Options::default(), session)
+/// A SOURCE that must be named.
+#[derive(clap::Args)]
+pub(super) struct NamedSource {
+    /// A built-in name such as `v5p-128` or `dgx-h100`, a listing (`-` for standard input), or `local`
+    source: String,
+    #[command(flatten)]
+    flags: SourceFlags,
 }
 
-/// For a command with flags that say how to look at this machine.
-pub(super) fn open_with_hardware(
-    source: &str,
-    options: &SourceOptions,
-    hardware: &hardware::Options,
-    session: &mut Session,
-) -> Result<Snapshot> {
-    let query =
-        OpenMachine { slices: options.slices, generation: options.generation.clone(), ..OpenMachine::default() };
-    if source.eq_ignore_ascii_case("local") {
-        if !options.with.is_empty() {
-            let problem = Diagnostic::error("usage", "`local` cannot be combined with listings");
-            return Err(problem.hint("save it first: `device-explorer snapshot > machine.json`"));
+/// A SOURCE that is this machine unless another is named.
+#[derive(clap::Args)]
+pub(super) struct LocalSource {
+    /// A listing (`-` for standard input), `local`, or a built-in name such as `dgx-h100`, `v5e:4x4` or `gpu=2`
+    #[arg(default_value = "local")]
+    source: String,
+    #[command(flatten)]
+    flags: SourceFlags,
+    #[command(flatten)]
+    hardware: hardware::Options,
+}
+
+impl NamedSource {
+    pub(super) fn open(self, session: &Session) -> Result<&'static Snapshot> {
+        self.flags.open(&self.source, session)
+    }
+}
+
+impl SourceFlags {
+    pub(super) fn none() -> Self {
+        Self { options: Flags(Ok(MachineOptions::default())), with: Vec::new() }
+    }
+
+    pub(super) fn open(self, source: &str, session: &Session) -> Result<&'static Snapshot> {
+        LocalSource { source: source.to_owned(), flags: self, hardware: hardware::Options::default() }.open(session)
+    }
+}
+
+impl LocalSource {
+    /// The snapshot is never freed: for a pod's thousands of hosts, that takes longer than the answer.
+    pub(super) fn open(self, session: &Session) -> Result<&'static Snapshot> {
+        Ok(Box::leak(Box::new(self.read(session)?)))
+    }
+
+    fn read(self, session: &Session) -> Result<Snapshot> {
+        let Self { source, flags: SourceFlags { options, with }, hardware } = self;
+        let (options, path) = (options.0?, Path::new(&source));
+        let misuse = |message: &str, hint: &str| Err(Diagnostic::error("usage", message).hint(hint));
+        if source.eq_ignore_ascii_case("local") {
+            if !with.is_empty() {
+                return misuse(
+                    "`local` cannot be combined with listings",
+                    "save it first: `device-explorer snapshot > machine.json`",
+                );
+            }
+            return machine::open(Source::Live(hardware::local_snapshot(&hardware)?), &options, session);
+        } else if hardware.pjrt_plugin.is_some() || hardware.slice.is_some() {
+            return misuse(
+                "`--pjrt-plugin` and `--slice` are about this machine",
+                "give `local` as the source, or leave them out",
+            );
         }
-        return query.apply_to(hardware::local_snapshot(hardware)?);
+        // A folder of results is often named after the machine.
+        if source != "-" && (!path.exists() || path.is_dir()) {
+            let snapshot = machine::open(Source::Name(&source), &options, session)
+                .map_err(|problem| if problem.kind == "unknown_source" { not_found(path, problem) } else { problem })?;
+            if !with.is_empty() {
+                return misuse("a built-in machine cannot be combined with listings", "give the listings alone");
+            }
+            return Ok(snapshot);
+        }
+        let paths = [path].into_iter().chain(with.iter().map(PathBuf::as_path));
+        let files = paths.map(|path| Ok((files::label(path), files::read(path)?))).collect::<Result<Vec<_>>>()?;
+        let listings = Vec::from_iter(files.iter().map(|(label, bytes)| (&**label, (**bytes).as_ref())));
+        machine::open(Source::Listings(&listings), &options, session)
     }
-    if hardware.pjrt_plugin.is_some() || hardware.slice.is_some() {
-        let problem = Diagnostic::error("usage", "`--pjrt-plugin` and `--slice` are about this machine");
-        return Err(problem.hint("give `local` as the source, or leave them out"));
-    }
-    let path = Path::new(source);
-    // A folder of results is often named after the machine.
-    let is_file = source == "-" || (path.exists() && !path.is_dir());
-    let paths = Vec::from_iter(is_file.then_some(path).into_iter().chain(options.with.iter().map(PathBuf::as_path)));
-    let attachments = paths.iter().map(|path| files::read(path)).collect::<Result<_>>()?;
-    let name = (!is_file).then(|| source.to_owned());
-    let query = OpenMachine { name, files: paths.into_iter().map(files::label).collect(), ..query };
-    session.ask_with(query, attachments).map_err(|problem| match problem.kind.as_str() {
-        "unknown_source" => not_found(path, problem),
-        _ => problem,
-    })
 }
 
 /// Rewords the refusal of a built-in name for a place where it could also have been a file.
@@ -79,5 +115,5 @@ fn similar_file(path: &Path) -> Option<PathBuf> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let entries = folder.read_dir().ok()?.flatten().take(10_000).filter(|entry| entry.path().is_file());
     let names = Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
-    Some(path.with_file_name(presets::nearest(path.file_name()?.to_str()?, names.iter().map(String::as_str))?))
+    Some(path.with_file_name(machine::nearest(path.file_name()?.to_str()?, names.iter().map(String::as_str))?))
 }

@@ -4,7 +4,6 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use comfy_table::{CellAlignment, Table};
 use serde::Serialize;
 
 use super::progress;
@@ -13,6 +12,19 @@ use crate::base::wording::printable;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
+
+/// What a command found. Unusable input is an `Err` instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Answered,
+    CannotWork,
+}
+
+impl Verdict {
+    pub(super) fn of(works: bool) -> Self {
+        if works { Self::Answered } else { Self::CannotWork }
+    }
+}
 
 /// Remembers the first failed write and drops what follows, so that printing needs no `?`.
 pub(super) struct Terminal {
@@ -36,11 +48,6 @@ impl Terminal {
         });
     }
 
-    /// The answer, or a heading.
-    pub(super) fn headline(&mut self, text: &str) {
-        self.styled(BOLD, text);
-    }
-
     pub(super) fn line(&mut self, text: &str) {
         self.styled(Style::new(), text);
     }
@@ -50,34 +57,9 @@ impl Terminal {
         text.lines().for_each(|line| self.line(line));
     }
 
-    pub(super) fn blank(&mut self) {
-        self.line("");
-    }
-
     pub(super) fn styled(&mut self, style: Style, text: &str) {
         let style = if self.colour { style } else { Style::new() };
         self.write(|out| writeln!(out, "{style}{}{style:#}", printable(text)));
-    }
-
-    /// Aligned columns. A heading that starts with `>` makes its column right-aligned.
-    pub(super) fn table(&mut self, headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
-        let mut table = Table::new();
-        table.load_preset(comfy_table::presets::NOTHING);
-        table.set_header(headings.iter().map(|heading| printable(heading.trim_start_matches('>'))));
-        for row in rows {
-            table.add_row(row.iter().map(|cell| printable(cell)));
-        }
-        for (column, heading) in table.column_iter_mut().zip(headings) {
-            column.set_padding((0, 1));
-            if heading.starts_with('>') {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        // The preset draws no borders, so the padding is the only gap between columns.
-        table.column_iter_mut().skip(1).for_each(|column| _ = column.set_padding((1, 1)));
-        for (index, line) in table.lines().enumerate() {
-            self.styled(if index == 0 { DIM } else { Style::new() }, line.trim_end());
-        }
     }
 
     /// A diagnostic that is part of the answer.

@@ -1,15 +1,14 @@
-//! The Rust library's interface, which the JavaScript API wraps. It gives the command line's JSON, so the keys that
-//! programs rely on are the same everywhere and no model type is public.
+//! The Rust library's interface. It gives the reports as JSON, so that no model type is public.
 
 mod machine;
 mod model;
 
-pub use machine::{Machine, MachineOptions, MeshOptions};
-pub use model::{Model, PlaceOptions};
 use serde_json::Value;
 
-use crate::api::diagnose::{DiagnoseText, json};
-use crate::api::{Attachment, Session};
+pub use self::machine::Machine;
+pub use self::model::Model;
+use crate::api::diagnose::DiagnoseOptions;
+use crate::api::{self, Question, Session};
 use crate::base::diagnostic::Diagnostic;
 
 /// Finds the cause and the fixes of a pasted TensorFlow or JAX error, as `diagnose --json` does.
@@ -27,9 +26,10 @@ use crate::base::diagnostic::Diagnostic;
 /// # Ok::<(), device_explorer::Diagnostic>(())
 /// ```
 pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Value, Diagnostic> {
-    Ok(json(&Session::default().ask_with(DiagnoseText, vec![attachment(text.as_ref().to_vec())])?))
+    ask(&DiagnoseOptions {}, text.as_ref())
 }
 
-fn attachment(bytes: Vec<u8>) -> Attachment {
-    std::rc::Rc::new(bytes)
+fn ask<'a, Q: Question<'a>>(options: &Q, input: Q::Input) -> Result<Value, Diagnostic> {
+    let report = api::run(options, input, &mut Session::default())?;
+    serde_json::to_value(report).map_err(|error| Diagnostic::error("internal", error.to_string()))
 }

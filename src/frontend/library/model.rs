@@ -1,40 +1,25 @@
 //! Questions about a model.
 
-use serde_json::{Value, json};
+use std::rc::Rc;
 
-use super::{Machine, attachment};
-use crate::api::place::{ReportOptions, report};
-use crate::api::{Attachment, Session};
-use crate::base::diagnostic::Diagnostic;
+use crate::api::Attachment;
+#[cfg(not(target_arch = "wasm32"))]
+use {
+    super::Machine,
+    crate::api::place::{PlaceInput, PlaceOptions},
+    crate::base::diagnostic::Diagnostic,
+    serde_json::Value,
+};
 
 /// The bytes of a SavedModel (its `saved_model.pb` or a zip), a GraphDef or a MetaGraphDef; binary or text; gzipped or not.
 #[derive(Clone)]
+#[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "only the native library can place it"))]
 pub struct Model(Attachment);
-
-/// The flags of `place`, under the same names.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct PlaceOptions {
-    /// Place the function behind this signature. With none of the three choices, it is `serving_default` if there is one.
-    pub signature: Option<String>,
-    /// Place this library function, as a `tf.function` call does.
-    pub function: Option<String>,
-    /// Place the main graph, as a `Session` does.
-    pub main_graph: bool,
-    /// The device of a function's arguments and free nodes.
-    pub default_device: Option<String>,
-    /// Fail rather than move an op off the device that it asks for.
-    pub no_soft_placement: bool,
-    /// Leave out `nodes` and `calls`.
-    pub summary: bool,
-    /// Add the whole chain of reasons for this node.
-    pub explain: Option<String>,
-}
 
 impl Model {
     /// Takes the bytes as they are; they are read when the model is placed.
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
-        Self(attachment(bytes.into()))
+        Self(Rc::new(bytes.into()))
     }
 
     /// What `place --json` prints. A model that TensorFlow cannot place is an answer, with `"ok": false`.
@@ -60,24 +45,6 @@ impl Model {
     /// ```
     #[cfg(not(target_arch = "wasm32"))]
     pub fn place(&self, machine: &Machine, options: &PlaceOptions) -> Result<Value, Diagnostic> {
-        self.place_in(&mut Session::default(), machine, options.clone().into())
-    }
-
-    /// On wasm the session must have been given the registry.
-    pub(crate) fn place_in(
-        &self,
-        session: &mut Session,
-        machine: &Machine,
-        options: ReportOptions,
-    ) -> Result<Value, Diagnostic> {
-        Ok(json!(report(session, self.0.clone(), &machine.0, &options)?))
-    }
-}
-
-impl From<PlaceOptions> for ReportOptions {
-    fn from(options: PlaceOptions) -> Self {
-        let PlaceOptions { signature, function, main_graph, default_device, no_soft_placement, summary, explain } =
-            options;
-        Self { signature, function, main_graph, default_device, no_soft_placement, summary, explain, ..Self::default() }
+        super::ask(options, PlaceInput { model: self.0.clone(), machine: &machine.0, compare: None })
     }
 }

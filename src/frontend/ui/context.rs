@@ -6,14 +6,19 @@ use yew::prelude::*;
 
 use super::engine::Engine;
 use super::host::Host;
-use super::inputs::Input;
+use super::inputs::{Input, key_of_text};
 use super::live::Live;
+use super::options::spelling;
+use crate::api::options::Options;
+use crate::base::diagnostic::Result;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::Snapshot;
-use crate::view::link::Params;
+use crate::view::action::Action;
+use crate::view::link::{Params, key_of};
 
 /// The keys that say which machine is shown, or that mean something only on one machine.
-const MACHINE_KEYS: [&str; 8] = ["source", "listing", "slices", "generation", "device", "selected", "host", "best"];
+const MACHINE_KEYS: [&str; 10] =
+    ["source", "listing", "slices", "generation", "device", "selected", "host", "best", "gpu", "route"];
 
 #[derive(Clone)]
 pub(crate) struct Explorer {
@@ -68,6 +73,27 @@ impl Explorer {
         self.params.get(key)
     }
 
+    /// The options of a question, from the parameters that are named after them.
+    pub(crate) fn options<O: Options>(&self) -> Result<O> {
+        self.params.options().map_err(|problem| problem.spelled(spelling))
+    }
+
+    /// The text of an option, as it was given.
+    pub(crate) fn option(&self, name: &str) -> &str {
+        self.param(&key_of(name)).unwrap_or_default().trim()
+    }
+
+    /// Carries out an action as a step that Back undoes.
+    pub(crate) fn apply(&self, action: &Action) {
+        let is_new_machine = action.changes.iter().any(|(name, _)| ["source", "listing"].contains(name));
+        let mut edit = if is_new_machine { Edit::new_machine(&[]) } else { Edit::new(&[], false) };
+        edit.changes.extend(action.changes.iter().map(|(name, value)| match (*name, value) {
+            ("listing", Some(text)) => (key_of(name), Some(key_of_text("devices of the error", text.as_bytes()))),
+            _ => (key_of(name), value.clone()),
+        }));
+        self.edit.emit(edit);
+    }
+
     /// Changes parameters as a step that Back undoes. `None` removes a key.
     pub(crate) fn go(&self, changes: &[(&str, Option<&str>)]) {
         self.edit.emit(Edit::new(changes, false));
@@ -78,10 +104,11 @@ impl Explorer {
         self.edit.emit(Edit::new(changes, true));
     }
 
-    /// A callback that sets one parameter as a step; the empty string removes it.
-    pub(crate) fn setter(&self, key: &'static str) -> Callback<String> {
+    /// A callback that sets one option or other parameter as a step; the empty string removes it.
+    pub(crate) fn setter(&self, name: &str) -> Callback<String> {
+        let key = key_of(name);
         self.edit
-            .reform(move |value: String| Edit::new(&[(key, Some(&*value).filter(|value| !value.is_empty()))], false))
+            .reform(move |value: String| Edit::new(&[(&key, Some(&*value).filter(|value| !value.is_empty()))], false))
     }
 
     /// Shows another machine. `changes` sets `source` or `listing` (see `inputs::key_of_text`), and what else should change.

@@ -11,7 +11,7 @@ use yew::Callback;
 
 use super::browser;
 use super::host::Host;
-use crate::api::{Request, Response, Routed};
+use super::queries::{Request, Routed, garbled};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Progress;
 
@@ -41,7 +41,7 @@ impl Engine {
 
     /// The files are read in the worker, as the request's attachments.
     pub(crate) async fn ask_with<Q: Routed>(&self, query: Q, files: Vec<Blob>) -> Result<Q::Answer> {
-        Q::answer_from(self.send(query.into_request(), files).await?)
+        postcard::from_bytes(&self.send(query.into_request(), files).await?).map_err(garbled)?
     }
 
     /// Changes whenever the worker is replaced, after a cancel or a crash. What the old one kept is then gone.
@@ -63,10 +63,8 @@ impl Engine {
         watcher.emit(progress);
     }
 
-    async fn send(&self, request: Request, files: Vec<Blob>) -> Result<Response> {
-        let internal =
-            |error: postcard::Error| Diagnostic::error("internal", format!("a message was garbled: {error}"));
-        let request = postcard::to_allocvec(&request).map_err(internal)?;
+    async fn send(&self, request: Request, files: Vec<Blob>) -> Result<Vec<u8>> {
+        let request = postcard::to_allocvec(&request).map_err(garbled)?;
         let engine = self.clone();
         let on_progress = Closure::<dyn Fn(String, f64, Option<f64>)>::new(move |stage, done, total: Option<f64>| {
             engine.report(Some(Progress { stage, done: done as u64, total: total.map(|total| total as u64) }));
@@ -80,7 +78,7 @@ impl Engine {
             self.report(None);
         }
         match reply {
-            Ok(bytes) => postcard::from_bytes(&Uint8Array::unchecked_from_js(bytes).to_vec()).map_err(internal)?,
+            Ok(bytes) => Ok(Uint8Array::unchecked_from_js(bytes).to_vec()),
             Err(error) => {
                 shared.generation.set(self.generation().max(generation + 1));
                 Err(stopped(&error))

@@ -1,6 +1,6 @@
 //! Waiting for answers, and telling the element's `state` attribute about it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
@@ -9,8 +9,9 @@ use yew::prelude::*;
 
 use super::context::use_explorer;
 use super::host::Host;
-use crate::api::Routed;
+use super::queries::{AboutMachine, Json, Routed};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::machine::snapshot::Snapshot;
 
 /// An answer that may be on its way.
 pub(crate) struct Awaited<T> {
@@ -31,6 +32,38 @@ where
     use_task(query, move |query| Box::pin(async move { engine.ask(query).await }))
 }
 
+/// Asks the worker a question about the machine whenever that or the options change. `None` asks nothing.
+#[hook]
+pub(crate) fn use_report<Q, R>(options: Option<Result<Q>>) -> Awaited<R>
+where
+    Q: Clone + PartialEq + 'static,
+    R: serde::de::DeserializeOwned + 'static,
+    AboutMachine<Q>: Routed<Answer = Json>,
+{
+    let explorer = use_explorer();
+    use_task(options.map(|options| (Same(explorer.snapshot.clone()), options)), move |(Same(machine), options)| {
+        // Only a slice's topology is asked about, so a pod's thousands of hosts need not travel.
+        let slice = machine.tpu.clone().map(|tpu| Snapshot { tpu: Some(tpu), ..Snapshot::default() });
+        let machine = slice.unwrap_or_else(|| Snapshot::clone(&machine));
+        Box::pin(async move { explorer.engine.ask(AboutMachine(machine, options?)).await?.read() })
+    })
+}
+
+/// Equal only to a clone of itself, for keys that are too large to compare.
+pub(crate) struct Same<T>(pub Rc<T>);
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 /// Runs `start` whenever `key` changes, and drops the result of a run that a newer one has overtaken.
 /// The element is `loading` meanwhile.
 #[hook]
@@ -40,56 +73,36 @@ where
     T: 'static,
     F: FnOnce(K) -> LocalBoxFuture<'static, Result<T>> + 'static,
 {
-    // Numbering the runs keeps the generic part of this hook, and so the wasm, small.
-    let last = use_mut_ref(|| (None::<K>, Rc::new(Runs::default())));
-    let redraw = use_force_update();
-    let runs = last.borrow().1.clone();
-    if last.borrow().0 != key {
-        last.borrow_mut().0.clone_from(&key);
-        let task = key.map(start).map(|task| {
-            Box::pin(async move { task.await.map(|value| Rc::new(value) as Rc<dyn std::any::Any>) })
-                as LocalBoxFuture<_>
-        });
-        runs.start(task, redraw);
-    }
-    let pending = runs.pending.get();
-    use_status(if pending { Status::Loading } else { Status::Ready });
-    let value = runs.value.borrow().clone().and_then(|value| value.downcast().ok());
-    let error = runs.error.borrow().clone();
-    Awaited { value, error, pending }
-}
-
-#[derive(Default)]
-struct Runs {
-    latest: Cell<u32>,
-    pending: Cell<bool>,
-    value: RefCell<Option<Rc<dyn std::any::Any>>>,
-    error: RefCell<Option<Diagnostic>>,
-}
-
-impl Runs {
-    fn start(
-        self: &Rc<Self>,
-        task: Option<LocalBoxFuture<'static, Result<Rc<dyn std::any::Any>>>>,
-        redraw: UseForceUpdateHandle,
-    ) {
-        let (runs, run) = (self.clone(), self.latest.get() + 1);
-        self.latest.set(run);
-        self.pending.set(task.is_some());
-        self.error.take();
-        let Some(task) = task else { return drop(self.value.take()) };
-        wasm_bindgen_futures::spawn_local(async move {
-            let outcome = task.await;
-            if runs.latest.get() == run {
-                match outcome {
-                    Ok(value) => _ = runs.value.replace(Some(value)),
-                    Err(error) => _ = runs.error.replace(Some(error)),
+    let last = use_mut_ref(|| None::<K>);
+    let outcome = use_mut_ref(|| Awaited { value: None, error: None, pending: false });
+    let (latest, redraw) = (use_memo((), |()| Cell::new(0_u32)), use_force_update());
+    if *last.borrow() != key {
+        last.replace(key.clone());
+        latest.update(|run| run + 1);
+        let value = outcome.borrow().value.clone().filter(|_| key.is_some());
+        outcome.replace(Awaited { value, error: None, pending: key.is_some() });
+        if let Some(task) = key.map(start) {
+            let (outcome, run) = (outcome.clone(), latest.get());
+            wasm_bindgen_futures::spawn_local(async move {
+                let (value, error) =
+                    task.await.map_or_else(|error| (None, Some(error)), |it| (Some(Rc::new(it)), None));
+                if latest.get() == run {
+                    outcome.replace_with(|before| Awaited {
+                        value: value.or(before.value.take()),
+                        error,
+                        pending: false,
+                    });
+                    redraw.force_update();
                 }
-                runs.pending.set(false);
-                redraw.force_update();
-            }
-        });
+            });
+        }
     }
+    let (value, error, pending) = {
+        let now = outcome.borrow();
+        (now.value.clone(), now.error.clone(), now.pending)
+    };
+    use_status(if pending { Status::Loading } else { Status::Ready });
+    Awaited { value, error, pending }
 }
 
 /// The element's `state` is the highest of these that any part reports.

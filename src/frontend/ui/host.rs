@@ -26,5 +26,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn ask(this: &Host, request: Vec<u8>, files: Vec<web_sys::Blob>, on_progress: &Function) -> Promise;
     #[wasm_bindgen(method)]
+    pub fn warm(this: &Host);
+    #[wasm_bindgen(method)]
     pub fn cancel(this: &Host);
 }

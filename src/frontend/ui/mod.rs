@@ -7,6 +7,7 @@ mod browser;
 mod context;
 mod devices;
 mod diagnose;
+mod document;
 mod element;
 mod engine;
 mod gpu;
@@ -14,8 +15,10 @@ mod hooks;
 mod host;
 mod inputs;
 mod live;
+mod options;
 mod picture;
 mod placement;
+mod queries;
 mod shell;
 #[cfg(test)]
 mod testing;

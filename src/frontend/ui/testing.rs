@@ -93,7 +93,7 @@ fn host(root: &Element, assets: &[(&str, &[u8])]) -> Host {
     let make = Function::new_with_args(
         "root, handle, urls",
         "return {
-            standalone: false, navigate() {}, announceSelection() {}, cancel() {},
+            standalone: false, navigate() {}, announceSelection() {}, cancel() {}, warm() {},
             documentUrl: (url) => url, link: (fragment) => '#' + fragment,
             assetUrl: (path) => urls.get(path) ?? path,
             setState: (state) => root.setAttribute('state', state),

@@ -1,12 +1,14 @@
-//! The worker's side of the engine: postcard in, postcard out. `www/engine.js` carries the bytes.
+//! The worker's side of the engine: postcard in, postcard out. `www/lib/engine.js` carries the bytes.
 
 use std::rc::Rc;
 
 use js_sys::{Function, Uint8Array};
 use wasm_bindgen::prelude::*;
 
+use super::options::spelling;
+use super::queries::{Request, garbled};
 use crate::api::{Attachment, Session};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Result;
 
 #[wasm_bindgen]
 pub struct Handler(Session);
@@ -16,7 +18,7 @@ impl Handler {
     /// `on_progress` is called with a stage, a count and, if known, a total.
     #[wasm_bindgen(constructor)]
     pub fn new(on_progress: Function) -> Self {
-        Self(Session::new(move |progress| {
+        Self(Session::new(spelling, move |progress| {
             let total = progress.total.map(|total| total as f64);
             let _ = on_progress.call3(
                 &JsValue::NULL,
@@ -28,11 +30,9 @@ impl Handler {
     }
 
     pub fn handle(&mut self, request: &[u8], files: Vec<Uint8Array>) -> Vec<u8> {
-        let attachments = files.iter().map(|file| Rc::new(file.to_vec()) as Attachment).collect();
-        let response = postcard::from_bytes(request)
-            .map_err(|error| Diagnostic::error("internal", format!("the request cannot be decoded: {error}")))
-            .and_then(|request| self.0.handle(request, attachments));
-        postcard::to_allocvec(&response).unwrap_or_default()
+        let files = Vec::from_iter(files.iter().map(|file| Rc::new(file.to_vec()) as Attachment));
+        let answer = postcard::from_bytes(request).and_then(|request: Request| request.answer(&files, &mut self.0));
+        answer.or_else(|error| postcard::to_allocvec(&Result::<()>::Err(garbled(error)))).unwrap_or_default()
     }
 }
 

@@ -81,6 +81,6 @@ impl Worker {
             CRASHED => BackEndState::Crashed,
             _ => BackEndState::Failed,
         };
-        BackEnd::new(self.name(), state, failure.into_details().message)
+        BackEnd::new(self.name(), state, failure.message)
     }
 }

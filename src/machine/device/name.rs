@@ -3,14 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::quoted;
 
 /// `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
+#[schemars(inline)]
 pub(crate) struct DeviceName {
     pub job: Option<String>,
     pub replica: Option<i32>,
@@ -236,7 +238,7 @@ impl TryFrom<String> for DeviceName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|error: Diagnostic| error.into_details().message)
+        text.parse().map_err(|error: Diagnostic| error.message)
     }
 }
 

@@ -1,5 +1,8 @@
 //! The best-connected set of k GPUs.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::numbering::bus_order;
 use super::wiring::Wiring;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -12,15 +15,18 @@ const MAX_STEPS: u32 = 200_000;
 const DIGIT_BITS: usize = 15;
 const MAX_DIGIT: usize = 7;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct Best {
     /// Ordinals, in order.
     pub gpus: Vec<u32>,
     /// `None` if a link in the set is not known, or the set is one GPU.
+    #[serde(rename = "worst_class")]
     pub worst: Option<LinkClass>,
     /// False if the search stopped before it had ruled out every other set.
+    #[serde(rename = "proven")]
     pub is_proven: bool,
     /// The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order.
+    #[serde(rename = "cuda_visible_devices")]
     pub visible_devices: String,
 }
 
@@ -37,7 +43,7 @@ impl Wiring<'_> {
             let message = format!("cannot pick {size} of {}", counted(usable.len(), "usable GPU"));
             return Err(Diagnostic::error("best", message).hint("ask for at least 1, and no more than the host has"));
         } else if classes.is_empty() && (2..usable.len()).contains(&size) {
-            let hints = self.gap_note().map(|note| note.into_details().hints).unwrap_or_default();
+            let hints = self.gap_note().map(|note| note.hints).unwrap_or_default();
             return Err(
                 Diagnostic::error("best", "the source shows no links to choose GPUs by").amended(|it| it.hints = hints)
             );

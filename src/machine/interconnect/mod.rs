@@ -15,8 +15,6 @@ pub(crate) use bandwidth::pcie_bandwidth;
 pub(crate) use bandwidth::{nvlink_rate, pcie_generation};
 pub(crate) use best::Best;
 pub(crate) use describe::{Description, meaning};
-#[cfg(any(test, target_arch = "wasm32"))]
-pub(crate) use numbering::DeviceOrder;
 pub(crate) use numbering::{Numbering, Ordinal};
 pub(crate) use parts::{PartKind, Parts};
 pub(crate) use tree::derive;

@@ -59,8 +59,6 @@ pub(super) fn bus_order(wiring: &Wiring) -> (Vec<u32>, bool) {
 }
 
 impl Numbering {
-    pub(crate) const HEADINGS: [&str; 6] = ["nvidia-smi", "CUDA", "TensorFlow", "bus id", "UUID", "model"];
-
     /// `visible` is the value of `CUDA_VISIBLE_DEVICES`, or `None` if it is not set.
     pub(crate) fn of(wiring: &Wiring, visible: Option<&str>, order: DeviceOrder) -> Self {
         let gpus = &wiring.gpus;
@@ -78,7 +76,7 @@ impl Numbering {
                 "name an instance by its `MIG-…` UUID",
             );
         }
-        if gpus.iter().any(|gpu| gpu.usable_memory_bytes.is_some() && gpu.memory_bytes.is_none()) {
+        if is_numbered_by_framework(wiring) {
             let fact = "the first column is a framework's own numbering, which need not be nvidia-smi's";
             numbering.warn(fact, "add the output of `nvidia-smi`, and match the bus ids");
         }
@@ -149,20 +147,15 @@ impl Numbering {
         Some(DeviceName { device_type: Some("GPU".to_owned()), id: Some(ordinal as i32), ..DeviceName::default() })
     }
 
-    /// One GPU's cells under [`Self::HEADINGS`].
-    pub(crate) fn row(&self, wiring: &Wiring, gpu: usize) -> Vec<String> {
-        let device = wiring.gpus[gpu];
-        let known = |text: &Option<String>| text.clone().unwrap_or_else(|| "unknown".to_owned());
-        let cuda = match self.ordinals[gpu] {
-            Ordinal::Is(ordinal) => ordinal.to_string(),
-            Ordinal::Hidden => "hidden".to_owned(),
-            Ordinal::Unknown => "unknown".to_owned(),
-        };
-        // CUDA takes any start of a UUID that tells it from the others.
-        let uuid = device.uuid.as_ref().map(|uuid| uuid.chars().take(12).collect());
-        let name = self.tensorflow_name(gpu).map_or_else(|| cuda.clone(), |name| name.to_string());
-        vec![device.ordinal().to_string(), cuda, name, known(&device.bus_id), known(&uuid), known(&device.model)]
+    /// A warning if CUDA's order is unknown and the listing's numbers are nvidia-smi's, not a framework's own.
+    pub(crate) fn order_warning(wiring: &Wiring) -> Option<Diagnostic> {
+        let (sorted, doubt) = sorted_order(wiring, DeviceOrder::default());
+        doubt.filter(|_| sorted.contains(&None) && !is_numbered_by_framework(wiring))
     }
+}
+
+fn is_numbered_by_framework(wiring: &Wiring) -> bool {
+    wiring.gpus.iter().any(|gpu| gpu.usable_memory_bytes.is_some() && gpu.memory_bytes.is_none())
 }
 
 /// Each GPU's number before `CUDA_VISIBLE_DEVICES` applies, and why that is in doubt.

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::Ordinal::{Hidden, Is, Unknown};
+use super::numbering::DeviceOrder;
 use super::*;
 use crate::base::testing::cases;
 use crate::machine::device::DeviceName;

@@ -12,7 +12,7 @@ pub(super) const CONTRADICTION: &str = "contradiction";
 
 #[derive(Debug)]
 pub(super) struct Fault {
-    pub problem: Diagnostic,
+    pub problem: Box<Diagnostic>,
     /// The address of the piece of text at fault, from which the caller works out the line.
     address: usize,
 }
@@ -20,7 +20,7 @@ pub(super) struct Fault {
 impl Fault {
     /// `piece` is a slice of the text being read.
     pub(super) fn new(kind: &str, piece: &str, message: impl Into<String>) -> Self {
-        Self { problem: Diagnostic::error(kind, message), address: piece.as_ptr().addr() }
+        Self::at(piece, Diagnostic::error(kind, message))
     }
 
     pub(super) fn cut(piece: &str, detail: impl AsRef<str>) -> Self {
@@ -40,11 +40,11 @@ impl Fault {
     }
 
     pub(super) fn at(piece: &str, problem: Diagnostic) -> Self {
-        Self { problem, address: piece.as_ptr().addr() }
+        Self { problem: Box::new(problem), address: piece.as_ptr().addr() }
     }
 
     pub(super) fn hint(self, hint: &str) -> Self {
-        Self { problem: self.problem.hint(hint), ..self }
+        Self { problem: Box::new(self.problem.hint(hint)), ..self }
     }
 
     pub(super) fn offset_in(&self, text: &str) -> Option<usize> {
@@ -54,6 +54,6 @@ impl Fault {
 
 impl From<Diagnostic> for Fault {
     fn from(problem: Diagnostic) -> Self {
-        Self { problem, address: 0 }
+        Self { problem: Box::new(problem), address: 0 }
     }
 }

@@ -1,5 +1,6 @@
 //! What is measured on a live device. Nothing here is ever estimated or simulated.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -72,7 +73,7 @@ pub(crate) struct ProbeReport {
     pub measurements: Vec<Measurement>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Measurement {
     pub bytes: u64,
     /// Whether every buffer came back as it was sent.

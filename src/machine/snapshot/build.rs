@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Device, Host, Origin, Snapshot};
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::machine::device::DeviceName;
 use crate::machine::topology::{Generation, TpuTopology};
 
@@ -49,8 +49,10 @@ impl Snapshot {
         let hosts = members.chunk_by(|a, b| a.0 == b.0).map(host).collect();
         let notes = Vec::from_iter(model.is_none().then(|| {
             let message = "the listing does not tell the TPU generation, so memory and wrap-around links are unknown";
-            Diagnostic::note(UNKNOWN_GENERATION, message)
-                .hint("name it, as in `--generation v5e`; `jax.devices()[0].device_kind` tells it")
+            Diagnostic::note(UNKNOWN_GENERATION, message).hint_naming(
+                "name it, as in {}; `jax.devices()[0].device_kind` tells it",
+                &[option("generation").set_to("v5e")],
+            )
         }));
         Self { origin, hosts, tpu: Some(topology), notes, ..Self::default() }
     }
@@ -59,7 +61,7 @@ impl Snapshot {
     pub(crate) fn set_generation(&mut self, generation: Generation) -> Result<()> {
         if !self.devices().any(|device| device.name.has_type("TPU")) {
             let problem = Diagnostic::error("usage", "the source has no TPUs, so it has no TPU generation");
-            return Err(problem.hint("leave out `--generation`"));
+            return Err(problem.hint_naming("leave out {}", &[option("generation")]));
         }
         self.tpu = self.tpu.take().map(|tpu| tpu.with_generation(generation)).transpose()?;
         let per_chip = self.tpu.as_ref().map_or(generation.spec().devices_per_chip, |tpu| tpu.devices_per_chip);

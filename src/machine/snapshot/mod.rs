@@ -9,7 +9,10 @@ mod saved;
 mod wiring;
 
 pub(crate) use check::{MAX_DEVICES, MAX_MEMORY_BYTES, MAX_PARTS, MAX_WIRED_GPUS};
-pub(crate) use saved::{FORMAT, ascii_json};
+pub(crate) use saved::FORMAT;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use saved::ascii_json;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use wiring::{Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
 
@@ -33,7 +36,7 @@ pub(crate) struct Snapshot {
 }
 
 /// Where facts come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Origin {
     Measured,

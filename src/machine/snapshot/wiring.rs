@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
@@ -21,8 +22,9 @@ pub(crate) struct Link {
 }
 
 /// nvidia-smi's classes of path, and AMD's XGMI.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
+#[schemars(extend("tsType" = r#"`NV${number}` | `XGMI${number}` | "PIX" | "PXB" | "PHB" | "NODE" | "SYS""#))]
 pub(crate) enum LinkClass {
     NvLink(u32),
     Xgmi(u32),

@@ -12,10 +12,11 @@ pub(crate) use generation::Generation;
 pub(crate) use locate::HostLocation;
 #[cfg(test)]
 pub(crate) use name::aliases;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use torus::{Hop, Torus};
 
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{counted, joined, number};
 
 /// libtpu starts each slice's ids at a multiple of this, so no slice can have more devices.
@@ -39,7 +40,7 @@ pub(crate) struct TpuTopology {
     pub local_process: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct TpuDevice {
     pub id: u32,
     pub coords: [u32; 3],
@@ -82,7 +83,7 @@ impl TpuTopology {
     pub(crate) fn with_generation(mut self, generation: Generation) -> Result<Self> {
         if let Some(known) = self.generation.filter(|&known| known != generation) {
             let message = format!("the source is a {known} slice, not {generation}");
-            return Err(contradiction(message).hint("leave out `--generation`"));
+            return Err(contradiction(message).hint_naming("leave out {}", &[option("generation")]));
         }
         if self.devices_per_chip > generation.spec().tensor_cores {
             let cores = counted(generation.spec().tensor_cores, "core");
@@ -161,7 +162,7 @@ impl TpuTopology {
             Err(problem.hint("give sizes of 1 or more"))
         } else if per_slice > MAX_SLICE_DEVICES {
             Err(too_large("the slice goes", MAX_SLICE_DEVICES)
-                .hint("the largest pod is `tpu7x:16x24x24`; join pods with `--slices`"))
+                .hint_naming("the largest pod is `tpu7x:16x24x24`; join pods with {}", &[option("slices")]))
         } else if per_slice.saturating_mul(slices) > MAX_DEVICES {
             Err(too_large("the slices together go", MAX_DEVICES).hint("use fewer slices"))
         } else if slices.checked_add(1).and_then(|end| end.checked_mul(MAX_SLICE_DEVICES)).is_none() {

@@ -28,6 +28,11 @@ impl TpuTopology {
         })
     }
 
+    /// Such as `v5p:4x4x4`, or `2 slices of v5e:4x4`.
+    pub(crate) fn name_with_slices(&self) -> String {
+        if self.slices == 1 { self.name() } else { format!("{} slices of {}", self.slices, self.name()) }
+    }
+
     /// What to call it: `v5p:4x4x4`, or `4x4x4` while the generation is unknown.
     pub(crate) fn name(&self) -> String {
         let flat = self.bounds[2] == 1 && self.generation.is_none_or(|known| known.spec().pod_side.is_some());

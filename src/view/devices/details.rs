@@ -5,9 +5,7 @@ use crate::base::wording::{bytes, counted, joined, list, number};
 use crate::machine::platform::Facts;
 use crate::machine::snapshot::{Device, Host, PcieLink, Snapshot};
 use crate::machine::topology::{HostLocation, TpuDevice, TpuTopology};
-
-/// A value of `None` is unknown.
-pub(crate) type FactList = Vec<(&'static str, Option<String>)>;
+use crate::view::document::Fact;
 
 /// Keeps the facts that are known.
 fn known<const N: usize>(
@@ -24,7 +22,7 @@ fn listed(items: Vec<String>, separator: &str) -> Option<String> {
     (!items.is_empty()).then(|| items.join(separator))
 }
 
-pub(crate) fn device_facts(device: &Device, snapshot: &Snapshot) -> FactList {
+pub(crate) fn device_facts(device: &Device, snapshot: &Snapshot) -> Vec<Fact> {
     let text = |field: Field| field.value(device, snapshot).map(|value| value.text);
     let mut facts = vec![("Model", text(Field::Model)), ("Memory", text(Field::Memory))];
     facts.extend(known([("Usable memory", text(Field::Usable))]));
@@ -66,7 +64,7 @@ fn host_location(host: &HostLocation) -> String {
     format!("process {} at {}, with {}", host.id, coordinates(host.coords), counted(host.cores.len(), "device"))
 }
 
-pub(crate) fn host_facts(host: &Host) -> FactList {
+pub(crate) fn host_facts(host: &Host) -> Vec<Fact> {
     let nodes = host.numa_nodes.iter().map(|node| {
         let parts = [node.cpus.as_ref().map(|cpus| format!("CPUs {cpus}")), node.memory_bytes.map(bytes)];
         format!("{}: {}", node.id, listed(parts.into_iter().flatten().collect(), ", ").as_deref().unwrap_or("unknown"))
@@ -82,7 +80,7 @@ pub(crate) fn host_facts(host: &Host) -> FactList {
     .collect()
 }
 
-pub(crate) fn platform_facts(facts: &Facts) -> FactList {
+pub(crate) fn platform_facts(facts: &Facts) -> Vec<Fact> {
     let copy = |direct| if direct { "yes" } else { "no" }.to_owned();
     let reset = facts.last_reset.as_ref().map_or_else(
         || "none".to_owned(),
@@ -104,7 +102,7 @@ pub(crate) fn platform_facts(facts: &Facts) -> FactList {
     rows
 }
 
-pub(crate) fn slice_facts(tpu: &TpuTopology) -> FactList {
+pub(crate) fn slice_facts(tpu: &TpuTopology) -> Vec<Fact> {
     let chips_per_host = tpu.chips_per_host();
     vec![
         ("Chip version", tpu.generation.map(|generation| generation.kind().to_owned())),

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use crate::api::devices::Outlier;
 use crate::base::wording::{bytes, counted, joined};
-use crate::machine::cluster::Outlier;
 use crate::machine::snapshot::{Device, Host, Snapshot};
+use crate::view::table::Cell;
 
 /// Filters that are not searched for as text.
 pub(super) const PROBLEM: &str = "is:problem";
@@ -67,31 +68,26 @@ impl Field {
         Self::ALL.into_iter().filter(|&field| snapshot.devices().any(|device| tells(field, device))).collect()
     }
 
-    /// Its word in links, its title, and its least width in pixels.
+    /// Its word in links, its title as a table takes it, and its least width in pixels.
     pub(crate) fn column(self) -> (&'static str, &'static str, u32) {
         match self {
             Self::Device => ("device", "Device", 146),
             Self::Model => ("model", "Model", 190),
-            Self::Memory => ("memory", "Memory", 88),
-            Self::Usable => ("usable", "Usable", 84),
+            Self::Memory => ("memory", ">Memory", 88),
+            Self::Usable => ("usable", ">Usable", 84),
             Self::Capability => ("capability", "Compute", 84),
-            Self::CudaOrdinal => ("cuda", "CUDA id", 80),
-            Self::TpuId => ("tpu", "TPU id", 72),
+            Self::CudaOrdinal => ("cuda", ">CUDA id", 80),
+            Self::TpuId => ("tpu", ">TPU id", 72),
             Self::Chip => ("chip", "Chip, core", 110),
-            Self::Numa => ("numa", "NUMA", 68),
+            Self::Numa => ("numa", ">NUMA", 68),
             Self::Pcie => ("pcie", "PCIe", 88),
             Self::BusId => ("bus", "Bus id", 108),
             Self::Origin => ("origin", "Origin", 92),
         }
     }
 
-    /// Whether its number is the fact itself, rather than only a way to sort it.
-    pub(crate) fn is_numeric(self) -> bool {
-        matches!(self, Self::Memory | Self::Usable | Self::CudaOrdinal | Self::TpuId | Self::Numa)
-    }
-
     /// A CPU's compute capability is not unknown: it has none.
-    pub(crate) fn applies_to(self, device: &Device) -> bool {
+    pub(super) fn applies_to(self, device: &Device) -> bool {
         match self {
             Self::Capability | Self::CudaOrdinal => device.name.has_type("GPU"),
             Self::TpuId | Self::Chip => device.name.has_type("TPU"),
@@ -127,6 +123,17 @@ impl Field {
             }),
             Self::BusId => device.bus_id.as_deref().map(text),
             Self::Origin => Some(text(device.origin.word())),
+        }
+    }
+
+    pub(crate) fn cell(self, device: &Device, snapshot: &Snapshot) -> Cell {
+        match self.value(device, snapshot) {
+            Some(Value { number: Some(number), text }) if self.column().1.starts_with('>') => {
+                Cell::number(number as f64, text)
+            }
+            Some(value) => Cell::text(value.text),
+            None if self.applies_to(device) => Cell::unknown(),
+            None => Cell::default(),
         }
     }
 
@@ -173,7 +180,7 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
     let keeps = |index: usize, host: &Host, device: &Device| match &*filter {
         "" => true,
         PROBLEM => device.problem.is_some(),
-        DIFFERS => outliers.binary_search_by_key(&index, |outlier| outlier.host).is_ok(),
+        DIFFERS => outliers.binary_search_by_key(&index, |outlier| outlier.index).is_ok(),
         _ if is_type => device.device_type().eq_ignore_ascii_case(&filter),
         _ if is_host => names_host(host),
         _ => [&host.name, &device.model, &device.bus_id, &device.uuid, &Some(device.name.to_string())]

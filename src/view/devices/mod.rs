@@ -1,16 +1,16 @@
-//! What the Devices view says of a machine: its sentence, list, details and plots.
+//! What is said about a machine's devices: its sentence, list, details and plots.
 
 mod details;
+mod document;
 mod list;
 mod plot;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use details::{FactList, device_facts, host_facts, look_up, platform_facts, slice_facts};
-pub(crate) use list::{Field, Line, Value, host_summary, lines, narrow_link};
+pub(crate) use details::{device_facts, host_facts, look_up, platform_facts, slice_facts};
+pub(crate) use list::{Field, Line, host_summary, lines, narrow_link};
 pub(crate) use plot::{History, Plot, ProbePlots, Trace};
-pub(crate) use summary::{Phrase, sentence};
 
 use crate::machine::device::{DeviceName, ShortDevice};
 use crate::machine::snapshot::{Device, Host, Snapshot};

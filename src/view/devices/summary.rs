@@ -3,12 +3,7 @@
 use super::list::{DIFFERS, PROBLEM};
 use crate::base::wording::{bytes, counted};
 use crate::machine::snapshot::{Device, Origin, Snapshot};
-
-/// A piece of the sentence. One with a filter counts the devices that the filter keeps.
-pub(crate) struct Phrase {
-    pub text: String,
-    pub filter: Option<String>,
-}
+use crate::view::document::Phrase;
 
 /// The devices of one type. `model` and `memory_each` are set while all of them agree.
 struct Tally<'a> {
@@ -19,7 +14,7 @@ struct Tally<'a> {
     memory_in_all: Option<u64>,
 }
 
-pub(crate) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phrase> {
+pub(super) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phrase> {
     let mut phrases = Vec::new();
     let mut say = |text: String, filter: Option<&str>| phrases.push(Phrase { text, filter: filter.map(str::to_owned) });
     let tallies = tally(snapshot);
@@ -40,9 +35,9 @@ pub(crate) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phras
         [host] => host.name.clone().unwrap_or_else(|| "one host".to_owned()),
         hosts => counted(hosts.len(), "host"),
     };
-    say(format!(" on {place}. "), None);
+    say(format!(" on {place}."), None);
     if only_cpus && snapshot.origin == Origin::Measured {
-        say("No GPU or TPU was found. ".to_owned(), None);
+        say(" No GPU or TPU was found.".to_owned(), None);
     }
     let troubled = snapshot.devices().filter(|device| device.problem.is_some()).count();
     for (count, noun, verbs, rest, filter) in [
@@ -50,8 +45,9 @@ pub(crate) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phras
         (differing_hosts, "host", ["differs", "differ"], "from the rest", DIFFERS),
     ] {
         if count > 0 {
+            say(" ".to_owned(), None);
             say(counted(count, noun), Some(filter));
-            say(format!(" {} {rest}. ", verbs[usize::from(count > 1)]), None);
+            say(format!(" {} {rest}.", verbs[usize::from(count > 1)]), None);
         }
     }
     phrases

@@ -1,8 +1,9 @@
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
+use super::summary::sentence;
 use super::*;
-use crate::machine::cluster::Outlier;
+use crate::api::devices::Outlier;
 use crate::machine::platform::{ProbeSample, Utilisation};
 use crate::machine::snapshot::Origin;
 use crate::machine::topology::TpuTopology;
@@ -23,7 +24,7 @@ fn cluster(hosts: &[&[u64]]) -> Snapshot {
 }
 
 fn said(snapshot: &Snapshot, differing: usize) -> String {
-    sentence(snapshot, differing).into_iter().map(|phrase| phrase.text).collect::<String>().trim().to_owned()
+    sentence(snapshot, differing).into_iter().map(|phrase| phrase.text).collect()
 }
 
 fn listed(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sort: Option<(Field, bool)>) -> String {
@@ -52,7 +53,7 @@ fn each_number_in_the_sentence_filters_to_what_it_counts() {
     let mut snapshot = cluster(&[&[40], &[40]]);
     snapshot.hosts[0].devices[1].problem = Some("fell off the bus".into());
     snapshot.hosts[1].name = Some("GPU-node".into());
-    let outliers = [Outlier { host: 1, differences: Vec::new() }];
+    let outliers = [Outlier { index: 1, host: "GPU-node".into(), differences: Vec::new() }];
     let filters = sentence(&snapshot, 1).into_iter().filter_map(|phrase| phrase.filter);
     assert_eq!(
         Vec::from_iter(filters.map(|filter| listed(&snapshot, &outliers, &filter, None))),

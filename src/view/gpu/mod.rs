@@ -1,21 +1,12 @@
 //! The link matrix and the drawing of a GPU host.
 
+pub(crate) mod document;
 mod layout;
 mod machine;
 mod matrix;
 
 pub(crate) use machine::{machine_overlay, machine_picture};
 pub(crate) use matrix::{matrix_overlay, matrix_picture};
-
-use crate::base::diagnostic::Result;
-use crate::machine::interconnect::Wiring;
-use crate::machine::snapshot::Snapshot;
-use crate::view::scene::Scene;
-
-/// The drawing of one host, for a file.
-pub(crate) fn machine_scene(snapshot: &Snapshot, host: usize) -> Result<Scene> {
-    Ok(machine_picture(&Wiring::of(snapshot, host)?))
-}
 
 /// A target's id lists the positions of the GPUs that it stands for.
 pub(crate) fn target_id(gpus: &[usize]) -> String {
@@ -33,10 +24,11 @@ mod tests {
     use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+    use crate::machine::interconnect::Wiring;
     use crate::machine::interconnect::tests::from_matrix;
 
     fn legend(gpus: u32, classes: &str) -> String {
-        let scene = machine_scene(&from_matrix(gpus, classes, &[]), 0).unwrap();
+        let scene = machine_picture(&Wiring::of(&from_matrix(gpus, classes, &[]), 0).unwrap());
         scene.legend.iter().map(|entry| entry.label.as_str()).collect::<Vec<_>>().join("; ")
     }
 

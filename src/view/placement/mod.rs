@@ -1,8 +1,21 @@
-//! What the Placement and Calls views draw, as plain data: the graph picture and the answer sentences.
+//! What is said and drawn about a placement.
 
+#[cfg(any(target_arch = "wasm32", test))]
+mod calls;
+#[cfg(not(target_arch = "wasm32"))]
+#[warn(dead_code, unused_imports)]
+mod document;
+#[cfg(any(target_arch = "wasm32", test))]
 mod layers;
+#[cfg(any(target_arch = "wasm32", test))]
 mod picture;
 mod sentence;
+pub(crate) mod tables;
 
-pub(crate) use picture::{overlay, paint_of, scene, tally_text};
-pub(crate) use sentence::{Phrase, calls_sentence, placement_sentence, with_short_names};
+#[cfg(target_arch = "wasm32")]
+pub(crate) use picture::{overlay, paint_of, scene};
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use {
+    calls::{calls_sentence, with_short_names},
+    sentence::placement_sentence,
+};

@@ -1,7 +1,9 @@
 //! The picture of one level of the folded graph. A target's id is the index of its part.
 
 use super::layers::{Layout, lay_out};
-use crate::api::browse::{Level, Link, Part, PartKind, RUN_JOINT, Tally};
+use super::tables::tally_text;
+use crate::api::browse::{Level, Link, Part, PartKind, RUN_JOINT};
+use crate::api::place::lines::Tally;
 use crate::base::wording::{counted, joined, number};
 use crate::machine::device::DeviceName;
 use crate::view::scene::{
@@ -26,14 +28,6 @@ pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
 }
 
 /// `5 on GPU:0`, for each device.
-pub(crate) fn tally_text(tally: &Tally) -> Vec<String> {
-    let text = |(device, count): &(Option<DeviceName>, u32)| match device {
-        Some(device) => format!("{} on {}", number(*count), device.label()),
-        None => format!("{} without a device", number(*count)),
-    };
-    tally.iter().map(text).collect()
-}
-
 fn label_of(device: Option<&DeviceName>) -> String {
     device.map_or("no device".to_owned(), DeviceName::label)
 }

@@ -53,8 +53,6 @@ pub(crate) enum Swatch {
     Dashed(Paint),
     /// An arrow of the given width.
     Arrow(Paint, f32),
-    /// The whole of [`Paint::ramp`].
-    Ramp,
 }
 
 /// What a selection adds to a scene. It changes without the scene being built or drawn again.
@@ -182,12 +180,6 @@ impl Swatch {
                 vec![Mark::line(area.left(), area.right() - point(width, 0.0)).stroke(paint, width).arrow()]
             }
             Self::Dashed(paint) => vec![line.stroke(paint, 1.5).dashed()],
-            Self::Ramp => (0..11u8)
-                .map(f32::from)
-                .map(|step| {
-                    Mark::rect(Rect { x: at.x + 2.0 * step, width: 2.0, ..area }).fill(Paint::ramp(step / 10.0))
-                })
-                .collect(),
         }
     }
 }

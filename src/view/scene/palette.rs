@@ -38,7 +38,7 @@ impl Paint {
     pub(crate) const MUTED: Self = Self::new(0x59636f, 0x9ba5b3);
     pub(crate) const BORDER: Self = Self::new(0xd0d6de, 0x39414d);
     pub(crate) const ACCENT: Self = Self::new(0x0b62d6, 0x6cb0ff);
-    pub(crate) const WARNING: Self = Self::new(0x9a6200, 0xe8b04a);
+
     pub(crate) const DANGER: Self = Self::new(0xc4302b, 0xff8078);
     /// A CPU, a plain wire, or whatever has no category.
     pub(crate) const NEUTRAL: Self = Self::new(0x8a94a1, 0x7d8896);

@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use super::Arrangement;
-use crate::analysis::collectives::LinkLoad;
-use crate::analysis::mesh::link_loads;
-use crate::api::mesh::Sharding;
+use crate::api::mesh::{LinkLoad, Sharding, link_loads};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, number, quoted};
 use crate::machine::topology::{TpuDevice, TpuTopology};
@@ -117,7 +115,7 @@ impl<'a> Colours<'a> {
             Colouring::Host => Some(self.topology.devices[device].process_index as usize),
             Colouring::Axis(axis) => placed().map(|(mesh, position)| mesh.ring_number(position, *axis)),
             Colouring::Replica => placed().map(|(replicas, position)| replicas.along(position, 0)),
-            Colouring::Shard(sharding) => placed().map(|(_, position)| sharding.shard_at(position) as usize),
+            Colouring::Shard(sharding) => placed().map(|(_, position)| sharding.device_shards[position] as usize),
             Colouring::Load(_) => None,
         }
     }
@@ -143,7 +141,7 @@ impl<'a> Colours<'a> {
     pub(super) fn note(&self, device: usize) -> String {
         let placed = self.arrangement.and_then(|arrangement| Some((arrangement, arrangement.position(device)?)));
         match (self.colouring, placed) {
-            (Colouring::Shard(sharding), Some((_, position))) => format!("s{}", sharding.shard_at(position)),
+            (Colouring::Shard(sharding), Some((_, position))) => format!("s{}", sharding.device_shards[position]),
             (_, Some((mesh, position))) => mesh.index_text(position, mesh.axes.len()),
             (_, None) => String::new(),
         }

@@ -2,23 +2,13 @@
 
 use super::Arrangement;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::{bytes, counted, joined, list, number, quoted};
+use crate::base::wording::{bytes, joined, list, number, quoted};
 use crate::machine::topology::{TpuDevice, TpuTopology};
-
-/// A name and its value, which is `None` where it is not known.
-pub(crate) type Fact = (&'static str, Option<String>);
+use crate::view::document::Fact;
 
 const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
-/// Such as `v5p:4x4x4`, or `2 slices of v5e:4x4`.
-pub(crate) fn name(topology: &TpuTopology) -> String {
-    match topology.slices {
-        1 => topology.name(),
-        slices => format!("{} of {}", counted(slices, "slice"), topology.name()),
-    }
-}
-
-fn wrapped_axes(topology: &TpuTopology) -> Option<String> {
+pub(super) fn wrapped_axes(topology: &TpuTopology) -> Option<String> {
     let wrap = topology.wrap?;
     let axes = (0..3).filter(|&axis| wrap[axis]).map(|axis| AXIS_NAMES[axis]);
     Some(if wrap.contains(&true) { list(axes, "and") } else { "none".to_owned() })
@@ -26,14 +16,14 @@ fn wrapped_axes(topology: &TpuTopology) -> Option<String> {
 
 pub(crate) fn of_slice(topology: &TpuTopology) -> Vec<Fact> {
     let mut facts = vec![("Kind", topology.generation.map(|generation| generation.kind().to_owned()))];
-    facts.extend(topology.alias().map(|alias| ("Cloud type", Some(alias.to_owned()))));
+    facts.extend(topology.alias().map(|alias| ("Accelerator type", Some(alias.to_owned()))));
     facts.extend([
         ("Chips", Some(joined(topology.bounds, " × "))),
         ("Wrap-around", wrapped_axes(topology)),
         ("Hosts", Some(number(topology.host_count()))),
-        ("Chips a host", Some(format!("{} ({})", topology.chips_per_host(), joined(topology.host_bounds(), " × ")))),
-        ("Devices a chip", Some(number(topology.devices_per_chip))),
-        ("HBM a device", topology.memory_bytes().map(bytes)),
+        ("Chips per host", Some(format!("{} ({})", topology.chips_per_host(), joined(topology.host_bounds(), " × ")))),
+        ("Devices per chip", Some(number(topology.devices_per_chip))),
+        ("HBM per device", topology.memory_bytes().map(bytes)),
     ]);
     facts
 }
@@ -44,14 +34,20 @@ pub(crate) fn of_device(topology: &TpuTopology, device: &TpuDevice) -> Vec<Fact>
     let mut facts = vec![
         ("Id", Some(device.id.to_string())),
         // In a partial listing, the devices before it are not all known.
-        ("List position", topology.is_complete().then(|| topology.devices.iter().filter(earlier).count().to_string())),
+        (
+            "Index in jax.devices()",
+            topology.is_complete().then(|| topology.devices.iter().filter(earlier).count().to_string()),
+        ),
         ("Process", Some(device.process_index.to_string())),
         ("Coordinates", Some(place(device.coords))),
         ("Core", Some(device.core_on_chip.to_string())),
     ];
     facts.extend((topology.slices > 1).then(|| ("Slice", Some(device.slice_index.to_string()))));
-    facts.push(("Host at", host.as_ref().map(|host| place(host.coords))));
-    facts.push(("On its host", host.map(|host| shortened(host.cores.iter().map(|core| core.id.to_string()), ", "))));
+    facts.push(("Host coordinates", host.as_ref().map(|host| place(host.coords))));
+    facts.push((
+        "Devices of its host",
+        host.map(|host| shortened(host.cores.iter().map(|core| core.id.to_string()), ", ")),
+    ));
     facts
 }
 
@@ -112,7 +108,7 @@ pub(super) fn label(topology: &TpuTopology, arrangement: Option<&Arrangement>, i
     label
 }
 
-fn place(coords: [u32; 3]) -> String {
+pub(super) fn place(coords: [u32; 3]) -> String {
     format!("({})", joined(coords, ","))
 }
 

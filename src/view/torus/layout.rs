@@ -1,11 +1,12 @@
-//! The service's answers, as layouts to draw.
+//! Reports, as layouts to draw.
 
 use std::rc::Rc;
 
 use super::Arrangement;
-use crate::api::mesh::{AxisReport, MeshAnswer};
-use crate::base::wording::{counted, joined};
+use crate::api::mesh::Mesh;
+use crate::base::wording::counted;
 use crate::machine::topology::{TpuDevice, TpuTopology};
+use crate::view::mesh::score;
 
 pub(crate) struct Layout {
     pub name: &'static str,
@@ -16,15 +17,17 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// JAX's layout and the optimised one, as far as the answer has them and is about this topology.
-    pub(crate) fn of_mesh(topology: &TpuTopology, answer: &MeshAnswer) -> Rc<[Self]> {
+    pub(crate) fn of_mesh(topology: &TpuTopology, mesh: &Mesh) -> Rc<[Self]> {
         let layouts =
-            [("JAX", &answer.jax), ("Optimised", &answer.optimized)].into_iter().filter_map(|(name, layout)| {
-                let layout = layout.as_ref().filter(|layout| layout.device_ids.len() == topology.devices.len())?;
-                let axes = answer.axes.iter().map(|axis| (axis.name.clone(), axis.size as usize)).collect();
-                let (hops, loads) = Self::counts(&layout.axes);
-                let score = format!("by axis: max hops {hops} · max link load {loads}");
-                Some(Self { name, score, arrangement: Arrangement::new(topology, axes, &layout.device_ids)? })
-            });
+            mesh.layouts().into_iter().filter(|(_, layout)| layout.device_ids.len() == topology.devices.len());
+        let layouts = layouts.filter_map(|(name, layout)| {
+            let axes = layout.axes.iter().map(|axis| (axis.name.clone(), axis.size as usize)).collect();
+            Some(Self {
+                name,
+                score: score(&layout.axes),
+                arrangement: Arrangement::new(topology, axes, &layout.device_ids)?,
+            })
+        });
         layouts.collect()
     }
 
@@ -37,13 +40,5 @@ impl Layout {
             .map(|arrangement| Self { name: "TensorFlow", score, arrangement })
             .into_iter()
             .collect()
-    }
-
-    /// The longest route and the heaviest link of each axis, as two lists.
-    pub(crate) fn counts(axes: &[AxisReport]) -> (String, String) {
-        let listed = |count: fn(&AxisReport) -> Option<u32>| {
-            joined(axes.iter().map(|axis| count(axis).map_or("unknown".to_owned(), |count| count.to_string())), ", ")
-        };
-        (listed(|axis| axis.max_hops), listed(|axis| axis.max_link_load))
     }
 }

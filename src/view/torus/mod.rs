@@ -2,6 +2,7 @@
 
 mod arrangement;
 mod colouring;
+mod document;
 pub(crate) mod facts;
 mod grid;
 mod highlight;
@@ -68,7 +69,7 @@ struct Parts {
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) fn svg(
     topology: &TpuTopology,
-    mesh: Option<&crate::api::mesh::MeshAnswer>,
+    mesh: Option<&crate::api::mesh::Mesh>,
     colour_by: &str,
     in_3d: bool,
 ) -> crate::base::diagnostic::Result<String> {
@@ -157,7 +158,7 @@ impl Figure {
     }
 
     fn title(&self) -> String {
-        let name = facts::name(&self.topology);
+        let name = self.topology.name_with_slices();
         let Some(layout) = self.layouts.first() else { return name };
         format!(
             "{name} as {}",

@@ -1,6 +1,6 @@
 use super::*;
 use crate::api::Session;
-use crate::api::mesh::{LayMesh, MeshAnswer};
+use crate::api::mesh::{Mesh, MeshOptions, MeshReport};
 use crate::machine::snapshot::{Origin, Snapshot};
 use crate::view::scene::Shape;
 
@@ -8,12 +8,14 @@ fn topology(name: &str, slices: u32) -> TpuTopology {
     TpuTopology::from_name(name, slices).unwrap().unwrap()
 }
 
-fn mesh(topology: &TpuTopology, shape: &str, optimize: bool) -> MeshAnswer {
+fn mesh(topology: &TpuTopology, shape: &str, optimize: bool) -> Mesh {
     let machine = Snapshot::of_tpu(topology.clone(), Origin::Simulated);
-    Session::default().ask(LayMesh { machine, shape: shape.to_owned(), optimize, ..LayMesh::default() }).unwrap()
+    let options = MeshOptions { shape: Some(shape.to_owned()), optimize, ..MeshOptions::default() };
+    let Ok(MeshReport::Laid(mesh)) = crate::api::run(&options, &machine, &mut Session::default()) else { panic!() };
+    *mesh
 }
 
-fn draw(topology: TpuTopology, mesh: Option<&MeshAnswer>, colouring: Colouring, camera: Option<Camera>) -> Drawing {
+fn draw(topology: TpuTopology, mesh: Option<&Mesh>, colouring: Colouring, camera: Option<Camera>) -> Drawing {
     let layouts = mesh.map(|mesh| Layout::of_mesh(&topology, mesh)).unwrap_or_default();
     Figure { topology: Rc::new(topology), layouts, colouring, camera, stacked: false }.draw()
 }
@@ -53,13 +55,12 @@ fn only_axes_that_wrap_get_wrap_around_links() {
 #[test]
 fn a_ring_that_takes_the_long_way_stands_out() {
     let slice = topology("v5e:8x8", 1);
-    let long_steps = |answer: &MeshAnswer| {
+    let long_steps = |answer: &Mesh| {
         let scene = draw(slice.clone(), Some(answer), Colouring::Axis(0), None).scene;
         arrows(scene.marks(), sheet::long_step_paint(Paint::category(0)))
     };
-    let answer = mesh(&slice, "64", true);
-    assert_eq!(long_steps(&MeshAnswer { optimized: None, ..answer.clone() }), 8);
-    assert_eq!(long_steps(&MeshAnswer { jax: None, ..answer }), 0);
+    assert_eq!(long_steps(&mesh(&slice, "64", false)), 8);
+    assert_eq!(long_steps(&Mesh { jax: None, ..mesh(&slice, "64", true) }), 0);
 }
 
 #[test]
@@ -95,11 +96,10 @@ fn a_partial_listing_shows_its_gaps() {
 #[test]
 fn devices_and_routes_are_told_in_words() {
     let slice = topology("v5p:4x4x4", 1);
-    let found =
-        |text| facts::find(&slice, text).map(|device| device.id).map_err(|problem| problem.into_details().message);
+    let found = |text| facts::find(&slice, text).map(|device| device.id).map_err(|problem| problem.message);
     assert_eq!(["21", "(1, 1, 1)", "Host 1", "host 0,1,0"].map(found), [Ok(21), Ok(21), Ok(2), Ok(8)]);
     assert_eq!(found("4,0,0"), Err("`4,0,0` is not found: no chip is there".to_owned()));
-    assert_eq!(facts::of_device(&slice, &slice.devices[2])[1], ("List position", Some("4".to_owned())));
+    assert_eq!(facts::of_device(&slice, &slice.devices[2])[1], ("Index in jax.devices()", Some("4".to_owned())));
     let route = facts::of_route(&slice, &slice.devices[0], &slice.devices[11]);
     assert_eq!(route[1].1.as_deref(), Some("1 in −x (wrapping around), then 2 in +y"));
 }

@@ -6,7 +6,7 @@ use self::factors::Factors;
 use super::MeshAxis;
 use super::grid::{block_order, odometer, stride};
 use crate::analysis::advice;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{joined, list};
 use crate::machine::topology::{Generation, TpuDevice};
 
@@ -206,5 +206,6 @@ fn trades_y_and_z(physical: &[u32], shape: &[u32]) -> Result<bool> {
         none if none.is_empty() => format!("JAX has no contiguous submeshes for a {slice} slice"),
         meshes => format!("on a {slice} slice, JAX has contiguous submeshes only for a mesh of {meshes}"),
     };
-    Err(Diagnostic::error("mesh_not_contiguous", message).hint("leave out `--contiguous-submeshes`"))
+    Err(Diagnostic::error("mesh_not_contiguous", message)
+        .hint_naming("leave out {}", &[option("contiguous_submeshes")]))
 }

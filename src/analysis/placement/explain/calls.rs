@@ -1,5 +1,6 @@
 //! What became of each call.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::graph::DType;
@@ -12,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
 
 /// What a node is to the call that made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     Body,
@@ -21,7 +22,8 @@ pub(crate) enum Role {
     Control,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Call")]
 pub(crate) struct CallInfo {
     pub name: String,
     pub function: String,

@@ -7,11 +7,10 @@ use yew::prelude::*;
 use super::{FILTER, Overview, badge, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::widgets::{
-    Cell, Column, Export, Row, Sort, WindowedTable, button, export_buttons, section, text_field,
-};
+use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
-use crate::view::devices::{Field, Line, Value, host_summary, lines, narrow_link, short_name};
+use crate::view::devices::{Field, Line, host_summary, lines, narrow_link, short_name};
+use crate::view::table::{Cell, Column, Row, Table};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
@@ -72,39 +71,28 @@ fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) ->
 
 fn column(field: Field) -> Column {
     let (_, title, width) = field.column();
-    Column { numeric: field.is_numeric(), ..Column::text(title, width) }
+    Column::new(title, width)
 }
 
-fn cell(field: Field, device: &Device, snapshot: &Snapshot) -> Cell {
-    match field.value(device, snapshot) {
-        Some(Value { number: Some(number), text }) if field.is_numeric() => Cell::number(number as f64, text),
-        Some(value) => Cell::text(value.text),
-        None if field.applies_to(device) => Cell::unknown(),
-        None => Cell::default(),
-    }
-}
-
-fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Row {
+fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {
     let host = &overview.snapshot.hosts[line.host];
     let Some(device) = line.device.map(|index| &host.devices[index]) else {
         let (name, differences) = (host.label(), overview.differences(line.host));
         let flag = differences.is_some().then(|| badge("warning", "differs"));
         let about = differences.unwrap_or_else(|| host_summary(host));
         let title = format!("{name}: {about}");
-        return Row::heading(Cell::rich(title, html! { <>{name}{flag}<span class="about">{about}</span></> }));
+        let drawn = html! { <>{name}{flag}<span class="about">{about}</span></> };
+        return Drawn(Row { heading: true, ..Row::new([Cell::text(title)]) }, vec![Some(drawn)]);
     };
-    let draw = |&field: &Field| {
-        let html = match (field, &device.problem) {
-            (Field::Device, _) => Some(name_with_roles(explorer, overview, device)),
-            (Field::Model, Some(problem)) => Some(html! { <>{badge("error", "problem")}{" "}{problem}</> }),
-            (Field::Pcie, _) => narrow_link(device).map(|link| html! { <span class="badge warning">{link}</span> }),
-            (Field::Origin, _) => Some(badge(device.origin.word(), device.origin.word())),
-            _ => None,
-        };
-        let cell = cell(field, device, &overview.snapshot);
-        Cell { html: html.or(cell.html), ..cell }
+    let draw = |&field: &Field| match (field, &device.problem) {
+        (Field::Device, _) => Some(name_with_roles(explorer, overview, device)),
+        (Field::Model, Some(problem)) => Some(html! { <>{badge("error", "problem")}{" "}{problem}</> }),
+        (Field::Pcie, _) => narrow_link(device).map(|link| html! { <span class="badge warning">{link}</span> }),
+        (Field::Origin, _) => Some(badge(device.origin.word(), device.origin.word())),
+        _ => None,
     };
-    Row::new(device.name.to_string(), fields.iter().map(draw).collect())
+    let cells = fields.iter().map(|field| field.cell(device, &overview.snapshot));
+    Drawn(Row::keyed(device.name.to_string(), cells), fields.iter().map(draw).collect())
 }
 
 fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
@@ -118,13 +106,13 @@ fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) ->
 }
 
 /// Every column, whichever are shown, and what the headings and badges tell.
-fn exported(snapshot: &Snapshot, lines: &[Line]) -> (Rc<[Column]>, Vec<Row>) {
-    let columns = Field::ALL.map(column).into_iter().chain(["Host", "Problem"].map(|title| Column::text(title, 0)));
+fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
+    let columns = Field::ALL.map(column).into_iter().chain(["Host", "Problem"].map(|title| Column::new(title, 0)));
     let rows = lines.iter().filter_map(|line| {
         let host = &snapshot.hosts[line.host];
         let device = &host.devices[line.device?];
         let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
-        Some(Row::new("", Field::ALL.iter().map(|&field| cell(field, device, snapshot)).chain(more).collect()))
+        Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
     });
-    (columns.collect(), rows.collect())
+    Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }
 }

@@ -7,13 +7,10 @@ use yew::prelude::*;
 use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::base::diagnostic::Result;
-use crate::base::wording::counted;
 use crate::frontend::ui::context::use_explorer;
 use crate::frontend::ui::widgets::{button, check_box, diagnostic_card, facts, rich_text, section, text_field};
 use crate::machine::platform::{BackEnd, BackEndState, Facts, Reset};
 use crate::view::devices::{look_up, platform_facts, slice_facts};
-
-const MOST_NOTES: usize = 20;
 
 #[derive(PartialEq, Properties)]
 pub(super) struct PlatformProps {
@@ -36,13 +33,8 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
     });
     let back_ends = known.iter().flat_map(|known| &known.back_ends).map(back_end);
     let back_ends = html! { <dl class="facts back-ends">{for back_ends}</dl> };
-    let (_, notes) = super::split_notes(&snapshot);
-    let unshown = notes.len().saturating_sub(MOST_NOTES);
-    let notes = notes.into_iter().take(MOST_NOTES).map(|note| diagnostic_card(note, Html::default()));
     html! {
         <div class="platform-panel">
-            <>{for notes}</>
-            if unshown > 0 { <p class="muted">{format!("The saved snapshot has {}.", counted(unshown, "more note"))}</p> }
             <div class="platform">
                 <>{known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known))))}</>
                 {slice}

@@ -9,9 +9,9 @@ use yew::prelude::*;
 use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::wording::{bytes, counted, duration, rate};
+use crate::base::wording::{counted, rate};
 use crate::frontend::ui::live::spawn_stoppable;
-use crate::frontend::ui::widgets::{Cell, Column, DataTable, Row, button, diagnostic_card, section};
+use crate::frontend::ui::widgets::{DataTable, button, diagnostic_card, section};
 use crate::machine::device::DeviceName;
 use crate::machine::platform::{Measurement, Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
 use crate::view::devices::{Plot, ProbePlots};
@@ -197,23 +197,6 @@ fn plots(run: &Run, report: Option<&ProbeReport>) -> Html {
 }
 
 fn results(report: &ProbeReport) -> Html {
-    let nominal = report.nominal.as_ref().map(|nominal| nominal.1);
-    let titles = ["Buffer", "Infeed", "Outfeed", "Nominal", "Infeed latency", "Outfeed latency", "Verified"];
-    let columns: Rc<[Column]> =
-        titles.iter().map(|&title| Column::number(title, 60 + 5 * title.len() as u32)).collect();
-    let (speed, time) = (|value| Cell::number(value, rate(value)), |value| Cell::number(value, duration(value)));
-    let row = |size: &Measurement| {
-        let cells = vec![
-            Cell::number(size.bytes as f64, bytes(size.bytes)),
-            speed(size.infeed_bytes_per_second),
-            speed(size.outfeed_bytes_per_second),
-            nominal.map_or_else(Cell::unknown, speed),
-            time(size.infeed_latency_seconds),
-            time(size.outfeed_latency_seconds),
-            Cell::text(if size.verified { "yes" } else { "no" }),
-        ];
-        Row::new("", cells)
-    };
-    let rows: Rc<[Row]> = report.measurements.iter().map(row).collect();
-    html! { <DataTable title="Probe results" {columns} {rows} /> }
+    let table = crate::view::probe::results(std::slice::from_ref(report)).retain_columns(|title, _| title != "Device");
+    html! { <DataTable table={Rc::new(table)} /> }
 }

@@ -2,17 +2,20 @@
 
 use yew::prelude::*;
 
-use super::controls::{SearchBox, choices, sentence};
+use super::controls::{SearchBox, choices};
 use super::details::{node_panel, open_body};
 use super::loading::use_shown;
-use super::params::{self, CALL, CALL_SEARCH, CALLER_DEVICE, NO_DEVICE, POLICY};
+use super::params::{self, CALL, CALL_SEARCH, CALLER_DEVICE, POLICY};
 use super::table::RemoteTable;
 use super::{ViewProps, changes, problems};
-use crate::analysis::placement::{CallInfo, Policy};
 use crate::api::browse::{Change, CountCalls, Inspect, Overview, Table};
+use crate::api::place::{CallInfo, Policy};
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::widgets::{rich_text, section, select, view_layout};
+use crate::frontend::ui::document::headline;
+use crate::frontend::ui::widgets::{facts, section, select, view_layout};
+use crate::view::link::NO_DEVICE;
 use crate::view::placement::calls_sentence;
+use crate::view::placement::tables::call_facts;
 
 /// The devices offered for a caller. Any other can be named in the link.
 const MOST_OFFERED: usize = 256;
@@ -38,7 +41,7 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
     let selected = call.map(|call| call.name.clone());
     let main = html! {
         <>
-            {sentence(calls_sentence(summary, &counts), &explorer.setter(CALL_SEARCH))}
+            {headline(&calls_sentence(summary, &counts), &explorer.setter(CALL_SEARCH))}
             {choices(&explorer, overview)}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}
@@ -55,31 +58,14 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
 }
 
 fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
-    let inlined = call.not_inlined_reason.as_ref().map_or("yes".to_owned(), |why| format!("no: {why}"));
-    let rows = [
-        ("Call", format!("`{}`, a {}", call.name, if call.op == call.function { "direct call" } else { &call.op })),
-        ("Policy", format!("`{}`: {}", call.policy.word(), call.policy_reason)),
-        ("Inlined", inlined),
-        ("Caller asks", caller_request(call)),
-    ];
-    let rows = rows.map(|(name, text)| html! { <><dt>{name}</dt><dd>{rich_text(&text)}</dd></> });
     let body = html! {
         <>
-            <dl class="facts">{for rows}</dl>
+            {facts(call_facts(call))}
             <div class="toolbar">{what_if_controls(explorer, overview, call)}{open_body(explorer, overview, call)}</div>
             if call.inlined { <RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /> }
         </>
     };
     html! { <div class="call">{section(&call.function, Html::default(), body)}</div> }
-}
-
-fn caller_request(call: &CallInfo) -> String {
-    match (&*call.written_request, &*call.request) {
-        (_, "") => "for no device".to_owned(),
-        (written, request) if written == request => format!("for `{request}`"),
-        ("", request) => format!("for `{request}`, which it takes from its own caller"),
-        (written, request) => format!("for `{request}`; the file says `{written}`"),
-    }
 }
 
 fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {

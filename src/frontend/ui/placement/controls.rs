@@ -5,34 +5,24 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::params::{self, COMPARE, FUNCTION, MAIN_GRAPH, MODEL_KEYS, SIGNATURE, SOFT, WHAT_IF_KEYS};
-use crate::analysis::placement::Entry;
 use crate::api::browse::{Change, Overview};
-use crate::api::place::ModelInfo;
+use crate::api::place::Entry;
+use crate::api::place::{ModelInfo, PlaceOptions};
 use crate::base::wording::counted;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::widgets::{Chooser, answer, button, check_box, diagnostic_card, text_field};
-use crate::view::placement::Phrase;
+use crate::frontend::ui::options::label;
+use crate::frontend::ui::widgets::{Chooser, button, check_box, diagnostic_card, text_field};
 
 const TYPING_PAUSE_MS: u32 = 150;
 
-pub(super) fn sentence(phrases: Vec<Phrase>, on_search: &Callback<String>) -> Html {
-    let draw = |Phrase { text, search }| {
-        let on_search = on_search.clone();
-        match search {
-            Some(search) => button("link", text, move || on_search.emit(search.clone())),
-            None => text.into(),
-        }
-    };
-    answer(phrases.into_iter().map(draw).collect())
-}
-
 pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
-    let options = params::options(explorer);
+    let options = explorer.options::<PlaceOptions>().unwrap_or_default();
     let on_soft = explorer.setter(SOFT).reform(|soft| if soft { "" } else { "off" }.to_owned());
-    let chosen = explorer.chosen_device().map(|device| {
+    let chosen = options.default_device.as_ref().map(|text| {
+        let device = explorer.chosen_device().map_or(text.clone(), |device| device.label());
         let explorer = explorer.clone();
-        button("chip", format!("Default device {} ✕", device.label()), move || params::forget(&explorer, &["device"]))
+        button("chip", format!("Default device {device} ✕"), move || params::forget(&explorer, &["device"]))
     });
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
         let explorer = explorer.clone();
@@ -41,12 +31,12 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
     html! {
         <>
             <div class="toolbar">
-                {entry_chooser(explorer, &overview.model, options.entry)}
-                {check_box("Soft placement", !options.no_soft_placement, on_soft)}
+                {entry_chooser(explorer, &overview.model, options.entry().unwrap_or_default())}
+                {check_box(&label("no_soft_placement"), !options.no_soft_placement, on_soft)}
                 <>{chosen}{what_if}</>
                 {text_field("Compare with", explorer.param(COMPARE).unwrap_or_default(), "a machine: cpu=1,gpu=1", explorer.setter(COMPARE))}
             </div>
-            <>{for overview.refusals.iter().map(|refusal| diagnostic_card(refusal, Html::default()))}</>
+            <>{for overview.notes.iter().map(|note| diagnostic_card(note, Html::default()))}</>
             <>{opened_calls(explorer, &overview.inside)}</>
         </>
     }

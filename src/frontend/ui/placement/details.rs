@@ -4,8 +4,8 @@ use yew::prelude::*;
 
 use super::params::{self, SCOPE};
 use super::{device_label, device_tag, node_link};
-use crate::analysis::placement::{CallInfo, Step};
 use crate::api::browse::{Inspection, Neighbour, Overview, SCOPE_OF_NODE};
+use crate::api::place::{CallInfo, Step};
 use crate::base::wording::number;
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::widgets::{button, details_panel, facts, rich_text};

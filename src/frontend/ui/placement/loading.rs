@@ -9,16 +9,16 @@ use web_sys::Blob;
 use yew::prelude::*;
 
 use super::params;
-use crate::analysis::model_file::{self, zip};
-use crate::api::Routed;
 use crate::api::browse::{Overview, STALE, Scenario, Show, Showing};
-use crate::api::place::PlaceOptions;
+use crate::api::detect::HEAD_BYTES;
+use crate::api::place::{check_size, zip};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::engine::CANCELLED;
 use crate::frontend::ui::hooks::{use_query, use_task};
 use crate::frontend::ui::inputs::Input;
+use crate::frontend::ui::queries::Routed;
 
 const REGISTRY: &str = "data/registry.txt.gz";
 /// The first read in a zip archive. Each further one is twice as long, so that a huge directory takes few.
@@ -50,19 +50,11 @@ pub(super) fn use_overview(explorer: &Explorer) -> Loaded {
     let lost = use_state_eq(|| None::<(u32, Diagnostic)>);
     // Holding the machine keeps its address from being reused while that is part of the key.
     let machine = use_memo(Rc::as_ptr(&explorer.snapshot), |_| explorer.snapshot.clone());
-    let wish = (
-        explorer.model.clone(),
-        Rc::as_ptr(&*machine),
-        params::options(explorer),
-        params::scenario(explorer),
-        *attempt,
-    );
+    let wish = (explorer.model.clone(), Rc::as_ptr(&*machine), params::scenario(explorer), *attempt);
     let asker = explorer.clone();
-    let awaited = use_task(Some(wish), move |(_, _, options, scenario, _)| {
+    let awaited = use_task(Some(wish), move |(_, _, scenario, _)| {
         let ticket = LAST_TICKET.with(|last| last.replace(last.get() + 1));
-        Box::pin(
-            async move { Ok((Rc::new(show(&asker, ticket, options, scenario?).await?), asker.engine.generation())) },
-        )
+        Box::pin(async move { Ok((Rc::new(show(&asker, ticket, scenario?).await?), asker.engine.generation())) })
     });
     let mut error = awaited.error;
     let shown = awaited.value.and_then(|value| {
@@ -105,7 +97,7 @@ pub(super) fn is_loss(error: &Diagnostic) -> bool {
     [CANCELLED, STALE, "worker_died"].contains(&&*error.kind)
 }
 
-async fn show(explorer: &Explorer, ticket: u32, options: PlaceOptions, scenario: Scenario) -> Result<Overview> {
+async fn show(explorer: &Explorer, ticket: u32, scenario: Scenario) -> Result<Overview> {
     let Explorer { model: input, snapshot, engine, .. } = explorer;
     let model = MODELS.with_borrow_mut(|models| {
         models.iter().position(|known| known == input).unwrap_or_else(|| {
@@ -116,8 +108,7 @@ async fn show(explorer: &Explorer, ticket: u32, options: PlaceOptions, scenario:
     let mut files = Vec::new();
     loop {
         let (name, snapshot) = (input.name.clone(), (**snapshot).clone());
-        let query =
-            Show { ticket, model: model as u32, name, snapshot, options: options.clone(), scenario: scenario.clone() };
+        let query = Show { ticket, model: model as u32, name, snapshot, scenario: scenario.clone() };
         let registry = match engine.ask_with(query, files).await? {
             Showing::Ready(overview) => return Ok(*overview),
             Showing::Needs { registry } => registry.then(|| explorer.asset(REGISTRY)),
@@ -132,9 +123,9 @@ async fn show(explorer: &Explorer, ticket: u32, options: PlaceOptions, scenario:
 /// The file, or if it is a zip archive the graph in it. The rest of an archive, which may be gigabytes, is never read.
 async fn graph_part(file: Blob) -> Result<Blob> {
     let length = file.size() as u64;
-    let mut pieces = vec![(0, browser::read(&file, 0, model_file::HEAD_BYTES as u64).await?)];
+    let mut pieces = vec![(0, browser::read(&file, 0, HEAD_BYTES as u64).await?)];
     if !zip::is_zip(&pieces[0].1) {
-        return model_file::check_size(length).map(|()| file);
+        return check_size(length).map(|()| file);
     }
     let member = loop {
         let at_hand: Vec<_> = pieces.iter().map(|(offset, bytes)| (*offset, &bytes[..])).collect();
@@ -142,12 +133,12 @@ async fn graph_part(file: Blob) -> Result<Blob> {
             zip::Search::Found(member) => break member,
             zip::Search::Needs(offset) => {
                 let size = FIRST_PIECE_BYTES << (pieces.len() - 1);
-                model_file::check_size(size)?;
+                check_size(size)?;
                 pieces.push((offset, browser::read(&file, offset, offset + size).await?));
             }
         }
     };
-    model_file::check_size(member.range.end - member.range.start)?;
+    check_size(member.range.end - member.range.start)?;
     let data = file.slice_with_f64_and_f64(member.range.start as f64, member.range.end as f64).unwrap_throw();
     let [before, after] = [member.before, member.after].map(|bytes| Uint8Array::from(&bytes[..]));
     Ok(Blob::new_with_blob_sequence(&Array::of3(&before, &data, &after)).unwrap_throw())

@@ -18,7 +18,7 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
-use super::widgets::{Failure, button};
+use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
@@ -86,7 +86,7 @@ fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Htm
 
 /// A device's colour and label. `None` is an op without a device.
 fn device_tag(device: Option<&DeviceName>, text: String, dark: bool) -> Html {
-    html! { <span class="device-tag"><span class="swatch" style={format!("background:{}", paint_of(device).css(dark))} />{text}</span> }
+    html! { <span class="device-tag">{swatch(paint_of(device), dark)}{text}</span> }
 }
 
 fn device_label(device: Option<&DeviceName>) -> String {

@@ -3,17 +3,18 @@
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::controls::{SearchBox, choices, sentence};
+use super::controls::{SearchBox, choices};
 use super::details::node_panel;
 use super::graph::Graph;
 use super::loading::use_shown;
 use super::params::SEARCH;
 use super::table::RemoteTable;
 use super::{ViewProps, changes, device_label, device_tag, problems};
-use crate::analysis::placement::Summary;
 use crate::api::browse::{Change, Inspect, OpOrder, Table};
+use crate::api::place::Summary;
 use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::document::headline;
 use crate::frontend::ui::widgets::{Sort, view_layout};
 use crate::view::placement::placement_sentence;
 
@@ -37,7 +38,7 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
         html! { <SearchBox param={SEARCH} label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
     let main = html! {
         <>
-            {sentence(placement_sentence(summary), &on_search)}
+            {headline(&placement_sentence(summary), &on_search)}
             {choices(&explorer, overview)}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}

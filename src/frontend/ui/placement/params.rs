@@ -1,6 +1,5 @@
 //! The parameters of the two views. They are named after the flags of `place`, and links keep them for good.
 
-use crate::analysis::placement::{Entry, WhatIf};
 use crate::api::browse::Scenario;
 use crate::api::place::PlaceOptions;
 use crate::base::diagnostic::Result;
@@ -22,8 +21,6 @@ pub(super) const SEARCH: &str = "search";
 pub(super) const CALL_SEARCH: &str = "call-search";
 
 pub(super) const SEPARATOR: &str = "|";
-/// The caller's device when it is to have none, as an empty parameter is no parameter.
-pub(super) const NO_DEVICE: &str = "none";
 
 pub(super) const WHAT_IF_KEYS: [&str; 3] = [CALL, POLICY, CALLER_DEVICE];
 /// The keys that mean something only for one model. From `inside` on, only for one of its graphs.
@@ -46,37 +43,11 @@ pub(super) fn go_inside(explorer: &Explorer, calls: &[String], view: Option<&str
     start_over(explorer, &MODEL_KEYS[3..], &changes);
 }
 
-fn text(explorer: &Explorer, key: &str) -> Option<String> {
-    explorer.param(key).map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
-}
-
-fn is_off(explorer: &Explorer, key: &str) -> bool {
-    explorer
-        .param(key)
-        .is_some_and(|value| ["off", "false", "no", "0"].iter().any(|off| value.eq_ignore_ascii_case(off)))
-}
-
-pub(super) fn options(explorer: &Explorer) -> PlaceOptions {
-    let main_graph =
-        (explorer.param(MAIN_GRAPH).is_some() && !is_off(explorer, MAIN_GRAPH)).then_some(Entry::MainGraph);
-    let entry = text(explorer, FUNCTION)
-        .map(Entry::Function)
-        .or(text(explorer, SIGNATURE).map(Entry::Signature))
-        .or(main_graph);
-    PlaceOptions {
-        entry: entry.unwrap_or_default(),
-        default_device: explorer.chosen_device().map(String::from),
-        no_soft_placement: is_off(explorer, SOFT),
-    }
-}
-
 pub(super) fn scenario(explorer: &Explorer) -> Result<Scenario> {
-    let policy = text(explorer, POLICY).map(|policy| policy.parse()).transpose()?;
-    let device = text(explorer, CALLER_DEVICE).map(|device| if device == NO_DEVICE { String::new() } else { device });
-    let call = text(explorer, CALL).filter(|_| policy.is_some() || device.is_some());
     Ok(Scenario {
+        // The selected op is explained as it is inspected, which needs no new placement.
+        options: PlaceOptions { explain: None, ..explorer.options()? },
         inside: explorer.param(INSIDE).unwrap_or_default().split_terminator(SEPARATOR).map(str::to_owned).collect(),
-        what_if: call.map(|call| WhatIf { call, policy, device }),
-        compare: text(explorer, COMPARE),
+        compare: Some(explorer.option(COMPARE).to_owned()).filter(|name| !name.is_empty()),
     })
 }

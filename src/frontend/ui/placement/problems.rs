@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::details::chain;
 use super::node_link;
 use super::params::{self, SOFT};
-use crate::analysis::placement::{Fix, FixChange, Problem, Summary};
+use crate::api::place::{Fix, FixChange, Problem, Summary};
 use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::widgets::{button, diagnostic_card};

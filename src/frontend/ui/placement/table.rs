@@ -7,14 +7,15 @@ use yew::prelude::*;
 
 use super::loading::{Display, use_shown};
 use super::{device_label, device_tag, node_name};
-use crate::analysis::placement::Reason;
-use crate::api::browse::{Field, Line, Rows, Table};
-use crate::base::wording::{bytes, list, number};
+use crate::api::browse::{Rows, Table};
+use crate::api::place::Reason;
+use crate::api::place::lines::{Field, Line};
+use crate::base::wording::{list, number};
 use crate::frontend::ui::context::use_explorer;
-use crate::frontend::ui::widgets::{
-    Cell, Column, Export, Row, Sort, WindowedTable, export_buttons, rich_text, section,
-};
-use crate::view::placement::{tally_text, with_short_names};
+use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, export_buttons, rich_text, section};
+use crate::view::placement::tables::{self, tally_text};
+use crate::view::placement::with_short_names;
+use crate::view::table::{self, Column};
 
 /// Rows are fetched three pages at a time, so that a little scrolling asks for nothing.
 const PAGE: u32 = 50;
@@ -52,7 +53,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let (total, columns, dark) = (window.total, columns(&props.table), explorer.dark);
     let on_toggle = props.on_toggle.clone();
     let row = Callback::from(move |index: usize| {
-        Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, Some((dark, &on_toggle))))
+        Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, dark, &on_toggle))
     });
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
     let (engine, all) =
@@ -60,8 +61,9 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let export = Callback::from(move |()| {
         let (engine, all) = (engine.clone(), all.clone());
         Box::pin(async move {
-            let columns = self::columns(&all.table);
-            Some((columns, engine.ask(all).await.ok()?.lines.iter().map(|line| self::row(line, None)).collect()))
+            let columns = self::columns(&all.table).to_vec();
+            let rows = engine.ask(all).await.ok()?.lines.iter().map(tables::row).collect();
+            Some(table::Table { columns, rows, ..Default::default() })
         }) as Export
     });
     let exports = match total {
@@ -110,54 +112,19 @@ fn why_empty(table: &Table) -> String {
 }
 
 fn columns(table: &Table) -> Rc<[Column]> {
-    let titles: &[(&str, u32)] = match table {
-        Table::Ops { .. } => &[("Name", 235), ("Device", 85), ("Op", 130), ("Reason", 380)],
-        Table::Calls { .. } => &[
-            ("Call", 215),
-            ("Function", 145),
-            ("Policy", 105),
-            ("Inlined", 70),
-            ("Caller asks", 100),
-            ("Its own ops", 235),
-        ],
-        Table::CallNodes(_) => &[
-            ("Role", 65),
-            ("Name", 135),
-            ("Op", 90),
-            ("Requested", 100),
-            ("After the policy", 130),
-            ("Final", 85),
-            ("Reason", 285),
-        ],
-        Table::Moved(_) => &[("Name", 215), ("Before", 80), ("After", 80), ("Op", 110), ("Reason", 340)],
-        Table::Copies | Table::NewCopies(_) => {
-            &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), ("Bytes", 90)]
-        }
+    let columns = match table {
+        Table::Ops { .. } => tables::OPS,
+        Table::Calls { .. } => tables::CALLS,
+        Table::CallNodes(_) => tables::CALL_NODES,
+        Table::Moved(_) => tables::MOVED,
+        Table::Copies | Table::NewCopies(_) => tables::COPIES,
     };
-    titles.iter().map(|&(title, width)| Column { numeric: title == "Bytes", ..Column::text(title, width) }).collect()
+    columns.iter().map(|&(title, width)| Column::new(title, width)).collect()
 }
 
-/// `look` is whether the page is dark and what folds a call. An export has none, and gets plain text.
-fn row(line: &Line, look: Option<(bool, &Callback<String>)>) -> Row {
-    let key = line.key.clone().unwrap_or_default();
-    let cell = |field| Cell {
-        html: look.and_then(|(dark, on_toggle)| drawn(field, &key, dark, on_toggle)),
-        ..plain(field, &key)
-    };
-    Row { cells: line.fields.iter().map(cell).collect(), heading: line.key.is_none(), key }
-}
-
-fn plain(field: &Field, key: &str) -> Cell {
-    match field {
-        Field::Text(text) | Field::Why(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
-        Field::Device(device) => Cell::text(device_label(device.as_ref())),
-        Field::Tally(tally) => Cell::text(tally_text(tally).join(", ")),
-        Field::Bytes(Some(size), exact) => {
-            Cell::number(*size as f64, format!("{}{}", if *exact { "" } else { "≥ " }, bytes(*size)))
-        }
-        Field::Bytes(None, _) => Cell::default(),
-        Field::Branch { .. } => Cell::text(key),
-    }
+fn row(line: &Line, dark: bool, on_toggle: &Callback<String>) -> Drawn {
+    let key = line.key.as_deref().unwrap_or_default();
+    Drawn(tables::row(line), line.fields.iter().map(|field| drawn(field, key, dark, on_toggle)).collect())
 }
 
 fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> Option<Html> {
@@ -174,7 +141,6 @@ fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> 
                 .map(|((device, _), text)| device_tag(device.as_ref(), text, dark))
                 .collect(),
         ),
-        Field::Bytes(None, _) => Cell::unknown().html,
         Field::Branch { label, depth, open } => {
             let toggle = open.map(|open| {
                 let name = key.to_owned();

@@ -1,40 +1,23 @@
 //! The header, the notices and the chosen view.
 
-use std::rc::Rc;
-
 use yew::prelude::*;
 
 use super::activity::Activity;
 use super::machine::{Wanted, use_machine};
-use super::{Message, Notice, header, route};
+use super::{FrameProps, Message, Notice, header, route};
 use crate::base::diagnostic::Diagnostic;
 use crate::frontend::ui::context::{Edit, Explorer};
 use crate::frontend::ui::devices::DevicesView;
 use crate::frontend::ui::diagnose::DiagnoseView;
-use crate::frontend::ui::engine::Engine;
 use crate::frontend::ui::gpu::GpuView;
 use crate::frontend::ui::hooks::{Status, use_status};
-use crate::frontend::ui::host::Host;
 use crate::frontend::ui::inputs::Input;
-use crate::frontend::ui::live::{BridgeAddress, use_bridge};
+use crate::frontend::ui::live::use_bridge;
 use crate::frontend::ui::placement::{CallsView, PlacementView};
 use crate::frontend::ui::torus::TorusView;
 use crate::frontend::ui::widgets::{Failure, button, diagnostic_card};
 use crate::live::bridge::client::Status as Bridge;
 use crate::view::link::Params;
-
-#[derive(PartialEq, Properties)]
-pub(super) struct FrameProps {
-    pub params: Rc<Params>,
-    pub host: Host,
-    pub engine: Engine,
-    pub send: Callback<Message>,
-    pub dark: bool,
-    pub compact: bool,
-    pub bridge: Option<BridgeAddress>,
-    pub notice: Option<Notice>,
-    pub taking_in: bool,
-}
 
 #[function_component]
 pub(super) fn Frame(props: &FrameProps) -> Html {
@@ -44,7 +27,7 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     let is_local = wanted.is_local();
     let machine = use_machine(wanted, engine.clone(), &live, props.bridge.is_some());
     let view = route::view(params);
-    let shows_model = matches!(view, Ok("placement" | "calls"));
+    let shows_model = route::shows_model(params);
     // Until the server has said whether it has a model, the example could be the wrong thing to show.
     let is_connecting = props.bridge.is_some() && matches!(live.status, Bridge::None | Bridge::Connecting);
     let awaits_model = is_connecting && shows_model && params.get("model").is_none();

@@ -3,14 +3,13 @@
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::Message;
-use super::frame::FrameProps;
 use super::route::{LOCAL, VIEWS};
+use super::{FrameProps, Message};
+use crate::api::machine::catalogue;
 use crate::frontend::ui::context::Edit;
 use crate::frontend::ui::live::{BridgeStatus, Live};
 use crate::frontend::ui::widgets::{Chooser, CopyButton};
 use crate::frontend::ui::{browser, inputs};
-use crate::machine::presets;
 use crate::machine::snapshot::Snapshot;
 use crate::view::link::Params;
 
@@ -43,7 +42,7 @@ pub(super) fn draw(props: &FrameProps, snapshot: Option<&Snapshot>, live: &Live)
 }
 
 fn machine_chooser(props: &FrameProps, snapshot: Option<&Snapshot>) -> Html {
-    let catalogue = presets::catalogue();
+    let catalogue = catalogue();
     let is_listing = props.params.get("listing").is_some();
     let source = props.params.get("source").filter(|_| !is_listing).unwrap_or_default();
     let is_offered = catalogue.iter().any(|entry| entry.name == source) || (source == LOCAL && props.bridge.is_some());

@@ -6,14 +6,14 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::route::LOCAL;
-use crate::api::Session;
-use crate::api::machine::OpenMachine;
+use crate::api::machine::{self, MachineOptions, Source};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::quoted;
 use crate::frontend::ui::engine::Engine;
 use crate::frontend::ui::hooks::{Awaited, use_task};
 use crate::frontend::ui::inputs::Input;
 use crate::frontend::ui::live::Live;
+use crate::frontend::ui::options::{session, spelling};
+use crate::frontend::ui::queries::OpenListings;
 use crate::machine::snapshot::Snapshot;
 use crate::view::link::Params;
 
@@ -21,18 +21,25 @@ use crate::view::link::Params;
 pub(super) const LISTING_SEPARATOR: &str = "|";
 
 /// The parameters that decide the machine.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Wanted {
-    pub source: Option<String>,
-    pub listing: Option<String>,
-    pub slices: Option<String>,
-    pub generation: Option<String>,
+    source: Option<String>,
+    listing: Option<String>,
+    options: Result<MachineOptions>,
 }
 
 impl Wanted {
     pub(super) fn of(params: &Params) -> Self {
         let get = |key| params.get(key).map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned);
-        Self { source: get("source"), listing: get("listing"), slices: get("slices"), generation: get("generation") }
+        let options = params.options().map_err(|problem| problem.spelled(spelling));
+        Self { source: get("source"), listing: get("listing"), options }
+    }
+
+    /// `key` is `source` or `listing`.
+    pub(super) fn only(key: &str, value: &str) -> Self {
+        let mut params = Params::default();
+        params.set(key, Some(value));
+        Self::of(&params)
     }
 
     pub(super) fn is_local(&self) -> bool {
@@ -40,24 +47,16 @@ impl Wanted {
     }
 
     pub(super) async fn open(self, engine: &Engine) -> Result<Snapshot> {
-        let slices = self.slices.map(|text| {
-            text.parse().map_err(|_| {
-                Diagnostic::error("usage", format!("{} is not a number of slices", quoted(&text)))
-                    .hint("give 1 or more")
-            })
-        });
-        let mut query =
-            OpenMachine { slices: slices.transpose()?, generation: self.generation, ..OpenMachine::default() };
+        let options = self.options?;
         let Some(listing) = self.listing else {
-            // A built-in name takes less time than starting a worker does.
-            return Session::default().ask(OpenMachine { name: self.source, ..query });
+            return machine::open(Source::Name(&self.source.unwrap_or_default()), &options, &session());
         };
-        let mut files = Vec::new();
+        let (mut names, mut files) = (Vec::new(), Vec::new());
         for input in listing.split(LISTING_SEPARATOR).map(Input::text) {
             files.push(input.load().await?);
-            query.files.push(input.name);
+            names.push(input.name);
         }
-        engine.ask_with(query, files).await
+        engine.ask_with(OpenListings { names, options }, files).await
     }
 }
 

@@ -51,6 +51,20 @@ struct Notice {
     combined: Option<String>,
 }
 
+/// What the shell hands to the frame and the header.
+#[derive(PartialEq, Properties)]
+struct FrameProps {
+    params: Rc<Params>,
+    host: Host,
+    engine: Engine,
+    send: Callback<Message>,
+    dark: bool,
+    compact: bool,
+    bridge: Option<BridgeAddress>,
+    notice: Option<Notice>,
+    taking_in: bool,
+}
+
 pub(super) struct Shell {
     params: Option<Rc<Params>>,
     dark: bool,
@@ -141,6 +155,9 @@ impl Shell {
                 devices.unwrap_or_default().split_terminator(',').map(str::to_owned).collect(),
                 node,
             );
+        }
+        if route::shows_model(&params) {
+            host.warm();
         }
         host.navigate(&params.fragment(), replace);
         self.params = Some(Rc::new(params));

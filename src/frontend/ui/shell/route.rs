@@ -47,6 +47,10 @@ pub(super) fn view(params: &Params) -> Result<&'static str> {
     })
 }
 
+pub(super) fn shows_model(params: &Params) -> bool {
+    matches!(params.get("view"), Some("placement" | "calls"))
+}
+
 /// The model to show, and its origin if that is not the page's own.
 pub(super) fn model(params: &Params, host: &Host, served: Option<(&BridgeAddress, &str)>) -> (Input, Option<String>) {
     let key = match (params.get("model").filter(|key| !key.is_empty()), served) {

@@ -5,11 +5,13 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::state::State;
-use crate::analysis::collectives::transfer_seconds;
+use crate::api::topology::{TopologyOptions, TopologyReport};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{bytes, duration, joined};
+use crate::frontend::ui::options::session;
 use crate::frontend::ui::widgets::{details_panel, diagnostic_card, facts as fact_list, text_field};
-use crate::view::torus::facts::{self, Fact};
+use crate::view::document::Fact;
+use crate::view::torus::facts;
 use crate::view::torus::{Colouring, device_with_id};
 
 pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<Option<Diagnostic>>) -> Html {
@@ -26,7 +28,9 @@ pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<Option<Diagnos
             of_route(state, from, to),
             "The shortest route in x, then y, then z.",
         ),
-        _ => (facts::name(topology), state.slice.facts.clone(), "Select a device to see its place and its rings."),
+        _ => {
+            (topology.name_with_slices(), state.slice.facts.clone(), "Select a device to see its place and its rings.")
+        }
     };
     let on_close = (!state.selected.is_empty()).then(|| {
         let state = state.clone();
@@ -67,7 +71,7 @@ fn of_device(state: &State, device: usize) -> Vec<Fact> {
         };
         facts.push((name, Some(layout.arrangement.named_index(position, None))));
         if let Colouring::Shard(sharding) = &state.colouring {
-            let shard = sharding.label(sharding.shard_at(position));
+            let shard = sharding.label(sharding.device_shards[position]);
             facts.push(("Shard", Some(format!("{shard}, {}", bytes(sharding.shard_bytes)))));
         }
     }
@@ -77,8 +81,13 @@ fn of_device(state: &State, device: usize) -> Vec<Fact> {
 fn of_route(state: &State, from: usize, to: usize) -> Vec<Fact> {
     let (topology, devices) = (state.topology(), &state.topology().devices);
     let mut facts = facts::of_route(topology, &devices[from], &devices[to]);
-    if let Some(size) = state.mesh.value.as_ref().and_then(|mesh| mesh.size_bytes) {
-        let time = transfer_seconds(topology, &devices[from], &devices[to], size);
+    if let Some(size) = state.laid().and_then(|mesh| mesh.size_bytes) {
+        let route = Some(joined([from, to].map(|end| devices[end].id), ","));
+        let options = TopologyOptions { route, size: Some(size.to_string()) };
+        let time = match crate::api::run(&options, &state.explorer.snapshot, &mut session()) {
+            Ok(TopologyReport::Route(route)) => route.estimated_seconds,
+            _ => None,
+        };
         facts.push(("Estimated time", time.map(|time| format!("{} for {}", duration(time), bytes(size)))));
     }
     if let Some(mesh) = state.arrangement() {

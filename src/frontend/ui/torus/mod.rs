@@ -3,17 +3,22 @@
 mod controls;
 mod details;
 mod state;
-mod tables;
 
 use std::rc::Rc;
 
-use state::{Same, State, key, use_view_state};
+use state::{COLOUR, PROJECTION, State, use_view_state};
 use yew::prelude::*;
 
+use super::document::{Controls, blocks, blocks_with, headline, option_field, part};
+use super::hooks::Same;
+use super::options::STYLE;
 use super::picture::{Pick, Picture};
-use super::widgets::{Failure, answer, diagnostic_card, rich_text, view_layout};
+use super::widgets::{Failure, view_layout};
 use crate::base::diagnostic::Diagnostic;
+use crate::view::document::{Phrase, Say};
+use crate::view::mesh::AXES;
 use crate::view::scene::Point;
+use crate::view::table::Table;
 use crate::view::torus::{Camera, Colouring, Figure};
 
 /// In a window narrower than this, a figure's parts go under one another.
@@ -24,18 +29,29 @@ pub(crate) fn TorusView() -> Html {
     let not_found = use_state_eq(|| None::<Diagnostic>);
     let state = use_view_state();
     let Some(state) = state.map(Rc::new) else { return Html::default() };
-    let compact = state.explorer.compact;
+    let (explorer, compact) = (&state.explorer, state.explorer.compact);
+    let of_mesh = state.mesh.as_ref().map(|report| report.document(STYLE));
+    let (laid, ranked) = if state.laid().is_some() { (of_mesh, None) } else { (None, of_mesh) };
+    let of_replicas = state.replicas.value.as_ref().map(|assignment| assignment.document(STYLE));
+    // The answer is to the question that the picture shows.
+    let shown = if state.colouring == Colouring::Replica { [&of_replicas, &laid] } else { [&laid, &of_replicas] };
+    let answer = shown.into_iter().chain([&state.route]).flatten().next().unwrap_or(&state.slice.document);
+    let sentence = match &state.colouring {
+        Colouring::Shard(sharding) if sharding.error.is_none() => {
+            vec![Phrase::words(format!("{} {}", answer.sentence(), sharding.summary))]
+        }
+        _ => answer.headline.clone(),
+    };
     let main = html! {
         <>
-            {answer(rich_text(sentence(&state)))}
+            {headline(&sentence, &Callback::noop())}
             <>{controls::generation_question(&state)}</>
             {controls::toolbar(&state)}
-            <Failure error={state.mesh.error.clone().or_else(|| compact.then(|| controls::folded_error(&state)).flatten())} />
-            <>{controls::refusal(&state)}</>
+            <Failure error={state.error.clone().or(state.replicas.error.clone().filter(|_| compact))} />
+            <>{for [&laid, &of_replicas, &state.route].into_iter().flatten().map(|it| blocks(explorer, &it.lead))}</>
             <Stage state={Same(state.clone())} />
-            <>{tables::axes(&state)}</>
-            <>{for state.mesh.value.iter().flat_map(|mesh| &mesh.notes).map(|note| diagnostic_card(note, Html::default()))}</>
-            <>{tables::ranking(&state)}</>
+            <>{for [&laid, &state.route].into_iter().flatten().map(|it| blocks_with(explorer, &it.body, |table| axis_controls(&state, table)))}</>
+            <>{ranked.map(|it| part(explorer, &it, |_| Controls::default()))}</>
             if !compact { {controls::folds(&state)} }
         </>
     };
@@ -43,14 +59,14 @@ pub(crate) fn TorusView() -> Html {
     html! { <div class="torus">{view_layout(main, side)}</div> }
 }
 
-/// The answer to the question that the picture shows.
-fn sentence(state: &State) -> &str {
-    match (&state.colouring, &state.replicas.value, &state.mesh.value) {
-        (Colouring::Shard(sharding), ..) => &sharding.summary,
-        (Colouring::Replica, Some(replicas), _) | (_, Some(replicas), None) => &replicas.summary,
-        (_, _, Some(mesh)) => &mesh.summary,
-        _ => &state.slice.summary,
+/// A click on an axis colours the picture by it.
+fn axis_controls(state: &State, table: &Table) -> Controls {
+    if table.title != AXES {
+        return Controls::default();
     }
+    let colour = |row: String| format!("axis:{}", row.split_once(' ').unwrap_or_default().1);
+    let actions = option_field(&state.explorer, "size", "32MiB");
+    Controls { actions, selected: Vec::new(), on_select: Some(state.explorer.setter(COLOUR).reform(colour)) }
 }
 
 #[derive(PartialEq, Properties)]
@@ -63,7 +79,7 @@ struct StageProps {
 fn Stage(props: &StageProps) -> Html {
     let state = props.state.0.clone();
     let (camera, redraw) = (use_mut_ref(|| Camera::START), use_force_update());
-    let in_3d = state.text(key::PROJECTION).eq_ignore_ascii_case("3d");
+    let in_3d = state.explorer.option(PROJECTION).eq_ignore_ascii_case("3d");
     let window_width = gloo::utils::window().inner_width().ok().and_then(|width| width.as_f64());
     let figure = Figure {
         topology: state.slice.topology.clone(),

@@ -1,4 +1,4 @@
-//! Buttons and form fields. Most are functions rather than components, which keeps the wasm small.
+//! Buttons and form fields.
 
 use gloo::timers::future::sleep;
 use web_sys::HtmlInputElement;
@@ -8,10 +8,7 @@ use crate::frontend::ui::browser;
 
 /// `class` is empty, `primary`, `quiet`, `chip`, or `link` for a number or name inside a sentence.
 pub(crate) fn button(class: &'static str, label: impl Into<AttrValue>, on_press: impl Fn() + 'static) -> Html {
-    fn draw(class: &'static str, label: AttrValue, onclick: Callback<MouseEvent>) -> Html {
-        html! { <button type="button" {class} {onclick}>{label}</button> }
-    }
-    draw(class, label.into(), Callback::from(move |_| on_press()))
+    html! { <button type="button" {class} onclick={move |_| on_press()}>{label.into()}</button> }
 }
 
 /// Reports its text on Enter and on leaving it.

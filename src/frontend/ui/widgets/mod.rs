@@ -7,5 +7,5 @@ mod windowed_table;
 
 pub(crate) use controls::{Chooser, CopyButton, button, check_box, select, text_field};
 pub(crate) use data_table::{DataTable, Export, export_buttons};
-pub(crate) use panels::{Failure, answer, details_panel, diagnostic_card, facts, rich_text, section, view_layout};
-pub(crate) use windowed_table::{Cell, Column, Row, Sort, WindowedTable};
+pub(crate) use panels::{Failure, details_panel, diagnostic_card, facts, rich_text, section, swatch, view_layout};
+pub(crate) use windowed_table::{Drawn, Sort, WindowedTable};

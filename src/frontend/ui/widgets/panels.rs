@@ -4,15 +4,12 @@ use yew::prelude::*;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::frontend::ui::hooks::{Status, use_status};
+use crate::view::document::Fact;
+use crate::view::scene::Paint;
 
 /// A view's body, with the side panel beside it, or under it where the element is narrow.
 pub(crate) fn view_layout(main: Html, side: Option<Html>) -> Html {
     html! { <div class="view"><div class="main">{main}</div><>{side}</></div> }
-}
-
-/// The sentence that a view starts with.
-pub(crate) fn answer(sentence: Html) -> Html {
-    html! { <p class="answer" role="status">{sentence}</p> }
 }
 
 /// A titled part of a view, with its own buttons at the right of the title.
@@ -34,12 +31,16 @@ pub(crate) fn details_panel(title: &str, on_close: Option<Callback<()>>, body: H
 }
 
 /// Names and values. A value of `None` is shown as unknown.
-pub(crate) fn facts(rows: Vec<(&str, Option<String>)>) -> Html {
-    let rows = rows.into_iter().map(|(name, value)| {
+pub(crate) fn facts(rows: impl AsRef<[Fact]>) -> Html {
+    let rows = rows.as_ref().iter().map(|(name, value)| {
         let class = value.is_none().then_some("unknown");
-        html! { <><dt>{name}</dt><dd {class}>{value.unwrap_or_else(|| "unknown".to_owned())}</dd></> }
+        html! { <><dt>{*name}</dt><dd {class}>{value.as_deref().unwrap_or("unknown")}</dd></> }
     });
     html! { <dl class="facts">{for rows}</dl> }
+}
+
+pub(crate) fn swatch(paint: Paint, dark: bool) -> Html {
+    html! { <span class="swatch" style={format!("background:{}", paint.css(dark))} /> }
 }
 
 /// Our own wording, with what stands between backticks set as code.

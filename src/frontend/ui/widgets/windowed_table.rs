@@ -6,82 +6,22 @@ use std::rc::Rc;
 use web_sys::Element;
 use yew::prelude::*;
 
+use crate::view::table::{Cell, Column, Meaning, Row};
+
 /// Matches `--row` in `base.css`.
 const ROW_PX: f64 = 28.0;
 /// Browsers cap an element's height, so past this a pixel of scrolling moves more than a pixel of rows.
 const MAX_SCROLL_PX: f64 = 8_000_000.0;
 const SPARE_ROWS: usize = 8;
 
+/// A row, and what is shown in place of the text of its first cells.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Column {
-    pub title: AttrValue,
-    /// Its least width in pixels. Spare room is shared in proportion.
-    pub width: u32,
-    pub numeric: bool,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct Cell {
-    /// What is shown, sorted and exported, unless one of the others is given.
-    pub text: String,
-    /// Sorted and exported in place of the text.
-    pub number: Option<f64>,
-    /// Shown in place of the text.
-    pub html: Option<Html>,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct Row {
-    /// What the row stands for, such as a device's name.
-    pub key: String,
-    pub cells: Vec<Cell>,
-    /// A heading has one cell, which spans the table, and cannot be selected.
-    pub heading: bool,
-}
+pub(crate) struct Drawn(pub Row, pub Vec<Option<Html>>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Sort {
     pub column: usize,
     pub descending: bool,
-}
-
-impl Column {
-    pub(crate) fn text(title: impl Into<AttrValue>, width: u32) -> Self {
-        Self { title: title.into(), width, numeric: false }
-    }
-
-    pub(crate) fn number(title: impl Into<AttrValue>, width: u32) -> Self {
-        Self { numeric: true, ..Self::text(title, width) }
-    }
-}
-
-impl Cell {
-    pub(crate) fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-
-    pub(crate) fn number(number: f64, text: String) -> Self {
-        Self { text, number: Some(number), html: None }
-    }
-
-    pub(crate) fn rich(text: impl Into<String>, html: Html) -> Self {
-        Self { html: Some(html), ..Self::text(text) }
-    }
-
-    /// Shown as unknown and exported as empty.
-    pub(crate) fn unknown() -> Self {
-        Self::rich("", html! { <span class="unknown">{"unknown"}</span> })
-    }
-}
-
-impl Row {
-    pub(crate) fn new(key: impl Into<String>, cells: Vec<Cell>) -> Self {
-        Self { key: key.into(), cells, heading: false }
-    }
-
-    pub(crate) fn heading(cell: Cell) -> Self {
-        Self { key: String::new(), cells: vec![cell], heading: true }
-    }
 }
 
 #[derive(PartialEq, Properties)]
@@ -91,7 +31,7 @@ pub(crate) struct WindowedTableProps {
     pub columns: Rc<[Column]>,
     pub count: usize,
     /// Row `n`, or `None` while it is on its way.
-    pub row: Callback<usize, Option<Row>>,
+    pub row: Callback<usize, Option<Drawn>>,
     /// Told which rows are about to be drawn, whenever that changes.
     #[prop_or_default]
     pub on_window: Callback<Range<usize>>,
@@ -157,7 +97,7 @@ pub(crate) fn WindowedTable(props: &WindowedTableProps) -> Html {
     use_effect_with(window.clone(), move |window| on_window.emit(window.clone()));
     let arrived = cursor
         .filter(|&(index, wanted)| wanted && index < props.count)
-        .and_then(|(i, _)| Some((i, props.row.emit(i)?)));
+        .and_then(|(i, _)| Some((i, props.row.emit(i)?.0)));
     let (on_select, settle) = (props.on_select.clone(), cursor.setter());
     use_effect_with(arrived.map(|(index, row)| (index, row.key, row.heading)), move |arrived| {
         if let (Some((index, key, false)), Some(on_select)) = (arrived, on_select) {
@@ -223,15 +163,20 @@ fn draw_heading(props: &WindowedTableProps, index: usize) -> Html {
 }
 
 fn draw_row(props: &WindowedTableProps, index: usize, cursor: UseStateSetter<Option<(usize, bool)>>) -> Html {
-    let row = props.row.emit(index).unwrap_or_else(|| Row::heading(Cell::text("…")));
+    let waiting = || Drawn(Row { heading: true, ..Row::new([Cell::text("…")]) }, Vec::new());
+    let Drawn(row, drawn) = props.row.emit(index).unwrap_or_else(waiting);
+    let mut drawn = drawn.into_iter();
     let selectable = props.on_select.is_some() && !row.heading;
     let onclick = selectable.then(|| Callback::from(move |_| cursor.set(Some((index, true)))));
     let current = (!row.heading && props.selected.contains(&row.key)).then_some("true");
     let class = classes!(row.heading.then_some("heading"), selectable.then_some("selectable"));
     let span = row.heading.then(|| props.columns.len().to_string());
     let cells = row.cells.into_iter().zip(props.columns.iter()).map(|(cell, column)| {
-        let class = (column.numeric && span.is_none()).then_some("num");
-        let content = cell.html.unwrap_or_else(|| cell.text.as_str().into());
+        let class = classes!(
+            (column.numeric && span.is_none()).then_some("num"),
+            (cell.meaning == Meaning::Unknown).then_some("unknown")
+        );
+        let content = drawn.next().flatten().unwrap_or_else(|| cell.text.as_str().into());
         html! { <td {class} colspan={span.clone()} title={cell.text}>{content}</td> }
     });
     html! { <tr {class} {onclick} aria-current={current} aria-rowindex={(index + 2).to_string()}>{for cells}</tr> }

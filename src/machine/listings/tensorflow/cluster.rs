@@ -53,7 +53,7 @@ fn describe(mut tasks: Vec<Task>, text: &str) -> Reading {
     let mut roster = Roster::default();
     for task in &tasks {
         let name = format!("/job:{}/task:{}/device:CPU:0", task.job, task.index);
-        let name = scan::device_name(&name).map_err(|fault| Fault::at(task.job, fault.problem))?;
+        let name = scan::device_name(&name).map_err(|fault| Fault::at(task.job, *fault.problem))?;
         if roster.contains(&name) {
             return Err(Fault::contradiction(task.address, format!("{} is listed twice", name.task_name())));
         }

@@ -3,6 +3,7 @@
 mod combining;
 mod faults;
 mod hosts;
+#[cfg(not(target_arch = "wasm32"))]
 mod messy;
 
 #[cfg(target_arch = "wasm32")]
@@ -100,7 +101,8 @@ fn each_format_gives_what_it_shows() {
 #[test]
 fn every_sample_survives_being_saved() {
     for (name, text, _) in SAMPLES {
-        let snapshot = open(text);
+        let mut snapshot = open(text);
+        snapshot.notes.iter_mut().for_each(|note| note.spell(ToString::to_string));
         assert_eq!(open(&snapshot.to_line()), snapshot, "{name}");
     }
 }

@@ -1,0 +1,1001 @@
+// Generated from schema.json by scripts/generate.
+
+import type {Shape} from "./types.js";
+
+/**
+ * Where facts come from.
+ */
+export type Origin = "measured" | "imported" | "simulated";
+export type Severity = "error" | "warning" | "note";
+/**
+ * nvidia-smi's classes of path, and AMD's XGMI.
+ */
+export type LinkClass = `NV${number}` | `XGMI${number}` | "PIX" | "PXB" | "PHB" | "NODE" | "SYS";
+export type TopologyReport = Topology | Route;
+export type MeshReport = MeshShapes | Mesh;
+export type AxisKind = "crosses_slices" | "single" | "on_chip" | "ring" | "line" | "split" | "device_order";
+/**
+ * Why a node is on its device, in the terms that people filter and count by.
+ */
+export type Reason =
+  | "requested"
+  | "caller"
+  | "argument"
+  | "no_kernel"
+  | "kernel_priority"
+  | "host_only"
+  | "colocated"
+  | "soft_placement"
+  | "follows_input"
+  | "follows_consumer"
+  | "default"
+  | "unknown"
+  | "failed";
+export type FixChange =
+  | "soft_placement"
+  | {
+      machine: string;
+    };
+/**
+ * What a node is to the call that made it.
+ */
+export type Role = "body" | "input" | "output" | "control";
+export type Policy = ("single_device" | "multi_device") | "default";
+export type Cause = "xla_gpu_only" | "no_gpu" | "no_such_job" | "no_such_index" | "dtype";
+
+/**
+ * What a name or a listing may leave unsaid.
+ */
+export interface MachineOptions {
+  /**
+   * The number of TPU slices.
+   */
+  slices?: number;
+  /**
+   * The TPU generation, such as `v5e`, for a listing that does not tell it.
+   */
+  generation?: string;
+}
+export interface DevicesOptions {}
+export interface LinksOptions {
+  /**
+   * The host to show, counting from 0. Without it, the first.
+   */
+  host?: number;
+  /**
+   * Show one GPU's nearest NIC and CPUs, or the path between two.
+   */
+  gpu?: string;
+  /**
+   * Pick the best-connected set of this many GPUs.
+   */
+  best?: number;
+  /**
+   * Show which GPU is which to nvidia-smi, CUDA and TensorFlow.
+   */
+  numbering?: boolean;
+  /**
+   * Show the numbering under this value of CUDA_VISIBLE_DEVICES.
+   */
+  cudaVisibleDevices?: string;
+  /**
+   * Show the numbering under this value of CUDA_DEVICE_ORDER: FASTEST_FIRST or PCI_BUS_ID.
+   */
+  cudaDeviceOrder?: "FASTEST_FIRST" | "PCI_BUS_ID";
+}
+export interface TopologyOptions {
+  /**
+   * Show the route between two devices instead, given by their ids.
+   */
+  route?: string;
+  /**
+   * Estimate the time to send this much along the route, like 16MiB.
+   */
+  size?: number | string;
+}
+/**
+ * The options of `mesh`.
+ */
+export interface MeshOptions {
+  /**
+   * The axes' sizes, like 4,8 or data=4,model=-1; the last carries the most traffic. Without it, shapes are ranked.
+   */
+  shape?: Shape;
+  /**
+   * How the axes run across slices (across hosts for GPUs); the shape is then that of one.
+   */
+  dcnShape?: Shape;
+  /**
+   * JAX's `allow_split_physical_axes`.
+   */
+  splitPhysicalAxes?: boolean;
+  /**
+   * JAX's `contiguous_submeshes`.
+   */
+  contiguousSubmeshes?: boolean;
+  /**
+   * Search for a layout with lower link loads and fewer hops than JAX's.
+   */
+  optimize?: boolean;
+  /**
+   * Estimate collectives for an array of this size, like 32MiB.
+   */
+  size?: number | string;
+  /**
+   * Show the shard that each device holds of this array, like `bf16[8192,4096]`.
+   */
+  array?: string;
+  /**
+   * The array's element type. Without it, the one before the array's brackets, or float32.
+   */
+  dtype?: string;
+  /**
+   * The array's PartitionSpec, like data,None or (data,fsdp),model.
+   */
+  spec?: string;
+  /**
+   * Rank only the shapes with this many axes. Without it, those with 1 to 3.
+   */
+  axes?: number;
+}
+export interface AssignOptions {
+  /**
+   * The block that one replica takes: chips along x, y and z, and cores of each. Without it, 1,1,1,1.
+   */
+  computationShape?: Shape;
+  /**
+   * The number of replicas. Without it, 1.
+   */
+  replicas?: number;
+}
+/**
+ * The options of `place`.
+ */
+export interface PlaceOptions {
+  /**
+   * Place the function behind this signature. If nothing is chosen, it is `serving_default` where there is one.
+   */
+  signature?: string;
+  /**
+   * Place this function of the library, as a `tf.function` call does.
+   */
+  function?: string;
+  /**
+   * Place the main graph, as a Session does.
+   */
+  mainGraph?: boolean;
+  /**
+   * The device that a function is called on, such as `GPU:1`. Without it, the best local one.
+   */
+  defaultDevice?: string;
+  /**
+   * Fail where a request cannot be met, as a bare Session does.
+   */
+  noSoftPlacement?: boolean;
+  /**
+   * Give the whole chain of reasons for this node.
+   */
+  explain?: string;
+  /**
+   * Check that every op is on this type of device, or on this device.
+   */
+  expectOn?: string;
+  /**
+   * Ops or node names that the check lets pass; `*` stands for any text.
+   */
+  allow?: string[];
+  /**
+   * Show what inlining did to this call, or its body if it was not inlined.
+   */
+  call?: string;
+  /**
+   * What if that call had this policy: default, single_device or multi_device.
+   */
+  policy?: Policy;
+  /**
+   * What if that call asked for this device; the empty text stands for none.
+   */
+  callerDevice?: string;
+  /**
+   * Leave out the lists of nodes and calls.
+   */
+  summary?: boolean;
+}
+export interface ListOptions {}
+export interface DiagnoseOptions {}
+export interface NameOptions {}
+export interface ProbeOptions {
+  /**
+   * Buffer sizes, up to 256MiB. Without them, 4KiB,64KiB,1MiB,16MiB.
+   */
+  sizes?: string[];
+}
+export interface Devices {
+  title: string;
+  origin: Origin;
+  /**
+   * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
+   */
+  default_device: string | null;
+  devices: Device[];
+  /**
+   * Hosts that differ from the majority.
+   */
+  outliers: Outlier[];
+  notes: Diagnostic[];
+}
+export interface Device {
+  /**
+   * The full TensorFlow name.
+   */
+  name: string;
+  type: string;
+  /**
+   * The device's size or, where only that is known, what a framework may use of it.
+   */
+  memory_bytes: number | null;
+  /**
+   * Like "9.0".
+   */
+  compute_capability: string | null;
+  /**
+   * What a framework says that it may use.
+   */
+  usable_memory_bytes: number | null;
+  model: string | null;
+  host: string | null;
+  bus_id: string | null;
+  uuid: string | null;
+  numa_node: number | null;
+  origin: Origin;
+  problem: string | null;
+}
+export interface Outlier {
+  host: string;
+  differences: string[];
+}
+/**
+ * What went wrong, about what, and what to try next.
+ */
+export interface Diagnostic {
+  severity: Severity;
+  /**
+   * A stable word for programs, such as `no_kernel`.
+   */
+  kind: string;
+  /**
+   * The node, device or file that it is about.
+   */
+  subject: string | null;
+  /**
+   * A short lower-case fact.
+   */
+  message: string;
+  /**
+   * Next steps, best first.
+   */
+  hints: string[];
+}
+export interface Links {
+  /**
+   * One for each pair of GPUs.
+   */
+  links: Link[];
+  gpus: Gpu[];
+  best?: Best;
+  /**
+   * About the numbering, if that was asked for.
+   */
+  warnings?: Diagnostic[];
+  notes: Diagnostic[];
+}
+export interface Link {
+  a: number;
+  b: number;
+  class: LinkClass | null;
+  switched: boolean | null;
+  nominal_bytes_per_second: number | null;
+}
+/**
+ * These come with the numbering.
+ */
+export interface Gpu {
+  /**
+   * nvidia-smi's.
+   */
+  index: number;
+  bus_id: string | null;
+  numa_node: number | null;
+  nearest_cpus: string | null;
+  nearest_nics: string[] | null;
+  visible?: boolean | null;
+  cuda_ordinal?: number | null;
+  /**
+   * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
+   */
+  tensorflow_name?: string | null;
+}
+export interface Best {
+  /**
+   * Ordinals, in order.
+   */
+  gpus: number[];
+  /**
+   * `None` if a link in the set is not known, or the set is one GPU.
+   */
+  worst_class: LinkClass | null;
+  /**
+   * False if the search stopped before it had ruled out every other set.
+   */
+  proven: boolean;
+  /**
+   * The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order.
+   */
+  cuda_visible_devices: string;
+}
+export interface Topology {
+  /**
+   * libtpu's name of the chip.
+   */
+  kind: string | null;
+  /**
+   * The chips of one slice.
+   *
+   * @minItems 3
+   * @maxItems 3
+   */
+  bounds: [number, number, number];
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  wrap: [boolean, boolean, boolean] | null;
+  devices: TpuDevice[];
+}
+export interface TpuDevice {
+  id: number;
+  /**
+   * @minItems 3
+   * @maxItems 3
+   */
+  coords: [number, number, number];
+  core_on_chip: number;
+  process_index: number;
+  slice_index: number;
+}
+export interface Route {
+  /**
+   * The ids of the two devices.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  ends: [number, number];
+  summary: string;
+  /**
+   * There are none between slices.
+   */
+  hops: number | null;
+  /**
+   * Both ends are included.
+   */
+  chips: [number, number, number][];
+  estimated_seconds: number | null;
+  notes: Diagnostic[];
+}
+/**
+ * JAX's layouts of every shape of one slice that has no axis of size 1, best first.
+ */
+export interface MeshShapes {
+  ok: boolean;
+  shapes: RankedShape[];
+  /**
+   * How many slices the machine has.
+   */
+  slices: number;
+  summary: string;
+  notes: Diagnostic[];
+}
+export interface RankedShape {
+  shape: number[];
+  /**
+   * Whether JAX takes it only with `allow_split_physical_axes`.
+   */
+  needs_split: boolean;
+  axes: MeshAxis[];
+}
+/**
+ * The worst that the sends along one axis meet. `None` is what the source does not tell.
+ */
+export interface MeshAxis {
+  /**
+   * The axes of a ranked shape have none.
+   */
+  name?: string;
+  size: number;
+  kind: AxisKind;
+  /**
+   * The kind in words, such as "closed ring along x".
+   */
+  description: string;
+  /**
+   * The longest route within a slice. `None` where there is no torus.
+   */
+  max_hops: number | null;
+  /**
+   * The most routes on one directed link.
+   */
+  max_link_load: number | null;
+  estimated_seconds?: Estimate;
+  /**
+   * Whether any send stays within a host. If none does, there is no `worst_link` to know.
+   */
+  within_host?: boolean;
+  worst_link?: LinkClass | null;
+  /**
+   * AMD's XGMI counts as NVLink.
+   */
+  leaves_nvlink_domain?: boolean | null;
+  leaves_host?: boolean;
+}
+/**
+ * Seconds for one mesh axis. `None` where there is no formula or no published rate.
+ */
+export interface Estimate {
+  all_gather: number | null;
+  reduce_scatter: number | null;
+  all_reduce: number | null;
+  all_to_all: number | null;
+  /**
+   * What the times rest on, or why they are unknown.
+   */
+  basis: string;
+}
+/**
+ * The layout that was asked for: JAX's, or with `optimize` ours.
+ */
+export interface Mesh {
+  ok: boolean;
+  /**
+   * Flat, in row-major order of the mesh. GPUs and CPUs count through the hosts.
+   */
+  device_ids: number[];
+  axes: MeshAxis[];
+  python?: string;
+  error?: Diagnostic;
+  /**
+   * Shapes that JAX takes, nearest first, written as the one asked for was.
+   */
+  nearest_shapes?: string[];
+  /**
+   * The DCN shape that those need, where it is not the one asked for.
+   */
+  nearest_dcn_shape?: string;
+  summary: string;
+  /**
+   * What was assumed, and what the figures do not say.
+   */
+  notes: Diagnostic[];
+  /**
+   * JAX's own layout, beside an optimised one.
+   */
+  jax?: MeshLayout;
+  /**
+   * The size of the array that the estimates are for.
+   */
+  size_bytes?: number;
+  sharding?: Sharding;
+}
+/**
+ * A layout, or why there is none.
+ */
+export interface MeshLayout {
+  ok: boolean;
+  /**
+   * Flat, in row-major order of the mesh. GPUs and CPUs count through the hosts.
+   */
+  device_ids: number[];
+  axes: MeshAxis[];
+  python?: string;
+  error?: Diagnostic;
+  /**
+   * Shapes that JAX takes, nearest first, written as the one asked for was.
+   */
+  nearest_shapes?: string[];
+  /**
+   * The DCN shape that those need, where it is not the one asked for.
+   */
+  nearest_dcn_shape?: string;
+}
+export interface Sharding {
+  summary: string;
+  /**
+   * Why it cannot work: a dimension does not divide, or a shard is larger than a device's memory.
+   */
+  error: Diagnostic | null;
+  dtype: string;
+  shape: number[];
+  shard_shape: number[];
+  /**
+   * Without the padding that XLA adds to fill its tiles.
+   */
+  shard_bytes: number;
+  /**
+   * What a program may use on the smallest device, if that is known for all of them.
+   */
+  memory_bytes: number | null;
+  /**
+   * For each shard, in the array's row-major order, its start and end in each dimension.
+   */
+  shards: [number, number][][];
+  /**
+   * The shard of each of `device_ids`.
+   */
+  device_shards: number[];
+}
+export interface Assignment {
+  ok: boolean;
+  /**
+   * By replica, then logical core: the chip's x, y and z, and the core on it.
+   */
+  core_assignment: [number, number, number, number][][];
+  error: Diagnostic | null;
+  summary: string;
+  /**
+   * The same cores as devices.
+   */
+  devices: TpuDevice[][];
+}
+export interface Placement {
+  ok: boolean;
+  headline: string;
+  /**
+   * What was placed.
+   */
+  entry: string;
+  default_device: string | null;
+  /**
+   * An object of counts by name, in this order.
+   */
+  counts: {
+    [k: string]: number;
+  };
+  unplaced: number;
+  cpu_ops: CpuOps[];
+  /**
+   * The first is the one at which TensorFlow stops.
+   */
+  errors: Problem[];
+  warnings: Problem[];
+  transfers: Transfers[];
+  explain?: Step[];
+  compare?: Comparison;
+  expect_on?: Expected;
+  call?: CallWithNodes;
+  what_if?: Comparison;
+  /**
+   * The body of `call`, if it was not inlined.
+   */
+  body?: Placement;
+  /**
+   * So many items, and how to make each.
+   */
+  nodes?: PlacedNode[];
+  /**
+   * So many items, and how to make each.
+   */
+  calls?: Call[];
+}
+export interface CpuOps {
+  reason: Reason;
+  count: number;
+  /**
+   * An object of counts by name, in this order.
+   */
+  ops: {
+    [k: string]: number;
+  };
+}
+export interface Problem {
+  severity: Severity;
+  kind: string;
+  node: string | null;
+  message: string;
+  /**
+   * Fixes, best first. Those that were tried say so.
+   */
+  hints: string[];
+  /**
+   * Those of the tried fixes that are a change of options.
+   */
+  fixes: Fix[];
+  /**
+   * How many nodes have this problem.
+   */
+  count: number;
+  /**
+   * A few more of them.
+   */
+  others: string[];
+  /**
+   * The member of a colocation group that causes a conflict.
+   */
+  culprit: string | null;
+  /**
+   * The nodes that lead to the culprit, each with what ties it to the next.
+   */
+  path: Step[];
+}
+/**
+ * A fix that was tried, and that a user can try too.
+ */
+export interface Fix {
+  /**
+   * It is among the problem's hints too.
+   */
+  text: string;
+  change: FixChange;
+}
+/**
+ * One link of a chain of reasons, or of the path to a culprit.
+ */
+export interface Step {
+  /**
+   * Its place in the list of nodes. A culprit's path has none, because it may lie inside a call.
+   */
+  node: number | null;
+  name: string;
+  /**
+   * A short label, like `GPU:1`.
+   */
+  device: string | null;
+  text: string;
+}
+export interface Transfers {
+  from: string;
+  to: string;
+  count: number;
+  bytes: number;
+  unsized: number;
+  /**
+   * So many items, and how to make each.
+   */
+  copies: Copy[];
+}
+export interface Copy {
+  source: string;
+  output: number;
+  target: string;
+  from: string;
+  to: string;
+  type: string;
+  bytes: number | null;
+  /**
+   * False where an unknown dimension was counted as 1.
+   */
+  exact: boolean;
+}
+export interface Comparison {
+  ok: boolean;
+  headline: string;
+  /**
+   * An object of counts by name, in this order.
+   */
+  counts: {
+    [k: string]: number;
+  };
+  /**
+   * So many items, and how to make each.
+   */
+  moved: Moved[];
+  /**
+   * So many items, and how to make each.
+   */
+  added: PlacedNode[];
+  /**
+   * So many items, and how to make each.
+   */
+  new_copies: Copy[];
+  gone_copies: number;
+  new_errors: Problem[];
+  fixed_errors: Problem[];
+}
+export interface Moved {
+  name: string;
+  op: string;
+  from: string | null;
+  to: string | null;
+  reason: Reason;
+  why: string;
+}
+export interface PlacedNode {
+  name: string;
+  op: string;
+  device: string | null;
+  reason: Reason;
+  why: string;
+  written_request?: string;
+  /**
+   * After the callers' policies.
+   */
+  request?: string;
+  /**
+   * An index into `calls`.
+   */
+  call?: number;
+  role?: Role;
+}
+export interface Expected {
+  met: boolean;
+  device: string;
+  /**
+   * So many items, and how to make each.
+   */
+  offenders: PlacedNode[];
+  allowed: number;
+  unused: string[];
+}
+export interface CallWithNodes {
+  name: string;
+  function: string;
+  op: string;
+  policy: Policy;
+  /**
+   * The fact that decided the policy.
+   */
+  policy_reason: string;
+  inlined: boolean;
+  not_inlined_reason: string | null;
+  /**
+   * The call's device in the file, and after its own callers' policies.
+   */
+  written_request: string;
+  request: string;
+  parent: number | null;
+  /**
+   * The call itself if it stayed, else its stand-in.
+   */
+  node: number | null;
+  nodes: PlacedNode[];
+}
+export interface Call {
+  name: string;
+  function: string;
+  op: string;
+  policy: Policy;
+  /**
+   * The fact that decided the policy.
+   */
+  policy_reason: string;
+  inlined: boolean;
+  not_inlined_reason: string | null;
+  /**
+   * The call's device in the file, and after its own callers' policies.
+   */
+  written_request: string;
+  request: string;
+  parent: number | null;
+  /**
+   * The call itself if it stayed, else its stand-in.
+   */
+  node: number | null;
+}
+export interface ModelInfo {
+  name: string;
+  format: string;
+  main_graph_nodes: number;
+  signatures: SignatureInfo[];
+  functions: FunctionInfo[];
+  default_signature: string | null;
+}
+export interface SignatureInfo {
+  key: string;
+  /**
+   * There is none where the signature stands for the main graph.
+   */
+  function: string | null;
+}
+export interface FunctionInfo {
+  name: string;
+  nodes: number;
+}
+/**
+ * What a pasted error or log shows.
+ */
+export interface Diagnosis {
+  /**
+   * The problems, in the order of the text.
+   */
+  findings: Finding[];
+  /**
+   * From a placement log: how many ops each device got.
+   */
+  placements: {
+    [k: string]: number;
+  };
+  /**
+   * From a placement log that names op types: each device's commonest, with how many it got of each.
+   */
+  commonest_ops: {
+    [k: string]: [string, number][];
+  };
+  /**
+   * How many messages went unread because the limit on different findings was reached.
+   */
+  left_out: number;
+}
+/**
+ * One problem, with its repeats. What the text does not show is `null` or absent.
+ */
+export interface Finding {
+  /**
+   * A stable word for programs, such as `no_kernel`.
+   */
+  kind: string;
+  /**
+   * The node that the message blames.
+   */
+  node: string | null;
+  /**
+   * The device that could not be used, or XLA's, such as `XLA_GPU_JIT`.
+   */
+  requested: string | null;
+  /**
+   * The devices that the text lists as present; for `no_kernel`, their types.
+   */
+  available: string[] | null;
+  /**
+   * The op types that lack a kernel.
+   */
+  culprit_ops: string[];
+  /**
+   * The cause, for a person.
+   */
+  message: string;
+  /**
+   * Fixes, best first.
+   */
+  hints: string[];
+  severity: Severity;
+  /**
+   * Why no device or kernel fits, where the text shows it.
+   */
+  cause: Cause | null;
+  /**
+   * The data type that has no kernel, such as `DT_INT32`.
+   */
+  dtype?: string;
+  /**
+   * The resource that an op cannot reach.
+   */
+  resource?: string;
+  /**
+   * The two devices that differ, in the order of the text.
+   *
+   * @minItems 2
+   * @maxItems 2
+   *
+   * Items: `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
+   */
+  devices?: [string, string];
+  /**
+   * How many devices or slices the mesh was given.
+   */
+  have?: number;
+  /**
+   * The size of the mesh axis that no physical axes multiply to.
+   */
+  axis_size?: number;
+  /**
+   * The mesh's shape, the physical axes that are left, or the box around the chips.
+   */
+  shape?: number[];
+  /**
+   * The empty places in the box around the chips.
+   */
+  missing?: [number, number, number][];
+  /**
+   * The two lists of device ids that differ.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  ids?: [number[], number[]];
+  /**
+   * The first position, from 0, at which two orders of the same devices differ.
+   */
+  first_difference?: number;
+  /**
+   * How often the text has it.
+   */
+  count: number;
+  /**
+   * The line where it first is, from 1.
+   */
+  line: number;
+  /**
+   * The problem in a few words that need no subject.
+   */
+  summary: string;
+  /**
+   * Other nodes or resources that its repeats name; at most 20.
+   */
+  also_for?: string[];
+  /**
+   * Chips or a mesh on which the problem can be looked at.
+   */
+  target?: Target;
+}
+/**
+ * Hardware or a mesh that a text names, in the form that the other questions take.
+ */
+export interface Target {
+  /**
+   * What opening it does, for a person.
+   */
+  label: string;
+  /**
+   * A listing of devices.
+   */
+  listing: string | null;
+  /**
+   * The name of a built-in machine.
+   */
+  source: string | null;
+  /**
+   * The shape of a mesh, such as `2,64`.
+   */
+  mesh: string | null;
+}
+/**
+ * A part that is not set is `null`.
+ */
+export interface Name {
+  valid: boolean;
+  job: string | null;
+  replica: number | null;
+  task: number | null;
+  type: string | null;
+  id: number | null;
+  /**
+   * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
+   */
+  canonical: string | null;
+  error: Diagnostic | null;
+}
+export interface Probes {
+  /**
+   * One for each device and size.
+   */
+  probes: Probe[];
+  runtime_version: string;
+  /**
+   * A warning for each device that cannot be probed, and an error for each whose probe failed.
+   */
+  problems: Diagnostic[];
+}
+export interface Probe {
+  /**
+   * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
+   */
+  device: string;
+  bytes: number;
+  /**
+   * Whether every buffer came back as it was sent.
+   */
+  verified: boolean;
+  transfers: number;
+  /**
+   * Medians over bursts that fill the queue.
+   */
+  infeed_bytes_per_second: number;
+  outfeed_bytes_per_second: number;
+  /**
+   * Medians for one buffer through an empty queue.
+   */
+  infeed_latency_seconds: number;
+  outfeed_latency_seconds: number;
+  link: string | null;
+  nominal_bytes_per_second: number | null;
+  method: string;
+}

@@ -1,0 +1,168 @@
+//! How are the GPUs of one host linked and numbered?
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Question, Report, Session};
+use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::wording::{joined, quoted};
+use crate::machine::device::DeviceName;
+use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
+use crate::machine::snapshot::{LinkClass, Snapshot};
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct LinksOptions {
+    /// The host to show, counting from 0. Without it, the first.
+    pub host: Option<usize>,
+    /// Show one GPU's nearest NIC and CPUs, or the path between two.
+    #[schemars(extend("x-value" = "A[,B]"))]
+    pub gpu: Option<String>,
+    /// Pick the best-connected set of this many GPUs.
+    pub best: Option<usize>,
+    /// Show which GPU is which to nvidia-smi, CUDA and TensorFlow.
+    pub numbering: bool,
+    /// Show the numbering under this value of CUDA_VISIBLE_DEVICES.
+    #[schemars(extend("x-value" = "LIST"))]
+    pub cuda_visible_devices: Option<String>,
+    /// Show the numbering under this value of CUDA_DEVICE_ORDER: FASTEST_FIRST or PCI_BUS_ID.
+    #[schemars(extend("x-value" = "ORDER", "tsType" = r#""FASTEST_FIRST" | "PCI_BUS_ID""#))]
+    pub cuda_device_order: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Links<'a> {
+    #[serde(skip)]
+    pub wiring: Wiring<'a>,
+    /// One for each pair of GPUs.
+    pub links: Vec<Link>,
+    pub gpus: Vec<Gpu>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best: Option<Best>,
+    /// About the numbering, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warnings: Option<Vec<Diagnostic>>,
+    pub notes: Vec<Diagnostic>,
+    /// The positions of the GPUs that `gpu` names, with what is known of them.
+    #[serde(skip)]
+    pub selection: Option<(Vec<usize>, Description)>,
+    #[serde(skip)]
+    pub numbering: Option<Numbering>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Link {
+    a: u32,
+    b: u32,
+    class: Option<LinkClass>,
+    switched: Option<bool>,
+    nominal_bytes_per_second: Option<f64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Gpu {
+    /// nvidia-smi's.
+    index: u32,
+    bus_id: Option<String>,
+    numa_node: Option<u32>,
+    nearest_cpus: Option<String>,
+    nearest_nics: Option<Vec<String>>,
+    #[serde(flatten)]
+    numbered: Option<Numbered>,
+}
+
+/// These come with the numbering.
+#[derive(Serialize, JsonSchema)]
+struct Numbered {
+    #[schemars(extend("x-nullable" = true))]
+    visible: Option<bool>,
+    #[schemars(extend("x-nullable" = true))]
+    cuda_ordinal: Option<u32>,
+    #[schemars(extend("x-nullable" = true))]
+    tensorflow_name: Option<DeviceName>,
+}
+
+impl<'a> Question<'a> for LinksOptions {
+    type Input = &'a Snapshot;
+    type Report = Links<'a>;
+
+    fn answer(&self, machine: &'a Snapshot, _: &mut Session) -> Result<Links<'a>> {
+        let host = self.host.unwrap_or(0);
+        let wiring = Wiring::of(machine, host)?;
+        let visible = self.cuda_visible_devices.as_deref();
+        let order = self.cuda_device_order.as_deref().map(str::parse).transpose()?;
+        let numbering = (self.numbering || visible.is_some() || order.is_some())
+            .then(|| Numbering::of(&wiring, visible, order.unwrap_or_default()));
+        let link = |(a, b): (usize, usize)| Link {
+            a: wiring.gpus[a].ordinal(),
+            b: wiring.gpus[b].ordinal(),
+            class: wiring.class(a, b),
+            switched: wiring.is_switched(a, b),
+            nominal_bytes_per_second: wiring.bandwidth(a, b),
+        };
+        Ok(Links {
+            selection: self.gpu.as_deref().map(|list| select(&wiring, list)).transpose()?,
+            best: self.best.map(|size| wiring.best(size)).transpose()?,
+            links: wiring.pairs().map(link).collect(),
+            gpus: (0..wiring.gpus.len()).map(|gpu| Gpu::of(&wiring, numbering.as_ref(), gpu)).collect(),
+            warnings: numbering.as_ref().map(|numbering| numbering.warnings.clone()),
+            notes: machine.notes.iter().cloned().chain(wiring.gap_note()).chain(rest_of(machine, host)).collect(),
+            numbering,
+            wiring,
+        })
+    }
+}
+
+impl Report for Links<'_> {
+    fn diagnostics(&mut self) -> Vec<&mut Diagnostic> {
+        self.notes.iter_mut().collect()
+    }
+}
+
+impl Gpu {
+    fn of(wiring: &Wiring, numbering: Option<&Numbering>, gpu: usize) -> Self {
+        let numbered = numbering.map(|numbering| {
+            let (visible, cuda_ordinal) = match numbering.ordinals[gpu] {
+                Ordinal::Is(ordinal) => (Some(true), Some(ordinal)),
+                Ordinal::Hidden => (Some(false), None),
+                Ordinal::Unknown => (None, None),
+            };
+            Numbered { visible, cuda_ordinal, tensorflow_name: numbering.tensorflow_name(gpu) }
+        });
+        let names = |nics: Vec<usize>| nics.into_iter().map(|nic| wiring.host.nics[nic].name.clone()).collect();
+        Self {
+            index: wiring.gpus[gpu].ordinal(),
+            bus_id: wiring.gpus[gpu].bus_id.clone(),
+            numa_node: wiring.numa_node(gpu),
+            nearest_cpus: wiring.nearest_cpus(gpu).cloned(),
+            nearest_nics: wiring.nearest_nics(gpu).map(|(_, nics)| names(nics)),
+            numbered,
+        }
+    }
+}
+
+fn select(wiring: &Wiring, list: &str) -> Result<(Vec<usize>, Description)> {
+    let position = |word: &str| wiring.position(word.trim().parse().ok()?);
+    match list.split(',').map(position).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[gpu]) => Ok((vec![gpu], wiring.describe_gpu(gpu))),
+        Some(&[a, b]) if a != b => Ok((vec![a, b], wiring.describe_pair(a, b))),
+        _ => Err(Diagnostic::error(
+            "usage",
+            format!("{} is not one GPU of this host, or two different ones", quoted(list)),
+        )
+        .hint(match wiring.gpus.as_slice() {
+            [] => "the host has no GPU".to_owned(),
+            gpus => format!("its GPUs are {}", joined(gpus.iter().map(|gpu| gpu.ordinal()), ", ")),
+        })),
+    }
+}
+
+/// What an answer about one host leaves out.
+fn rest_of(machine: &Snapshot, host: usize) -> Option<Diagnostic> {
+    if machine.tpu.is_some() {
+        return Some(Diagnostic::note("tpu", "this is a TPU slice").hint("`topology` shows how its chips are linked"));
+    }
+    let fabric = if machine.nvlink_spans_hosts { ", which share one NVLink fabric" } else { "" };
+    let note = Diagnostic::note("hosts", format!("this is host {host} of {}{fabric}", machine.hosts.len()));
+    (machine.hosts.len() > 1).then(|| note.hint_naming("choose another with {}", &[option("host")]))
+}

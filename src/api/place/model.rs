@@ -1,0 +1,77 @@
+//! Opens a model, and tells what in it can be placed.
+
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::graph::{Model, Registry};
+use crate::analysis::placement::{self, DEFAULT_SIGNATURE, Placement, Setup};
+use crate::api::{Attachment, Session, detect};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Progress;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ModelInfo {
+    pub name: String,
+    pub format: String,
+    pub main_graph_nodes: u32,
+    pub signatures: Vec<SignatureInfo>,
+    pub functions: Vec<FunctionInfo>,
+    pub default_signature: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct SignatureInfo {
+    pub key: String,
+    /// There is none where the signature stands for the main graph.
+    pub function: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FunctionInfo {
+    pub name: String,
+    pub nodes: u32,
+}
+
+impl ModelInfo {
+    pub(in crate::api) fn of(name: &str, model: &Model) -> Self {
+        let signatures = model.signatures.iter();
+        let functions = model.functions.iter();
+        Self {
+            name: name.to_owned(),
+            format: model.format().to_owned(),
+            main_graph_nodes: model.node_count as u32,
+            default_signature: signatures.clone().find(|it| it.key == DEFAULT_SIGNATURE).map(|it| it.key.clone()),
+            signatures: signatures
+                .map(|it| SignatureInfo { key: it.key.clone(), function: it.function.clone() })
+                .collect(),
+            functions: functions
+                .map(|it| FunctionInfo { name: it.name.clone(), nodes: it.node_count(model) as u32 })
+                .collect(),
+        }
+    }
+}
+
+impl Session {
+    /// Takes `data/registry.txt.gz`. Only wasm needs it: the binary carries its own.
+    #[cfg(any(target_arch = "wasm32", test))]
+    pub(crate) fn load_registry(&mut self, file: &[u8]) -> Result<()> {
+        self.registry = Some(Rc::new(Registry::read(file)?));
+        Ok(())
+    }
+
+    pub(in crate::api) fn open_model(&self, bytes: Attachment) -> Result<Rc<Model>> {
+        (self.progress)(Progress::new("Opening the model", 0, None));
+        Ok(Rc::new(Model::open(detect::open_model(bytes)?)?))
+    }
+
+    pub(in crate::api) fn place(&mut self, model: Rc<Model>, setup: Setup) -> Result<Placement> {
+        #[cfg(any(test, not(target_arch = "wasm32")))]
+        if self.registry.is_none() {
+            self.registry = Some(Rc::new(Registry::built_in()?));
+        }
+        let missing = || Diagnostic::error("internal", "the registry of ops has not been loaded");
+        placement::place(model, self.registry.clone().ok_or_else(missing)?, setup, &*self.progress)
+    }
+}

@@ -1,0 +1,64 @@
+//! The `place` command.
+
+use std::path::PathBuf;
+
+use super::flags::Flags;
+use super::output::Output;
+use super::source::SourceFlags;
+use super::terminal::{Terminal, Verdict};
+use super::{files, model_path};
+use crate::api::place::{ListOptions, PlaceInput, PlaceOptions};
+use crate::api::{self, Session};
+use crate::base::diagnostic::Result;
+
+const EXAMPLES: &str = "\
+Examples:
+  device-explorer place my_model/ --devices cpu=1,gpu=2
+  device-explorer place my_model/ --list
+  device-explorer place graph.pb --devices gpu=2 --explain dense/MatMul
+  device-explorer place graph.pb --devices gpu=2 --compare cpu=1
+  device-explorer place my_model/ --devices gpu=1 --expect-on GPU --allow AsString,'decode/*'
+  device-explorer place my_model/ --devices gpu=2 --call StatefulPartitionedCall --policy single_device";
+
+/// Show where TensorFlow would put each op of a model, and why
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[group(skip)]
+pub(super) struct Args {
+    /// A SavedModel (folder, zip or file), GraphDef or MetaGraphDef; binary or text; gzipped or not
+    model: PathBuf,
+    /// The machine: a file, `local`, or a built-in name such as `cpu=1,gpu=2`
+    #[arg(long, value_name = "SOURCE", required_unless_present = "list")]
+    devices: Option<String>,
+    #[command(flatten)]
+    source: SourceFlags,
+    /// List the model's signatures and functions, and place nothing
+    #[arg(long, help_heading = "What to place", conflicts_with_all = ["explain", "compare", "expect_on", "call"])]
+    list: bool,
+    #[command(flatten)]
+    options: Flags<PlaceOptions>,
+    /// Show what moves, which copies are new and what breaks on another machine
+    #[arg(long, value_name = "SOURCE", help_heading = "Questions")]
+    compare: Option<String>,
+    /// Print every row of each table, not only the first
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
+    let (model, label) = (model_path::read(&args.model)?, files::label(&args.model));
+    let output = Output { all: Some(args.all), ..args.output };
+    let Some(devices) = args.devices.filter(|_| !args.list) else {
+        return Ok(output.print(&api::run(&ListOptions {}, (&label, model), session)?, out));
+    };
+    let machine = args.source.open(&devices, session)?;
+    let compare = args.compare.map(|other| SourceFlags::none().open(&other, session)).transpose()?;
+    let report = api::run(&args.options.0?, PlaceInput { model, machine, compare }, session).map_err(|problem| {
+        let is_about_model = !matches!(&*problem.kind, "usage" | "malformed_device" | "no_devices");
+        if is_about_model { problem.about(label) } else { problem }
+    })?;
+    // The process is about to end, which frees a large graph faster.
+    Ok(output.print(Box::leak(Box::new(report)), out))
+}

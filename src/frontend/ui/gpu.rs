@@ -1,0 +1,206 @@
+//! The Topology view of a machine without TPUs: one host's link matrix and drawing, and what follows from them.
+
+use std::rc::Rc;
+
+use yew::prelude::*;
+
+use super::context::{Explorer, use_explorer};
+use super::document::{self, Controls, headline, option_field, part};
+use super::hooks::{Same, use_report};
+use super::options::{STYLE, label, session};
+use super::picture::{Pick, Picture};
+use super::widgets::{self, CopyButton, Failure, button, diagnostic_card};
+use crate::api::links::{Links, LinksOptions};
+use crate::api::mesh::{MeshOptions, MeshReport};
+use crate::base::diagnostic::Result;
+use crate::base::wording::joined;
+use crate::view::document::{Phrase, Say};
+use crate::view::gpu::document::{best, numbering, pairs};
+use crate::view::gpu::{machine_overlay, machine_picture, matrix_overlay, matrix_picture, picked_gpus, target_id};
+use crate::view::mesh::AXES;
+
+/// With more hosts than this, the host is typed rather than chosen from a list.
+const MAX_LISTED_HOSTS: usize = 200;
+
+#[function_component]
+pub(crate) fn GpuView() -> Html {
+    let explorer = use_explorer();
+    let options = explorer.options::<LinksOptions>();
+    let host = options.as_ref().ok().and_then(|options| options.host).unwrap_or_else(|| likely_host(&explorer));
+    // Options that cannot be used are named, and the host is still drawn without them.
+    let asked = options.and_then(|options| ask(&explorer, host, options));
+    let error = asked.as_ref().err().cloned();
+    let host = if host < explorer.snapshot.hosts.len() { host } else { likely_host(&explorer) };
+    let report = asked.or_else(|_| ask(&explorer, host, LinksOptions::default())).ok();
+    let drawn = use_memo((Same(explorer.snapshot.clone()), host), |_| {
+        let wiring = &report.as_ref()?.wiring;
+        Some((matrix_picture(wiring).map(Rc::new), Rc::new(machine_picture(wiring)), Rc::new(pairs(wiring))))
+    });
+    let (Some(report), Some((matrix, machine, pairs))) = (&report, &*drawn) else {
+        return html! { <Failure {error} /> };
+    };
+
+    let wiring = &report.wiring;
+    let selected = report.selection.as_ref().map(|(gpus, _)| gpus.clone()).unwrap_or_default();
+    let marked = match &report.best {
+        Some(best) if selected.is_empty() => best.gpus.iter().filter_map(|&gpu| wiring.position(gpu)).collect(),
+        _ => selected.clone(),
+    };
+    let on_pick = picker(&explorer, report, &selected);
+    let picking = |selected, actions| Controls {
+        actions,
+        selected,
+        on_select: Some(on_pick.reform(|id| Pick { id: Some(id), extend: false })),
+    };
+    let numbered = report.numbering.as_ref().filter(|_| !wiring.gpus.is_empty()).map(|it| {
+        let rows = Vec::from_iter(selected.iter().map(|&gpu| target_id(&[gpu])));
+        part(&explorer, &numbering(wiring, it), |_| picking(rows.clone(), cuda_variables(&explorer)))
+    });
+    let pair = if let [a, b] = *selected { vec![target_id(&[a.min(b), a.max(b)])] } else { Vec::new() };
+    let main = html! {
+        <>
+            {headline(&[Phrase::words(wiring.headline())], &Callback::noop())}
+            if wiring.gpus.is_empty() { {suggest_machines(&explorer)} }
+            {toolbar(&explorer, report, host)}
+            <Failure {error} />
+            <div class="gpu-best">{report.best.as_ref().map(|it| part(&explorer, &best(it), |_| Controls::default()))}</div>
+            <MeshAxes />
+            if !wiring.gpus.is_empty() { {draw_selection(&explorer, report)} }
+            <div class="gpu-pictures">
+                if let Some(scene) = matrix.clone() {
+                    <Picture {scene} overlay={Rc::new(matrix_overlay(&marked))} name="link-matrix" on_pick={on_pick.clone()} />
+                }
+                if !machine.marks().is_empty() {
+                    <Picture scene={machine.clone()} overlay={Rc::new(machine_overlay(wiring, &marked))} name="machine"
+                        on_pick={on_pick.clone()} />
+                }
+            </div>
+            <>{for report.notes.iter().map(|note| diagnostic_card(note, Html::default()))}</>
+            <>{numbered}</>
+            if matrix.is_some() && !pairs.rows.is_empty() {
+                {document::table(&explorer, pairs.clone(), picking(pair, Html::default()))}
+            }
+        </>
+    };
+    widgets::view_layout(main, None)
+}
+
+/// The page always shows the numbering, and its selection stands for the option `gpu`.
+fn ask(explorer: &Explorer, host: usize, options: LinksOptions) -> Result<Links<'_>> {
+    let gpus = Vec::from_iter(explorer.snapshot.hosts.get(host).into_iter().flat_map(|host| host.gpus()));
+    let ordinal = |name| gpus.iter().find(|gpu| gpu.name == name).map(|gpu| gpu.ordinal());
+    let mut selected = Vec::from_iter(explorer.selected_devices().into_iter().filter_map(ordinal).take(2));
+    selected.dedup();
+    let gpu = (!selected.is_empty()).then(|| joined(selected, ",")).or(options.gpu);
+    crate::api::run(
+        &LinksOptions { host: Some(host), gpu, numbering: true, ..options },
+        &explorer.snapshot,
+        &mut session(),
+    )
+}
+
+/// The host of the selection, else the first with a GPU.
+fn likely_host(explorer: &Explorer) -> usize {
+    let (hosts, selected) = (&explorer.snapshot.hosts, explorer.selected_devices());
+    (hosts.iter().position(|host| host.devices.iter().any(|it| selected.first() == Some(&it.name))))
+        .or_else(|| hosts.iter().position(|host| host.gpus().next().is_some()))
+        .unwrap_or(0)
+}
+
+#[function_component]
+fn MeshAxes() -> Html {
+    let explorer = use_explorer();
+    let is_asked = ["shape", "axes"].iter().any(|name| !explorer.option(name).is_empty());
+    let mesh = use_report::<MeshOptions, MeshReport>(is_asked.then(|| explorer.options()));
+    let (None, Some(report)) = (&mesh.error, &mesh.value) else { return html! { <Failure error={mesh.error} /> } };
+    let python = report.laid().and_then(|mesh| mesh.layout.python.clone());
+    part(&explorer, &report.document(STYLE), |table| {
+        let copy = python
+            .clone()
+            .filter(|_| table.title == AXES)
+            .map(|text| html! { <CopyButton label="Copy Python" {text} /> });
+        Controls { actions: copy.unwrap_or_default(), ..Controls::default() }
+    })
+}
+
+fn cuda_variables(explorer: &Explorer) -> Html {
+    let orders = [("", "FASTEST_FIRST"), ("PCI_BUS_ID", "PCI_BUS_ID")];
+    let by_bus = explorer.option("cuda_device_order").to_ascii_uppercase().starts_with("PCI");
+    html! {
+        <div class="toolbar gpu-variables">
+            {option_field(explorer, "cuda_visible_devices", "not set")}
+            {widgets::select(&label("cuda_device_order"), orders[usize::from(by_bus)].0, &orders, explorer.setter("cuda_device_order"))}
+        </div>
+    }
+}
+
+/// Selects what a target stands for. With Shift, one GPU joins the one that was selected last.
+fn picker(explorer: &Explorer, Links { wiring, .. }: &Links, selected: &[usize]) -> Callback<Pick> {
+    let (explorer, last) = (explorer.clone(), selected.last().copied());
+    let names: Vec<_> = wiring.gpus.iter().map(|gpu| gpu.name.clone()).collect();
+    Callback::from(move |pick: Pick| {
+        let mut gpus = picked_gpus(pick.id.as_deref().unwrap_or_default());
+        if let Some(last) = last.filter(|&last| pick.extend && gpus.len() == 1 && gpus[0] != last) {
+            gpus.insert(0, last);
+        }
+        explorer.select_devices(&gpus.into_iter().filter_map(|gpu| names.get(gpu).cloned()).collect::<Vec<_>>());
+    })
+}
+
+fn toolbar(explorer: &Explorer, Links { wiring, .. }: &Links, host: usize) -> Html {
+    let choose = |label: &str, value: &str, options: Vec<(String, String)>, key: &'static str| {
+        let options: Vec<_> = options.iter().map(|(value, text)| (value.as_str(), text.as_str())).collect();
+        let explorer = explorer.clone();
+        let on_choose =
+            move |value: String| explorer.go(&[(key, Some(&*value).filter(|it| !it.is_empty())), ("selected", None)]);
+        widgets::select(label, value, &options, on_choose.into())
+    };
+    let hosts = &explorer.snapshot.hosts;
+    let host_field = match hosts.len() {
+        0 | 1 => Html::default(),
+        2..=MAX_LISTED_HOSTS => {
+            let option = |(index, host): (usize, &crate::machine::snapshot::Host)| {
+                (index.to_string(), host.name.as_ref().map_or(index.to_string(), |name| format!("{index}: {name}")))
+            };
+            choose("Host", &host.to_string(), hosts.iter().enumerate().map(option).collect(), "host")
+        }
+        _ => widgets::text_field("Host", &host.to_string(), "0", explorer.setter("host")),
+    };
+    let sizes = (2..wiring.gpus.len()).map(|size| (size.to_string(), format!("{size} GPUs")));
+    let sizes = [(String::new(), "choose".to_owned())].into_iter().chain(sizes).collect();
+    let can_choose = wiring.gpus.len() > 2 && !wiring.classes(false).is_empty();
+    html! {
+        <div class="toolbar">
+            {host_field}
+            if can_choose { {choose(&label("best"), explorer.option("best"), sizes, "best")} }
+            {option_field(explorer, "shape", "data=2,model=-1")}
+        </div>
+    }
+}
+
+/// The strip keeps its height when empty, so that the pictures do not move between two clicks.
+fn draw_selection(explorer: &Explorer, report: &Links) -> Html {
+    let Some((_, description)) = report.selection.clone() else {
+        let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift.";
+        return html! { <div class="gpu-selection" role="status"><span class="muted">{hint}</span></div> };
+    };
+    let explorer = explorer.clone();
+    let facts =
+        description.facts.into_iter().map(|(label, value)| html! { <div><dt>{label}</dt><dd>{value}</dd></div> });
+    html! {
+        <div class="gpu-selection" role="status">
+            <h2>{description.title}</h2><dl>{for facts}</dl>{button("quiet", "Clear", move || explorer.adjust(&[("selected", None), ("gpu", None)]))}
+        </div>
+    }
+}
+
+fn suggest_machines(explorer: &Explorer) -> Html {
+    let machines = ["dgx-h100", "dgx-1", "v5p-128"].map(|name| {
+        let explorer = explorer.clone();
+        button("chip", name, move || explorer.open_machine(&[("source", Some(name))]))
+    });
+    let advice = widgets::rich_text(
+        "Paste the output of `nvidia-smi topo -m` or `jax.devices()` to see a machine's wiring, or open:",
+    );
+    html! { <div class="actions"><span class="muted">{advice}</span>{for machines}</div> }
+}

@@ -1,0 +1,33 @@
+//! What is said about an error or a log.
+
+use super::action::Action;
+use super::document::{Block, Document, Note, Say, Style};
+use super::table::{Cell, Row, Table};
+use crate::api::diagnose::{Diagnosis, Finding, Target};
+
+impl Say for Diagnosis {
+    fn document(&self, _: Style) -> Document {
+        let placed = Vec::from_iter(self.placed());
+        let table = Table::new("Placements", &["Device", ">Ops", "Commonest"], placed, usize::MAX, |on| {
+            Row::new([Cell::device(on.device), Cell::count(on.count), Cell::text(on.commonest_ops())])
+        });
+        Document::new(self.headline(), vec![], self.findings.iter().map(finding).chain([Block::Table(table)]).collect())
+    }
+}
+
+fn finding(finding: &Finding) -> Block {
+    let facts = finding.details().into_iter().chain([("at", finding.occurrences())]);
+    Block::Note(Note {
+        diagnostic: finding.diagnostic(),
+        facts: facts.map(|(label, value)| (label, Some(value))).collect(),
+        actions: Vec::from_iter(finding.target().map(open)),
+    })
+}
+
+/// Shows the hardware or the mesh that the text names.
+pub(crate) fn open(Target { label, listing, source, mesh }: Target) -> Action {
+    let is_wired = mesh.is_some() || listing.as_ref().is_some_and(|listing| listing.contains("coords"));
+    let view = Some(if is_wired { "topology" } else { "devices" }.to_owned());
+    let machine = [("listing", listing), ("source", source)].into_iter().filter(|(_, value)| value.is_some());
+    Action { label, changes: [("view", view), ("shape", mesh)].into_iter().chain(machine).collect() }
+}

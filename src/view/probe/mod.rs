@@ -1,0 +1,31 @@
+//! What is said about probes.
+
+#[cfg(not(target_arch = "wasm32"))]
+#[warn(dead_code, unused_imports)]
+mod document;
+
+use super::table::{Cell, Row, Table};
+use crate::machine::platform::{Measurement, ProbeReport};
+
+pub(crate) fn results(reports: &[ProbeReport]) -> Table {
+    let columns =
+        ["Device", ">Buffer", ">Infeed", ">Outfeed", ">Infeed latency", ">Outfeed latency", "Verified", "Nominal link"];
+    let row = |(report, size): (&ProbeReport, &Measurement)| {
+        let nominal = |(link, rate): &(String, f64)| Cell {
+            text: format!("{} ({link})", Cell::rate(*rate).text),
+            ..Cell::rate(*rate)
+        };
+        Row::new([
+            Cell::device(&report.device),
+            Cell::bytes(size.bytes),
+            Cell::rate(size.infeed_bytes_per_second),
+            Cell::rate(size.outfeed_bytes_per_second),
+            Cell::seconds(size.infeed_latency_seconds),
+            Cell::seconds(size.outfeed_latency_seconds),
+            Cell::yes_or_no(size.verified),
+            Cell::known(report.nominal.as_ref(), nominal),
+        ])
+    };
+    let sizes = reports.iter().flat_map(|report| report.measurements.iter().map(move |size| (report, size)));
+    Table::new("Probe results", &columns, Vec::from_iter(sizes), usize::MAX, row)
+}
