@@ -6,7 +6,7 @@
 //! use device_explorer::{Machine, MachineOptions};
 //!
 //! let slice = Machine::built_in("v5p-128", &MachineOptions::default())?;
-//! assert_eq!(slice.topology()?["bounds"], serde_json::json!([4, 4, 4]));
+//! assert_eq!(slice.topology()?["bounds"].to_string(), "[4,4,4]");
 //! # Ok::<(), device_explorer::Diagnostic>(())
 //! ```
 #![warn(missing_docs)]

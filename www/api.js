@@ -61,7 +61,7 @@ async function run(command, options, file) {
 function call(instance, command, file, options) {
   let outcome;
   try {
-    outcome = instance.api.run(command, file, options);
+    outcome = JSON.parse(instance.api.run(command, file, options));
   } catch (cause) {
     // An instance that has trapped is of no more use, so the next call starts another.
     current = undefined;

@@ -158,17 +158,24 @@ fn shards(sharding: &Sharding, layout: &MeshLayout) -> Table {
 fn ranked(ranking: &MeshShapes, style: Style) -> Document {
     let torus = ranking.shapes.first().is_some_and(|best| on_torus(&best.axes));
     let (columns, cells): (&[_], [Figure; 2]) = if torus {
-        (&["Shape", "Max hops", "Max link load", "Needs"], [hops, load])
+        (&["Shape", "Max hops", "Max link load", "Needs", "Physical layout"], [hops, load])
     } else {
         let leaves = |axis: &AxisReport| Cell::yes_or_no(axis.reach.is_some_and(|reach| reach.leaves_host));
-        (&["Shape", "Worst link in a host", "Leaves the host", "Needs"], [worst_link, leaves])
+        (&["Shape", "Worst link in a host", "Leaves the host", "Needs", ""], [worst_link, leaves])
     };
     let split = (style.spelling)(&option("split_physical_axes")).replace('`', "");
     let table = Table::new("Mesh shapes that fit", columns, &ranking.shapes, style.rows(2 * MOST_ROWS), |ranked| {
         let [first, second] = cells.map(|cell| Cell::text(each(&ranked.axes, cell)));
         let choice = choose(&ranked.shape, ranked.needs_split, ranking.slices);
         let shape = Cell { text: choice.label.clone(), meaning: Meaning::Action(choice) };
-        Row::new([shape, first, second, Cell::text(if ranked.needs_split { &split } else { "" })])
+        let layout = ranked.axes.iter().filter(|_| torus).map(|axis| &axis.report.description);
+        Row::new([
+            shape,
+            first,
+            second,
+            Cell::text(if ranked.needs_split { &split } else { "" }),
+            Cell::text(joined(layout, "; ")),
+        ])
     });
     let table = Block::Table(table.retain_columns(|_, cell| !cell.text.is_empty()));
     Document::new(&ranking.summary, vec![], [table].into_iter().chain(ranking.notes.iter().map(Block::note)).collect())

@@ -53,7 +53,7 @@ const CASES = [
   [1, "place", MODEL, { devices: "gpu=2", expect_on: "GPU", allow: ["AsString"] }],
   [1, "place", CONFLICT, { devices: "gpu=2", no_soft_placement: true }],
   [2, "place", MODEL, { devices: "gpu=2", signature: "serving_default", main_graph: true }],
-  [2, "place", MODEL, { devices: "gpu=2", call: CALL, policy: "best" }],
+  [2, "place", MODEL, { devices: "gpu=2", call: CALL, policy: "fastest" }],
   [2, "place", MODEL, { devices: "gpu=2", allow: ["AsString"] }],
   [0, "diagnose", ERROR, {}],
   [2, "diagnose", "Nothing went wrong.\n", {}],

@@ -2,6 +2,7 @@
 
 use super::report::MeshLayout;
 use super::wanted::Wanted;
+use crate::analysis::advice::SPLIT_AXES;
 use crate::analysis::mesh::jax::{Devices, Flags};
 use crate::analysis::mesh::{MeshAxis, nearest};
 use crate::base::diagnostic::{Diagnostic, option};
@@ -33,7 +34,9 @@ pub(super) fn on_tpu(
     refusal.error = refusal.error.map(|mut problem| {
         match &*problem.kind {
             "mesh_needs_split" => {
-                problem = problem.hint_naming("{} lets JAX split them here", &[option("split_physical_axes")])
+                problem.hints.retain(|hint| hint != SPLIT_AXES);
+                problem =
+                    problem.hint_naming(&format!("{SPLIT_AXES}; here that is {{}}"), &[option("split_physical_axes")]);
             }
             "mesh_slice_count" if slices.len() == 1 => {
                 problem = problem.hint_naming("give the number of slices with {}", &[option("slices")]);

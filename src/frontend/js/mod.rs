@@ -5,6 +5,7 @@ mod options;
 use std::rc::Rc;
 
 use js_sys::{Array, Object, Uint8Array};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use self::options::{Keys, spelling};
@@ -30,21 +31,17 @@ impl Api {
         Self(Session::new(spelling, |_| {}))
     }
 
-    /// Answers as `{answer}`, or as `{refusal}` where the command line would exit with status 2.
-    /// `file` is the model, the text to diagnose, or the registry.
-    pub fn run(&mut self, command: &str, file: Option<Vec<u8>>, options: &Object) -> Result<JsValue, JsValue> {
-        let (key, value) = match self.answer(command, file.unwrap_or_default(), &mut Keys::new(options)) {
-            Ok(answer) => ("answer", answer),
-            Err(refusal) => ("refusal", to_js(&refusal.spelled(spelling))?),
-        };
-        Ok(Object::from_entries(&Array::of1(&Array::of2(&key.into(), &value)))?.into())
+    /// Gives an [`Outcome`] as JSON. `file` is the model, the text to diagnose, or the registry.
+    pub fn run(&mut self, command: &str, file: Option<Vec<u8>>, options: &Object) -> String {
+        self.answer(command, file.unwrap_or_default(), &mut Keys::new(options))
+            .unwrap_or_else(|refusal| Outcome::<()>::Refusal(refusal.spelled(spelling)).json())
     }
 }
 
 impl Api {
-    fn answer(&mut self, command: &str, file: Vec<u8>, keys: &mut Keys) -> Result<JsValue> {
+    fn answer(&mut self, command: &str, file: Vec<u8>, keys: &mut Keys) -> Result<String> {
         match command {
-            "registry" => return self.0.load_registry(&file).map(|()| JsValue::NULL),
+            "registry" => return self.0.load_registry(&file).map(|()| Outcome::Answer(()).json()),
             "diagnose" => return self.ask::<DiagnoseOptions>(command, &file, keys),
             _ => {}
         }
@@ -68,11 +65,10 @@ impl Api {
         }
     }
 
-    fn ask<'a, Q: Question<'a>>(&mut self, command: &str, input: Q::Input, keys: &mut Keys) -> Result<JsValue> {
+    fn ask<'a, Q: Question<'a>>(&mut self, command: &str, input: Q::Input, keys: &mut Keys) -> Result<String> {
         let options = keys.options::<Q>()?;
         keys.refuse_unread(command)?;
-        let report = api::run(&options, input, &mut self.0)?;
-        to_js(&report).map_err(|error| Diagnostic::error("internal", error.to_string()))
+        Ok(Outcome::Answer(api::run(&options, input, &mut self.0)?).json())
     }
 
     /// A source is a string, which may be a built-in name, or an array of listings as bytes.
@@ -90,6 +86,16 @@ impl Api {
     }
 }
 
-fn to_js(value: &impl serde::Serialize) -> Result<JsValue, serde_wasm_bindgen::Error> {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome<R> {
+    Answer(R),
+    /// Where the command line would exit with status 2.
+    Refusal(Diagnostic),
+}
+
+impl<R: Serialize> Outcome<R> {
+    fn json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
 }
