@@ -43,9 +43,13 @@ pub(crate) struct Links<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warnings: Option<Vec<Diagnostic>>,
     pub notes: Vec<Diagnostic>,
-    /// The positions of the GPUs that `gpu` names, with what is known of them.
+    /// What is known of the GPU or the pair that the option `gpu` names, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Description>,
+    /// The positions of those GPUs.
     #[serde(skip)]
-    pub selection: Option<(Vec<usize>, Description)>,
+    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "the page marks them"))]
+    pub selected: Vec<usize>,
     #[serde(skip)]
     pub numbering: Option<Numbering>,
 }
@@ -100,8 +104,10 @@ impl<'a> Question<'a> for LinksOptions {
             switched: wiring.is_switched(a, b),
             nominal_bytes_per_second: wiring.bandwidth(a, b),
         };
+        let (selected, selection) = self.gpu.as_deref().map(|list| select(&wiring, list)).transpose()?.unzip();
         Ok(Links {
-            selection: self.gpu.as_deref().map(|list| select(&wiring, list)).transpose()?,
+            selection,
+            selected: selected.unwrap_or_default(),
             best: self.best.map(|size| wiring.best(size)).transpose()?,
             links: wiring.pairs().map(link).collect(),
             gpus: (0..wiring.gpus.len()).map(|gpu| Gpu::of(&wiring, numbering.as_ref(), gpu)).collect(),

@@ -60,7 +60,9 @@ impl Field {
     fn value(&self, text: &str) -> Result<Value> {
         let (value, expected) = match self.kind {
             Kind::Switch => (switch(&self.name, text).map(Value::from), "`true` or `false`"),
-            Kind::Count => (text.trim().parse::<u32>().ok().map(Value::from), "a whole number from 0 to 4,294,967,295"),
+            Kind::Count => {
+                (text.trim().parse::<u32>().ok().map(Value::from), "a whole number, 0 or more, below 4 billion")
+            }
             Kind::Text => return Ok(text.into()),
             Kind::List => return Ok(text.split_terminator(',').collect()),
         };

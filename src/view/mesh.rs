@@ -28,19 +28,26 @@ impl Say for MeshReport {
 }
 
 fn laid(mesh: &Mesh, style: Style) -> Document {
-    let mut document = Document::new(&mesh.summary, Vec::from_iter(refusal(mesh)), vec![]);
-    if let Some(problem) = mesh.sharding.as_ref().and_then(|sharding| sharding.error.as_ref()) {
-        document.lead.splice(0..0, [Block::Text(mesh.summary.clone()), Block::note(problem)]);
-        document =
-            Document::new(format!("The array cannot be sharded this way: {}.", problem.message), document.lead, vec![]);
-    }
+    let (mut lead, mut body) = (Vec::from_iter(refusal(mesh)), Vec::new());
+    let headline = match &mesh.sharding {
+        Some(Sharding { error: Some(problem), .. }) => {
+            lead.splice(0..0, [Block::Text(mesh.summary.clone()), Block::note(problem)]);
+            format!("The array cannot be sharded this way: {}.", problem.message)
+        }
+        Some(sharding) => format!("{} {}", mesh.summary, sharding.summary),
+        None => mesh.summary.clone(),
+    };
     if mesh.layout.error.is_none() {
-        document.body.push(Block::Table(axes(mesh)));
-        document.body.extend(mesh.size_bytes.into_iter().flat_map(|size| estimates(mesh, size)));
-        document.body.push(Block::Sketch(sketch(mesh, style)));
+        body.push(Block::Table(axes(mesh)));
+        body.extend(mesh.size_bytes.into_iter().flat_map(|size| estimates(mesh, size)));
+        body.extend(match &mesh.sharding {
+            Some(sharding) => sharding.error.is_none().then(|| Block::Table(shards(sharding, &mesh.layout, style))),
+            None => Some(Block::Sketch(vec![device_ids(&mesh.layout, style)])),
+        });
+        body.push(Block::Sketch(Vec::from_iter(optimised_python(mesh, style))));
     }
-    document.body.extend(mesh.notes.iter().map(Block::note));
-    document
+    body.extend(mesh.notes.iter().map(Block::note));
+    Document::new(headline, lead, body)
 }
 
 fn refusal(mesh: &Mesh) -> Option<Block> {
@@ -110,22 +117,15 @@ fn estimates(mesh: &Mesh, size: u64) -> Vec<Block> {
     [Block::Table(table)].into_iter().chain(asides.map(Block::Aside)).collect()
 }
 
-fn sketch(mesh: &Mesh, style: Style) -> Vec<Block> {
-    let mut blocks = match &mesh.sharding {
-        Some(sharding) if sharding.error.is_some() => vec![],
-        Some(sharding) => vec![Block::Text(sharding.summary.clone()), Block::Table(shards(sharding, &mesh.layout))],
-        None => device_ids(&mesh.layout, style),
-    };
-    blocks.extend(mesh.layout.python.as_ref().filter(|_| mesh.jax.is_some()).map(|python| {
-        if python.lines().count() <= MOST_PYTHON_LINES {
-            return Block::Code(python.clone());
-        }
-        Block::Text(format!("Add {} for the code that builds this mesh.", (style.spelling)(&option("python"))))
-    }));
-    blocks
+fn optimised_python(mesh: &Mesh, style: Style) -> Option<Block> {
+    let python = mesh.layout.python.as_ref().filter(|_| mesh.jax.is_some())?;
+    if python.lines().count() <= MOST_PYTHON_LINES {
+        return Some(Block::Code(python.clone()));
+    }
+    Some(Block::Text(format!("Add {} for the code that builds this mesh.", (style.spelling)(&option("python")))))
 }
 
-fn device_ids(layout: &MeshLayout, style: Style) -> Vec<Block> {
+fn device_ids(layout: &MeshLayout, style: Style) -> Block {
     let (shape, ids) = (Vec::from_iter(layout.axes.iter().map(|axis| axis.size)), &layout.device_ids);
     let (outer, last) = shape.split_at(shape.len() - 1);
     let (row_length, width) = (last[0] as usize, ids.iter().max().map_or(1, |id| id.to_string().len()));
@@ -143,13 +143,13 @@ fn device_ids(layout: &MeshLayout, style: Style) -> Vec<Block> {
     if row_length > shown || ids.len() > MOST_ROWS * row_length {
         grid += &format!("\n… {} lists all {}", (style.spelling)(&option("json")), counted(ids.len(), "device"));
     }
-    vec![Block::Code(grid)]
+    Block::Code(grid)
 }
 
-fn shards(sharding: &Sharding, layout: &MeshLayout) -> Table {
+fn shards(sharding: &Sharding, layout: &MeshLayout, style: Style) -> Table {
     let mut holders = vec![Vec::new(); sharding.shards.len()];
     sharding.device_shards.iter().zip(&layout.device_ids).for_each(|(&shard, id)| holders[shard as usize].push(id));
-    Table::new("", &["Shard", "Device ids"], holders.iter().enumerate(), MOST_ROWS, |(shard, ids)| {
+    Table::new("Shards", &["Shard", "Device ids"], holders.iter().enumerate(), style.rows(MOST_ROWS), |(shard, ids)| {
         let ids = joined(ids.iter().take(MOST_COLUMNS), " ") + if ids.len() > MOST_COLUMNS { " …" } else { "" };
         Row::new([sharding.label(shard as u32), ids].map(Cell::text))
     })

@@ -38,7 +38,7 @@ const CASES = [
   [0, "mesh", "v5e:4x8", { shape: "32", optimize: true, size: "1MiB" }],
   [0, "mesh", "v5e:4x8", { shape: "32", optimize: false }],
   [0, "mesh", "v5e:2x2", { slices: 2, shape: "a=2,b=2", dcn_shape: "2,1", array: "64,8", dtype: "bf16", spec: "a" }],
-  [0, "mesh", "dgx-1", { shape: "2,4", size: "1GiB" }],
+  [0, "mesh", "dgx-1", { shape: "a=2,b=4", size: "1GiB", array: "8,8", spec: "b" }],
   [1, "mesh", "v5p-128", { shape: "8,8" }],
   [1, "mesh", "v5e:2x2", { slices: 2, shape: "3,2" }],
   [1, "mesh", "v5e:2x2", { shape: "a=4", array: "5", spec: "a" }],
@@ -132,7 +132,7 @@ async function viaElement(t, question, subject, options) {
 function sharedLines(printed, question) {
   const [first, ...paragraphs] = printed.split("\n\n").map((paragraph) => paragraph.trimEnd().split("\n"));
   const isNote = (line) => /^ *(error|warning|note|hint): /.test(line);
-  const tables = paragraphs.filter(([title]) => /^(Mesh|Estimated|Numbering)/.test(title)).flatMap((lines) => lines.slice(2));
+  const tables = paragraphs.filter(([title]) => /^(Mesh|Estimated|Shards|Numbering)/.test(title)).flatMap((lines) => lines.slice(2));
   // The page turns the fixes of a placement into buttons.
   const notes = question === "place" ? [] : printed.split("\n").filter(isNote).map((line) => line.replace(/^ *\w+: /, ""));
   return [first[0], ...notes, ...tables.map((row) => row.replace("--split-physical-axes", "`$&`"))];

@@ -49,8 +49,11 @@ impl Expectation {
 
     pub(crate) fn headline(&self) -> String {
         let Self { device, offenders, allowed, .. } = self;
-        let besides =
-            if *allowed > 0 { format!(", besides {} on the allow-list", number(*allowed)) } else { String::new() };
+        let besides = if *allowed > 0 {
+            format!(", not counting {} that the allow-list excuses", number(*allowed))
+        } else {
+            String::new()
+        };
         match offenders.len() {
             0 => format!("As expected, no op is off {device}{besides}."),
             count => {

@@ -41,7 +41,7 @@ pub(crate) fn GpuView() -> Html {
     };
 
     let wiring = &report.wiring;
-    let selected = report.selection.as_ref().map(|(gpus, _)| gpus.clone()).unwrap_or_default();
+    let selected = report.selected.clone();
     let marked = match &report.best {
         Some(best) if selected.is_empty() => best.gpus.iter().filter_map(|&gpu| wiring.position(gpu)).collect(),
         _ => selected.clone(),
@@ -180,7 +180,7 @@ fn toolbar(explorer: &Explorer, Links { wiring, .. }: &Links, host: usize) -> Ht
 
 /// The strip keeps its height when empty, so that the pictures do not move between two clicks.
 fn draw_selection(explorer: &Explorer, report: &Links) -> Html {
-    let Some((_, description)) = report.selection.clone() else {
+    let Some(description) = report.selection.clone() else {
         let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift.";
         return html! { <div class="gpu-selection" role="status"><span class="muted">{hint}</span></div> };
     };

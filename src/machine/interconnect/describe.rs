@@ -1,5 +1,8 @@
 //! A host, a GPU and a pair of GPUs in words.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::bandwidth::pcie_bandwidth;
 use super::parts::{PartKind, Parts};
 use super::wiring::{Wiring, is_fast};
@@ -8,7 +11,7 @@ use crate::base::wording::{bytes, counted, joined, list, number, rate};
 use crate::machine::snapshot::LinkClass;
 
 /// A title and labelled facts.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct Description {
     pub title: String,
     pub facts: Vec<(&'static str, String)>,

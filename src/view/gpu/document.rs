@@ -12,7 +12,7 @@ impl Say for Links<'_> {
     fn document(&self, _: Style) -> Document {
         let wiring = &self.wiring;
         let selection =
-            self.selection.as_ref().map(|(_, it)| Document::new(&it.title, vec![Block::Facts(facts(it))], vec![]));
+            self.selection.as_ref().map(|it| Document::new(&it.title, vec![Block::Facts(facts(it))], vec![]));
         let best = self.best.as_ref().map(best);
         let numbering = self.numbering.as_ref().map(|it| numbering(wiring, it));
         Document::joined([selection, best, numbering].into_iter().flatten()).unwrap_or_else(|| {

@@ -120,7 +120,7 @@ fn array(state: &State) -> Html {
     let axis = state.laid().and_then(|mesh| mesh.layout.axes.first()).map_or("data", |axis| &axis.name);
     let sharding = state.laid().and_then(|mesh| mesh.sharding.as_ref());
     let meter = sharding.and_then(|it| it.memory_bytes.map(|memory| (it.shard_bytes, memory))).map(|(shard, memory)| {
-        html! { <meter aria-label="Share of a device's memory" value={shard.to_string()} max={memory.to_string()} /> }
+        html! { <label class="field"><span>{"Share of a device's memory"}</span><meter value={shard.to_string()} max={memory.to_string()} /></label> }
     });
     html! {
         <>
@@ -130,7 +130,7 @@ fn array(state: &State) -> Html {
                 <span class="torus-mesh">{coloured_field(state, "spec", &format!("P('{axis}', None)"), "shard")}</span>
             </div>
             <>{state.error.as_ref().filter(|_| !state.explorer.option("array").is_empty()).map(|it| diagnostic_card(it, Html::default()))}</>
-            <>{sharding.map(|sharding| html! { <p>{&sharding.summary}</p> })}{meter}</>
+            <>{meter}</>
         </>
     }
 }

@@ -15,7 +15,7 @@ use super::options::STYLE;
 use super::picture::{Pick, Picture};
 use super::widgets::{Failure, view_layout};
 use crate::base::diagnostic::Diagnostic;
-use crate::view::document::{Phrase, Say};
+use crate::view::document::Say;
 use crate::view::mesh::AXES;
 use crate::view::scene::Point;
 use crate::view::table::Table;
@@ -36,15 +36,9 @@ pub(crate) fn TorusView() -> Html {
     // The answer is to the question that the picture shows.
     let shown = if state.colouring == Colouring::Replica { [&of_replicas, &laid] } else { [&laid, &of_replicas] };
     let answer = shown.into_iter().chain([&state.route]).flatten().next().unwrap_or(&state.slice.document);
-    let sentence = match &state.colouring {
-        Colouring::Shard(sharding) if sharding.error.is_none() => {
-            vec![Phrase::words(format!("{} {}", answer.sentence(), sharding.summary))]
-        }
-        _ => answer.headline.clone(),
-    };
     let main = html! {
         <>
-            {headline(&sentence, &Callback::noop())}
+            {headline(&answer.headline, &Callback::noop())}
             <>{controls::generation_question(&state)}</>
             {controls::toolbar(&state)}
             <Failure error={state.error.clone().or(state.replicas.error.clone().filter(|_| compact))} />

@@ -55,7 +55,10 @@ pub(super) fn use_view_state() -> Option<State> {
         let topology = Rc::new(machine.tpu.clone()?);
         Some(Rc::new(Slice { document, facts: facts::of_slice(&topology), topology }))
     });
-    let options = explorer.options::<MeshOptions>();
+    // A route and a mesh share one size.
+    let is_routes_size = is_given("route") && !is_given("shape");
+    let options =
+        explorer.options().map(|it: MeshOptions| MeshOptions { size: it.size.filter(|_| !is_routes_size), ..it });
     // With nothing asked, the shapes that fit are only an offer.
     let is_offer = options == Ok(MeshOptions::default());
     let asked = use_report::<_, MeshReport>((!is_offer || !explorer.compact).then_some(options));
