@@ -238,10 +238,8 @@ pub(crate) fn with_fixes(mut diagnostic: Diagnostic, fixes: &[&str]) -> Diagnost
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn a_missing_device_is_told_apart_by_what_is_present() {

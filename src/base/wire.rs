@@ -170,8 +170,7 @@ pub(crate) fn put(out: &mut Vec<u8>, number: u32, value: Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
+    use crate::base::testing::test;
 
     #[test]
     fn what_is_written_is_read_back() {

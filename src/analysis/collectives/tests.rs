@@ -1,9 +1,7 @@
 use proptest::prelude::*;
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
-use crate::base::testing::cases;
+use crate::base::testing::{cases, test};
 use crate::machine::topology::TpuTopology;
 
 /// Groups are given by position in the list of devices.

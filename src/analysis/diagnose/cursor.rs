@@ -196,10 +196,8 @@ impl<'a> Cursor<'a> {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn a_node_is_read_in_every_spelling() {

@@ -147,10 +147,8 @@ fn read_kernel(word: &str, op: &OpDef) -> Option<Kernel> {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn every_op_is_found_by_its_name() {

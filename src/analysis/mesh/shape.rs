@@ -191,10 +191,8 @@ fn positive(word: &str) -> Result<u64, String> {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     fn on_32(text: &str) -> String {
         let spelled = Shape::parse(text).and_then(|shape| Ok(shape.spell(&shape.fill_devices(32)?)));

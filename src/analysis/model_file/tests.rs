@@ -5,11 +5,9 @@ use flate2::write::{DeflateEncoder, GzEncoder};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use rawzip::{CompressionMethod, ZipArchiveWriter};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
-use crate::base::testing::cases;
+use crate::base::testing::{cases, test};
 
 const SAVED_MODEL: &[u8] = include_bytes!("../../../www/examples/saved_model.pb");
 const GRAPH: &[u8] = include_bytes!("../../../www/examples/towers.pb");

@@ -231,10 +231,8 @@ fn push_lossy(out: &mut String, bytes: &[u8]) {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn a_generated_name_is_matched_with_a_written_one() {

@@ -176,10 +176,8 @@ impl Lack {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn priorities_survive_an_intersection_unless_they_disagree() {

@@ -2,12 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-
-/// The same cases in every run, and no files.
-pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 #[derive(Debug)]
 pub(crate) struct Mess {

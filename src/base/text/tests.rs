@@ -1,7 +1,5 @@
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::*;
+use crate::base::testing::test;
 
 fn clean(bytes: &[u8]) -> Cow<'_, str> {
     Paste::new(bytes).undecorated().text

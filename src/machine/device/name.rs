@@ -244,10 +244,8 @@ impl TryFrom<String> for DeviceName {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     fn name(text: &str) -> DeviceName {
         text.parse().unwrap()

@@ -76,10 +76,8 @@ impl TryFrom<String> for ComputeCapability {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn repeats_stay_and_the_first_capability_wins() {

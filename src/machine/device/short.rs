@@ -111,10 +111,8 @@ impl fmt::Display for ShortDevice {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     fn device(spec: &str) -> ShortDevice {
         ShortDevice::parse(spec, ShortDevice { kind: DeviceKind::Tpu, ordinal: 2 }).unwrap()

@@ -1,13 +1,11 @@
 //! Small made-up hosts.
 
 use proptest::prelude::*;
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::Ordinal::{Hidden, Is, Unknown};
 use super::numbering::DeviceOrder;
 use super::*;
-use crate::base::testing::cases;
+use crate::base::testing::{cases, test};
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Nic, Origin, PciKind, PciNode, PcieLink, Snapshot};
 

@@ -96,10 +96,9 @@ impl Platform for SimulatedPlatform {
 #[cfg(test)]
 mod tests {
     use futures::FutureExt;
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+    use crate::base::testing::test;
     use crate::machine::platform::{Facts, suite};
     use crate::machine::snapshot::{Device, Host, Link, LinkClass};
     use crate::machine::topology::{TpuTopology, aliases};

@@ -103,10 +103,8 @@ fn edit_distance(a: &[u8], b: &[u8]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     fn labels(name: &str) -> Vec<String> {
         open(name, None).unwrap().devices().map(|device| device.name.label()).collect()

@@ -1,7 +1,5 @@
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::*;
+use crate::base::testing::test;
 
 fn slice(name: &str) -> TpuTopology {
     TpuTopology::from_name(name, 1).unwrap().unwrap()

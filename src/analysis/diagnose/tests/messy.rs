@@ -5,8 +5,9 @@ use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
 use super::{LOG, cases, diagnose, expand, read, wrapped};
+use crate::base::testing;
 use crate::base::text::decode;
-use crate::base::text::mess::{mess, seeded};
+use crate::base::text::mess::mess;
 
 const PREFIXES: &[&str] = &["> ", "    ", "[rank3]: ", "2025-01-02T03:04:05.678Z ", "(Worker pid=71) "];
 
@@ -34,7 +35,7 @@ fn scrap() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1000))]
+    #![proptest_config(testing::cases(1000))]
 
     #[test]
     fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..5, width in 60..160usize, mess in mess(PREFIXES)) {

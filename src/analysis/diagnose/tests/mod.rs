@@ -1,11 +1,10 @@
 //! Whole texts in, findings out. The messages are TensorFlow's and JAX's wording around made-up graphs.
 
 use serde_json::{Value, json};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::pieces::Pieces;
 use super::{Diagnosis, diagnose};
+use crate::base::testing::test;
 
 #[cfg(not(target_arch = "wasm32"))]
 mod messy;

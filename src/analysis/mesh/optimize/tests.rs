@@ -1,12 +1,10 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
 use crate::analysis::mesh::jax::{Flags, create_hybrid_mesh};
 use crate::analysis::mesh::{factorisations, mesh_index};
-use crate::base::testing::cases;
+use crate::base::testing::{cases, test};
 use crate::machine::topology::Generation;
 
 fn axes(shape: &[u32]) -> Vec<MeshAxis> {

@@ -1,7 +1,6 @@
 use super::*;
+use crate::base::testing::test;
 use crate::base::wire::{self, Value};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 const PLAIN: &str = "node {\n  name: \"x\"\n  op: \"NoOp\"\n}\n";
 const PLAIN_BINARY: &[u8] = b"\x0a\x09\x0a\x01x\x12\x04NoOp";

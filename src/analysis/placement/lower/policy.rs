@@ -40,10 +40,8 @@ impl BodyPlacer {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     /// The requests of the input, a pinned body node, a free one, the output and the control nodes.
     fn requests(policy: Policy) -> [String; 5] {

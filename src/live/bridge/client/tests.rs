@@ -7,10 +7,9 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{LocalBoxFuture, ready};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::{BridgeClient, Connection, Status, Transport};
+use crate::base::testing::test;
 use crate::live::bridge::protocol::{Answer, Message, PROTOCOL, encode};
 use crate::machine::platform::{BackEnd, BackEndState, NOT_FOUND, Platform};
 

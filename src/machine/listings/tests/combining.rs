@@ -1,10 +1,8 @@
 //! Several listings about one machine.
 
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::{digest, note_kinds, open, sample};
 use crate::base::diagnostic::Result;
+use crate::base::testing::test;
 use crate::machine::snapshot::Snapshot;
 
 fn both(first: &str, second: &str) -> Result<Snapshot> {

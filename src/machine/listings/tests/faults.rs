@@ -1,9 +1,7 @@
 //! Text that is cut, contradictory or foreign gets a message that names the cause.
 
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::{SAMPLES, open, refusal, sample};
+use crate::base::testing::test;
 use crate::machine::listings::read;
 
 #[test]

@@ -1,9 +1,7 @@
 //! Saved snapshots, alone and gathered from many hosts.
 
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::{note_kinds, open, refusal, sample};
+use crate::base::testing::test;
 use crate::base::wording::joined;
 use crate::machine::cluster;
 use crate::machine::presets;

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{SAMPLES, open};
-use crate::base::text::mess::{mess, seeded};
+use crate::base::testing::cases;
+use crate::base::text::mess::mess;
 use crate::machine::listings::read;
 
 /// `N` stands for the number of the line.
@@ -32,7 +33,7 @@ fn texts() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(cases(1500))]
 
     #[test]
     fn every_format_reads_the_same_after_any_mix_of_changes(text in texts(), mess in mess(PREFIXES)) {

@@ -6,9 +6,7 @@ mod hosts;
 #[cfg(not(target_arch = "wasm32"))]
 mod messy;
 
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
+use crate::base::testing::test;
 use crate::base::wording::{bytes, joined};
 use crate::machine::snapshot::{Device, Snapshot};
 

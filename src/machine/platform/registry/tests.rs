@@ -2,10 +2,9 @@ use std::cell::Cell;
 
 use futures::FutureExt;
 use futures::future::ready;
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
+use crate::base::testing::test;
 use crate::machine::device::DeviceName;
 use crate::machine::platform::{
     BackEnd, ExecutorState, Pending, ProbeReport, ProbeRequest, ProbeSample, Reset, RuntimeVersion, Utilisation,
