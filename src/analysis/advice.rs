@@ -165,12 +165,14 @@ pub(crate) fn no_kernel_on_device(op: &str, requested: &DeviceName, dtype: Optio
     error("no_kernel_on_device", message).hint("cast the input to a data type that has a kernel there")
 }
 
-/// `culprits` are the op types of the group that lack a kernel on the requested type; it may be empty.
-pub(crate) fn group_unsatisfiable<T: Display>(requested: &DeviceName, culprits: &[T]) -> Diagnostic {
-    let why =
-        if culprits.is_empty() { "no such device can run them all".to_owned() } else { lack(culprits, requested) };
-    let pin = if requested.is_empty() { String::new() } else { format!(" pinned to {requested}") };
-    error("group_unsatisfiable", format!("it must share a device with a group of ops{pin}, but {why}"))
+/// `why` is a clause such as [`lack`] gives, if the cause is known.
+pub(crate) fn group_unsatisfiable(requested: &DeviceName, why: Option<&str>) -> Diagnostic {
+    let why = why.unwrap_or("no such device can run them all");
+    error("group_unsatisfiable", format!("it must share a device with {}, but {why}", group(requested)))
+}
+
+pub(crate) fn group(requested: &DeviceName) -> String {
+    if requested.is_empty() { "a group of ops".to_owned() } else { format!("a group of ops pinned to {requested}") }
 }
 
 /// `A and B have no GPU kernel`.

@@ -2,6 +2,8 @@
 
 use crate::base::diagnostic::Diagnostic;
 
+/// Protobuf's own limit on messages within messages.
+pub(crate) const MAX_NESTING: usize = 100;
 pub(crate) const COPY_AGAIN: &str = "copy or download the file again, as binary";
 
 /// A field's content. Which of protobuf's types it stands for is for the caller's schema to say.

@@ -34,6 +34,11 @@ pub(super) fn is_device_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'/' | b':' | b'*')
 }
 
+/// Splits before the run at the end that `belongs` accepts. It must treat all bytes past ASCII alike.
+pub(super) fn last_word(text: &str, belongs: fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.len() - text.bytes().rev().take_while(|&byte| belongs(byte)).count())
+}
+
 impl<'a> Cursor<'a> {
     pub(super) fn is_blank(self) -> bool {
         self.0.trim_ascii_start().is_empty()

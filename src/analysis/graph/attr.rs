@@ -3,9 +3,7 @@
 use super::DType;
 use super::proto::{entries, integer, integers, part, parts};
 use crate::base::diagnostic::{Diagnostic, Result};
-
-/// Protobuf's own limit on messages within messages.
-const MAX_NESTING: usize = 100;
+use crate::base::wire::MAX_NESTING;
 
 /// An encoded `AttrValue`.
 #[derive(Clone, Copy, Default)]

@@ -2,6 +2,7 @@
 
 use super::grid::{block_order, for_each_send};
 use super::{AxisKind, AxisReport, Estimate, MeshAxis, Reach};
+use crate::machine::interconnect::is_fast;
 use crate::machine::snapshot::{Device, LinkClass, Origin, Snapshot};
 
 /// What `jax.devices()` would give: the GPUs, or without any the CPUs. An id is an index here.
@@ -61,7 +62,7 @@ impl<'a> PlainDevices<'a> {
                 reach.within_host = true;
                 all_known &= class.is_some();
                 reach.worst_link = reach.worst_link.into_iter().chain(class).min_by_key(|class| class.rank());
-                class.map(|class| !matches!(class, LinkClass::NvLink(_) | LinkClass::Xgmi(_)))
+                class.map(|class| !is_fast(class))
             } else {
                 reach.leaves_host = true;
                 self.host_ends_domain(from)

@@ -17,9 +17,8 @@ use crate::base::wording;
 
 /// How much of a file [`looks_like_model`] needs.
 pub(crate) const HEAD_BYTES: usize = 4096;
-/// Protobuf's own limits on a message.
+/// Protobuf's own limit on a message.
 pub(crate) const MAX_BYTES: u64 = (2 << 30) - 1;
-const MAX_NESTING: usize = 100;
 /// Enough for a gzipped zip of a gzipped graph. An archive can be made to hold itself.
 const MAX_CONTAINERS: usize = 3;
 

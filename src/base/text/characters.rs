@@ -5,10 +5,9 @@ use std::borrow::Cow;
 /// The bytes as text with `\n` line ends and no escape sequences. Bytes that are not UTF-8 become U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
+        _ if let Some(text) = marked_utf16(bytes) => text.into(),
+        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes).into(),
+        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes).into(),
         _ => {
             let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
             // The strict check is several times faster than the lossy one.
@@ -26,7 +25,16 @@ pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     text.chars().filter(is_odd).count() * 16 > text.len() || bytes.starts_with(b"PK\x03\x04")
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
+/// The text, if a byte order mark says that it is UTF-16, as PowerShell's `>` writes it.
+pub(crate) fn marked_utf16(bytes: &[u8]) -> Option<String> {
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => Some(utf16(rest, u16::from_le_bytes)),
+        [0xfe, 0xff, rest @ ..] => Some(utf16(rest, u16::from_be_bytes)),
+        _ => None,
+    }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let units = bytes.as_chunks().0.iter().copied().map(unit);
     char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }

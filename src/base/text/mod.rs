@@ -14,7 +14,7 @@ mod wrapping;
 
 use std::borrow::Cow;
 
-pub(crate) use characters::{decode, is_binary};
+pub(crate) use characters::{decode, is_binary, marked_utf16};
 pub(crate) use prefix::{Sender, ends_in_log_prefix};
 use rustc_hash::FxHashMap;
 pub(crate) use shared::PrefixEnd;

@@ -13,7 +13,7 @@ use super::worker::Worker;
 use super::{Options, discovery};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::machine::device::DeviceName;
-use crate::machine::interconnect::pcie_bandwidth;
+use crate::machine::interconnect::pcie_slot;
 use crate::machine::platform::{
     BackEnd, BackEndState, ExecutorState, ProbeReport, ProbeRequest, ProbeSample, RuntimeVersion, Utilisation,
     find_device,
@@ -113,7 +113,9 @@ impl Machine {
         let device = find_device(&self.snapshot, &request.device)?;
         let (worker, ordinal) = self.holder(device)?;
         let report = worker.stream(Call::Probe { ordinal, request }, on_sample).await?;
-        Ok(ProbeReport { nominal: nominal_link(device), ..report })
+        let nominal =
+            pcie_slot(device).map(|slot| (format!("PCIe {}.0 x{}", slot.generation, slot.width), slot.bandwidth));
+        Ok(ProbeReport { nominal, ..report })
     }
 
     /// The back end that makes a device's transfers, and its number for the device.
@@ -152,10 +154,4 @@ impl Machine {
 fn warning(worker: &Worker, has_nvidia_cards: bool) -> Option<Diagnostic> {
     let failure = worker.failure().filter(|failure| failure.kind != MISSING || has_nvidia_cards)?;
     Some(failure.with_severity(Severity::Warning).about(format!("back end {}", worker.name())))
-}
-
-fn nominal_link(device: &Device) -> Option<(String, f64)> {
-    let link = device.pcie?;
-    let (generation, width) = (link.max_generation.or(link.generation)?, link.width.or(link.max_width)?);
-    Some((format!("PCIe {generation}.0 x{width}"), pcie_bandwidth(link)?))
 }

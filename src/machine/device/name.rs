@@ -228,19 +228,7 @@ impl fmt::Display for DeviceName {
     }
 }
 
-impl From<DeviceName> for String {
-    fn from(name: DeviceName) -> Self {
-        name.to_string()
-    }
-}
-
-impl TryFrom<String> for DeviceName {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|error: Diagnostic| error.message)
-    }
-}
+serde_as_text!(DeviceName, |error: Diagnostic| error.message);
 
 #[cfg(test)]
 mod tests {

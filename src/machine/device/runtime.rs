@@ -60,19 +60,7 @@ impl fmt::Display for ComputeCapability {
     }
 }
 
-impl From<ComputeCapability> for String {
-    fn from(capability: ComputeCapability) -> Self {
-        capability.to_string()
-    }
-}
-
-impl TryFrom<String> for ComputeCapability {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+serde_as_text!(ComputeCapability);
 
 #[cfg(test)]
 mod tests {

@@ -1,6 +1,6 @@
 //! Nominal rates, in bytes per second one way. Vendors quote both ways added.
 
-use crate::machine::snapshot::{Device, LinkClass, PcieLink};
+use crate::machine::snapshot::{Device, LinkClass};
 
 /// One lane of PCIe 1 to 6: gigatransfers per second, and bytes per second after encoding.
 const PCIE_LANES: [(f64, f64); 6] =
@@ -29,7 +29,7 @@ pub(super) fn path_bandwidth(class: LinkClass, ends: [&Device; 2]) -> Option<f64
     let [a, b] = ends.map(|gpu| match class {
         LinkClass::NvLink(links) => Some(nvlink_rate(gpu)? * f64::from(links)),
         LinkClass::Xgmi(links) => Some(rate_by_model(gpu, &XGMI_RATES)? * f64::from(links)),
-        _ => pcie_bandwidth(gpu.pcie?),
+        _ => Some(pcie_slot(gpu)?.bandwidth),
     });
     Some(a?.min(b?))
 }
@@ -50,11 +50,18 @@ fn rate_by_model(gpu: &Device, rates: &[(&str, f64)]) -> Option<f64> {
     rates.iter().find(|(name, _)| model.contains(name)).map(|&(_, rate)| rate)
 }
 
+pub(crate) struct Slot {
+    pub generation: u32,
+    pub width: u32,
+    pub bandwidth: f64,
+}
+
 /// An idle GPU drops to a lower generation, so the most that it can do counts; its width stays as the slot gives it.
-pub(crate) fn pcie_bandwidth(link: PcieLink) -> Option<f64> {
-    let generation = link.max_generation.or(link.generation)?;
+pub(crate) fn pcie_slot(device: &Device) -> Option<Slot> {
+    let link = device.pcie?;
+    let (generation, width) = (link.max_generation.or(link.generation)?, link.width.or(link.max_width)?);
     let (_, lane) = PCIE_LANES.get(generation.checked_sub(1)? as usize)?;
-    Some(lane * f64::from(link.width.or(link.max_width).filter(|&width| width > 0)?))
+    (width > 0).then(|| Slot { generation, width, bandwidth: lane * f64::from(width) })
 }
 
 /// The generation that runs at this many gigatransfers per second, as sysfs and NCCL state a speed.

@@ -1,6 +1,6 @@
 //! A host, a GPU and a pair of GPUs in words.
 
-use super::bandwidth::pcie_bandwidth;
+use super::bandwidth::pcie_slot;
 use super::parts::{PartKind, Parts};
 use super::wiring::{Wiring, is_fast};
 use crate::base::diagnostic::Diagnostic;
@@ -136,10 +136,8 @@ impl Wiring<'_> {
         let peers = nearest(self.gpus.len(), |peer| self.class(gpu, peer)).map(|(class, peers)| {
             format!("GPU {} ({class})", joined(peers.iter().map(|&peer| self.gpus[peer].ordinal()), ", "))
         });
-        let slot = device.pcie.and_then(|link| {
-            let (generation, width) = (link.max_generation.or(link.generation)?, link.width.or(link.max_width)?);
-            Some(format!("{generation}.0 x{width}, nominally {} each way", rate(pcie_bandwidth(link)?)))
-        });
+        let slot = pcie_slot(device)
+            .map(|slot| format!("{}.0 x{}, nominally {} each way", slot.generation, slot.width, rate(slot.bandwidth)));
         let facts = [
             ("model", device.model.clone()),
             ("memory", device.memory_bytes.map(bytes)),

@@ -11,7 +11,7 @@ mod tree;
 mod wiring;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use bandwidth::pcie_bandwidth;
+pub(crate) use bandwidth::pcie_slot;
 pub(crate) use bandwidth::{nvlink_rate, pcie_generation};
 pub(crate) use best::Best;
 pub(crate) use describe::{Description, meaning};

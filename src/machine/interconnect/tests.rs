@@ -23,8 +23,7 @@ pub(crate) fn from_matrix(gpus: u32, classes: &str, nics: &[&str]) -> Snapshot {
     let mut host = host(gpus as usize);
     let pairs = (0..gpus).flat_map(|a| (a + 1..gpus).map(move |b| (a, b)));
     for ((a, b), class) in pairs.zip(classes.split_whitespace()) {
-        let link = |class| Link { a, b, class, origin: Origin::Imported, switched: None, peer_to_peer: None };
-        host.links.extend(class.parse().ok().map(link));
+        host.links.extend(class.parse().map(|class| Link::new(a, b, class, Origin::Imported)));
     }
     for (index, row) in nics.iter().enumerate() {
         let paths = (0..).zip(row.split(' ').map(|class| class.parse().unwrap())).collect();

@@ -16,7 +16,7 @@ pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: 
     let mut links = host.links.clone();
     links.sort_by_key(pair);
     let known = links.len();
-    let mut direct: Vec<_> = direct.iter().map(|&(a, b, class)| new_link(a, b, class, origin)).collect();
+    let mut direct: Vec<_> = direct.iter().map(|&(a, b, class)| Link::new(a, b, class, origin)).collect();
     direct.sort_by_key(pair);
 
     let mut uncertain = false;
@@ -30,10 +30,10 @@ pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: 
             if let Ok(found) = direct.binary_search_by_key(&(a, b), pair) {
                 links.push(Link { switched: Some(false), ..direct[found].clone() });
             } else if to_switches > 0 {
-                links.push(Link { switched: Some(true), ..new_link(a, b, LinkClass::NvLink(to_switches), origin) });
+                links.push(Link { switched: Some(true), ..Link::new(a, b, LinkClass::NvLink(to_switches), origin) });
             } else if let Some(class) = here.class_to(there, host) {
                 uncertain |= class == LinkClass::Node && here.may_share_host_bridge(there, host);
-                links.push(new_link(a, b, class, origin));
+                links.push(Link::new(a, b, class, origin));
             }
         }
     }
@@ -50,10 +50,6 @@ pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: 
 
 fn pair(link: &Link) -> (u32, u32) {
     (link.a, link.b)
-}
-
-fn new_link(a: u32, b: u32, class: LinkClass, origin: Origin) -> Link {
-    Link { a: a.min(b), b: a.max(b), class, origin, switched: None, peer_to_peer: None }
 }
 
 fn nic_paths(host: &Host, nic: &Nic, gpus: &[(&Device, Position)]) -> Vec<(u32, LinkClass)> {

@@ -30,33 +30,19 @@ pub(super) fn same_model(a: &str, b: &str) -> bool {
 }
 
 /// Gives `known` the facts that only `other` has.
-pub(super) fn fill(known: &mut Device, other: Device) {
-    if known.model.as_ref().is_none_or(|model| model.contains("...")) && other.model.is_some() {
-        known.model = other.model;
-    }
-    known.memory_bytes = known.memory_bytes.or(other.memory_bytes);
-    known.usable_memory_bytes = known.usable_memory_bytes.or(other.usable_memory_bytes);
-    known.compute_capability = known.compute_capability.or(other.compute_capability);
-    known.uuid = known.uuid.take().or(other.uuid);
-    known.bus_id = known.bus_id.take().or(other.bus_id);
-    known.cuda_ordinal = known.cuda_ordinal.or(other.cuda_ordinal);
-    known.tpu_id = known.tpu_id.or(other.tpu_id);
-    known.numa_node = known.numa_node.or(other.numa_node);
-    known.cpus = known.cpus.take().or(other.cpus);
-    known.pci_parent = known.pci_parent.or(other.pci_parent);
-    known.nvlinks_to_switches = known.nvlinks_to_switches.or(other.nvlinks_to_switches);
-    known.problem = known.problem.take().or(other.problem);
-    known.pcie = match (known.pcie, other.pcie) {
-        (Some(a), Some(b)) => Some(PcieLink {
+pub(super) fn fill(known: &mut Device, mut other: Device) {
+    known.model.take_if(|model| model.contains("...") && other.model.is_some());
+    if let Some((a, b)) = known.pcie.zip(other.pcie) {
+        known.pcie = Some(PcieLink {
             generation: a.generation.or(b.generation),
             width: a.width.or(b.width),
             max_generation: a.max_generation.or(b.max_generation),
             max_width: a.max_width.or(b.max_width),
-        }),
-        (a, b) => a.or(b),
-    };
+        });
+    }
     // A profile such as `3g.40gb` says more than a size.
     if known.mig.is_empty() || other.mig.first().is_some_and(|profile| profile.contains("g.")) {
-        known.mig = other.mig;
+        known.mig = std::mem::take(&mut other.mig);
     }
+    known.fill_gaps(other);
 }

@@ -1,6 +1,7 @@
 //! Why a listing that was recognised cannot be read.
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::counted;
 use crate::machine::snapshot::Snapshot;
 
 /// What a reader gives: `None` if the text holds nothing of its format.
@@ -37,6 +38,13 @@ impl Fault {
 
     pub(super) fn too_large(piece: &str, message: impl Into<String>) -> Self {
         Self::new("too_large", piece, message)
+    }
+
+    pub(super) fn check_limit(piece: &str, count: usize, limit: usize, noun: &str) -> Result<()> {
+        if count > limit {
+            return Err(Self::too_large(piece, format!("it goes past the limit of {}", counted(limit, noun))));
+        }
+        Ok(())
     }
 
     pub(super) fn at(piece: &str, problem: Diagnostic) -> Self {

@@ -135,10 +135,7 @@ fn insert(found: &mut Found, kind: &'static str, device: (TpuDevice, bool), piec
         let message = format!("device {} is listed twice, with different coordinates or processes", key.2);
         return Err(Fault::contradiction(piece, message).hint("give the devices of one job"));
     }
-    if found.len() > MAX_DEVICES {
-        return Err(Fault::too_large(piece, format!("it goes past the limit of {} devices", number(MAX_DEVICES))));
-    }
-    Ok(())
+    Fault::check_limit(piece, found.len(), MAX_DEVICES, "device")
 }
 
 fn slices(found: &Found, text: &str) -> Result<Snapshot> {

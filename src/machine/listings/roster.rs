@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::facts;
 use super::fault::{Fault, Reading, Result};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::number;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, MAX_DEVICES, MAX_WIRED_GPUS, Origin, Snapshot};
 
@@ -73,9 +72,7 @@ impl Roster {
             };
             return Ok(Some(format!("the {fact} of {} is {first} at first, but {second}", known.name.label())));
         }
-        if self.len() == MAX_DEVICES {
-            return Err(Fault::too_large("", format!("it goes past the limit of {} devices", number(MAX_DEVICES))));
-        }
+        Fault::check_limit("", self.len() + 1, MAX_DEVICES, "device")?;
         self.places.insert(device.name.clone(), self.len());
         self.devices.push(device);
         Ok(None)

@@ -9,7 +9,7 @@ use quick_xml::events::attributes::Attributes;
 
 use super::fault::{Fault, Result};
 use super::scan;
-use crate::base::wording::{number, quoted};
+use crate::base::wording::quoted;
 
 const MAX_DEPTH: usize = 64;
 const MAX_ELEMENTS: usize = 2_000_000;
@@ -82,12 +82,9 @@ impl<'a> Document<'a> {
 
 fn check_size(depth: usize, elements: usize, here: &str) -> Result<()> {
     if depth > MAX_DEPTH {
-        Err(Fault::too_large(here, format!("its elements nest deeper than the limit of {MAX_DEPTH}")))
-    } else if elements > MAX_ELEMENTS {
-        Err(Fault::too_large(here, format!("it goes past the limit of {} elements", number(MAX_ELEMENTS))))
-    } else {
-        Ok(())
+        return Err(Fault::too_large(here, format!("its elements nest deeper than the limit of {MAX_DEPTH}")));
     }
+    Fault::check_limit(here, elements, MAX_ELEMENTS, "element")
 }
 
 fn name_of(tag: &str) -> &str {

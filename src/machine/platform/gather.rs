@@ -2,8 +2,8 @@
 
 use super::{Facts, Platform};
 use crate::base::diagnostic::Result;
-use crate::machine::device::ShortDevice;
-use crate::machine::snapshot::{Host, Link, LinkClass, Snapshot};
+use crate::machine::interconnect::is_fast;
+use crate::machine::snapshot::{Host, Link, Snapshot};
 
 impl Facts {
     pub(crate) async fn gather(platform: &dyn Platform) -> Result<Self> {
@@ -19,14 +19,6 @@ impl Facts {
     }
 }
 
-pub(super) fn memory_limit(snapshot: &Snapshot) -> Option<u64> {
-    let devices = &snapshot.hosts.first()?.devices;
-    let short: Vec<_> = devices.iter().filter_map(|device| ShortDevice::of(&device.name)).collect();
-    let default = Some(ShortDevice::default_among(&short));
-    let device = devices.iter().find(|device| ShortDevice::of(&device.name) == default)?;
-    device.usable_memory_bytes.or(device.memory_bytes)
-}
-
 pub(super) fn device_to_device_copy(snapshot: &Snapshot) -> Option<bool> {
     match &snapshot.tpu {
         Some(topology) => Some(topology.devices.len() > 1),
@@ -35,9 +27,7 @@ pub(super) fn device_to_device_copy(snapshot: &Snapshot) -> Option<bool> {
 }
 
 fn peers_can_copy(host: &Host) -> Option<bool> {
-    let direct = |link: &Link| {
-        link.peer_to_peer.or(matches!(link.class, LinkClass::NvLink(_) | LinkClass::Xgmi(_)).then_some(true))
-    };
+    let direct = |link: &Link| link.peer_to_peer.or(is_fast(link.class).then_some(true));
     if host.links.iter().any(|link| direct(link) == Some(true)) {
         return Some(true);
     }

@@ -67,7 +67,9 @@ pub(crate) trait Platform {
     /// The bytes that a program may use on the default device.
     #[cfg(any(test, target_arch = "wasm32"))]
     fn memory_limit(&self) -> Pending<'_, Option<u64>> {
-        Box::pin(async { Ok(gather::memory_limit(&*self.snapshot().await?)) })
+        Box::pin(async {
+            Ok(self.snapshot().await?.default_device().and_then(|it| it.usable_memory_bytes.or(it.memory_bytes)))
+        })
     }
 
     /// Whether accelerators can copy to each other without going through host memory.

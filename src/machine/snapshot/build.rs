@@ -95,4 +95,13 @@ impl Device {
     pub(crate) fn local(device_type: &str, ordinal: u32, origin: Origin) -> Self {
         Self::new(DeviceName::local(device_type, ordinal as i32), origin)
     }
+
+    /// Takes the optional facts that only `other` has. What is known stays.
+    pub(crate) fn fill_gaps(&mut self, other: Self) {
+        macro_rules! fill {
+            ($($field:ident),*) => { $(self.$field = self.$field.take().or(other.$field);)* };
+}
+        fill!(model, memory_bytes, usable_memory_bytes, compute_capability, uuid, bus_id, cuda_ordinal, tpu_id);
+        fill!(numa_node, cpus, pci_parent, pcie, nvlinks_to_switches, problem);
+    }
 }

@@ -84,6 +84,13 @@ pub(crate) struct Nic {
     pub paths: Vec<(u32, LinkClass)>,
 }
 
+impl Link {
+    /// Between two ordinals in either order, with only its class known.
+    pub(crate) fn new(a: u32, b: u32, class: LinkClass, origin: Origin) -> Self {
+        Self { a: a.min(b), b: a.max(b), class, origin, switched: None, peer_to_peer: None }
+    }
+}
+
 impl LinkClass {
     /// Higher is better: more bonded links first, then the shorter PCIe path.
     pub(crate) fn rank(self) -> u32 {
@@ -132,16 +139,4 @@ impl fmt::Display for LinkClass {
     }
 }
 
-impl From<LinkClass> for String {
-    fn from(class: LinkClass) -> Self {
-        class.to_string()
-    }
-}
-
-impl TryFrom<String> for LinkClass {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+serde_as_text!(LinkClass);

@@ -4,7 +4,7 @@ use super::SENTENCE;
 use super::dump::{self, Dump};
 use super::op_report::{OpReport, with_cast};
 use crate::analysis::advice::{self, Absence};
-use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte};
+use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte, last_word};
 use crate::analysis::diagnose::message::{Facts, Message, PASTE_THE_REST, with_first_hints};
 use crate::analysis::diagnose::pieces::Pieces;
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -166,8 +166,7 @@ fn moved(kind: &'static str, dump: Dump) -> Facts {
 
 /// Eager mode's `D unknown device.`
 fn unknown_device(lead: &str) -> Option<Facts> {
-    let lead = lead.trim_ascii_end();
-    let name = &lead[lead.len() - lead.bytes().rev().take_while(|&byte| is_device_byte(byte)).count()..];
+    let (_, name) = last_word(lead.trim_ascii_end(), is_device_byte);
     let requested = name.parse::<DeviceName>().ok().filter(DeviceName::is_full)?;
     Some(Facts { requested: Some(requested), is_weak: true, ..Facts::of("no_such_device") })
 }
@@ -190,23 +189,17 @@ fn explain_no_kernel(facts: &Facts) -> Option<Diagnostic> {
 
 fn explain_group(facts: &Facts) -> Diagnostic {
     let requested = facts.requested.clone().unwrap_or_default();
-    let mut diagnostic = advice::group_unsatisfiable(&requested, &facts.culprit_ops);
-    let group = if requested.is_empty() {
-        "a group of ops".to_owned()
-    } else {
-        format!("a group of ops pinned to {requested}")
-    };
     let why = match facts.absence {
         Some(absence) => Some(absence.fact().to_owned()),
         None => (!facts.culprit_ops.is_empty()).then(|| advice::lack(&facts.culprit_ops, &requested)),
     };
-    if facts.kind == "resource_moved" {
+    let diagnostic = if facts.kind == "resource_moved" {
         let because = why.as_ref().map(|why| format!(", because {why}")).unwrap_or_default();
-        diagnostic = advice::error(facts.kind, format!("{group} was moved to another device{because}"));
-        diagnostic.severity = Severity::Warning;
-    } else if let Some(why) = &why {
-        diagnostic.message = format!("it must share a device with {group}, but {why}");
-    }
+        let message = format!("{} was moved to another device{because}", advice::group(&requested));
+        advice::error(facts.kind, message).with_severity(Severity::Warning)
+    } else {
+        advice::group_unsatisfiable(&requested, why.as_deref())
+    };
     match facts.absence {
         Some(absence @ (Absence::NoGpu | Absence::XlaGpuOnly)) => {
             advice::with_fixes(diagnostic.amended(|it| it.hints.clear()), absence.fixes())

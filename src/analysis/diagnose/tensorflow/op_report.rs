@@ -1,6 +1,6 @@
 //! What an error shows of one op: its node, its data types and its registered kernels.
 
-use crate::analysis::diagnose::cursor::{Cursor, is_op_byte};
+use crate::analysis::diagnose::cursor::{Cursor, is_op_byte, last_word};
 use crate::analysis::diagnose::message::{Facts, add_op};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::list;
@@ -114,8 +114,7 @@ fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {
     let mut dtypes = Vec::new();
     while let Some((before, after)) = text.split("=DT_").filter(|_| dtypes.len() < MOST) {
         text = after;
-        let before = before.0.trim_ascii_end();
-        let attribute = &before[before.len() - before.bytes().rev().take_while(|&byte| is_op_byte(byte)).count()..];
+        let (_, attribute) = last_word(before.0.trim_ascii_end(), is_op_byte);
         let dtype = text.near(16).name_until(b",]").filter(|name| name.bytes().all(is_op_byte));
         let word = text.take(is_op_byte);
         // A name that nothing follows may be cut.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte};
+use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte, last_word};
 use crate::analysis::diagnose::report::Diagnosis;
 use crate::base::text::{Paste, ends_in_log_prefix};
 use crate::machine::device::DeviceName;
@@ -112,11 +112,6 @@ fn read_line<'a>(before: &'a str, after: &str) -> Option<(&'a str, &'a str, &'a 
     let ends_line = after.trim_start_matches([' ', '\t']).bytes().next().is_none_or(|byte| b"\n`\"".contains(&byte));
     let is_label = node.is_empty() || ["device", "devices", "name"].iter().any(|word| node.eq_ignore_ascii_case(word));
     (starts_line && ends_line && !is_label && !before.ends_with(['\n', ':'])).then_some((prefix, node, ""))
-}
-
-/// `belongs` must treat all bytes past ASCII alike.
-fn last_word(text: &str, belongs: fn(u8) -> bool) -> (&str, &str) {
-    text.split_at(text.len() - text.bytes().rev().take_while(|&byte| belongs(byte)).count())
 }
 
 fn totals(names: &[DeviceName], lines: HashMap<Line, Copies, FxBuildHasher>) -> Diagnosis {

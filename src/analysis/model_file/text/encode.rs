@@ -2,9 +2,8 @@
 
 use super::lexer::{Lexer, Token, unescape};
 use super::schema::{self, Message, Type};
-use crate::analysis::model_file::MAX_NESTING;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wire::{self, Value};
+use crate::base::wire::{self, MAX_NESTING, Value};
 use crate::base::wording::quoted;
 
 pub(super) fn encode(lexer: Lexer, root: &'static Message) -> Result<Vec<u8>> {

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use super::{HEAD_BYTES, ModelKind};
 use crate::base::diagnostic::Result;
+use crate::base::text::marked_utf16;
 use lexer::{Lexer, Token, skip_space};
 use schema::{Message, Type};
 
@@ -31,15 +32,8 @@ pub(super) fn starts_like_model(head: &[u8]) -> bool {
     beginning(&utf8(head)).is_some()
 }
 
-/// PowerShell's `>` writes UTF-16, with a byte order mark.
 fn utf8(content: &[u8]) -> Cow<'_, [u8]> {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match content {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return Cow::Borrowed(content),
-    };
-    let characters = char::decode_utf16(rest.as_chunks().0.iter().map(|pair| unit(*pair)));
-    Cow::Owned(characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>().into_bytes())
+    marked_utf16(content).map_or(content.into(), |text| text.into_bytes().into())
 }
 
 /// Where the model starts: past comments, prompts with their commands, and prose that a code fence follows.

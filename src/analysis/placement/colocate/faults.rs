@@ -149,8 +149,8 @@ impl Facts<'_> {
         }
         let culprit = self.groups.find(node, lacks).map(|found| found.0);
         let without_kernel = culprit.filter(|culprit| !self.groups.limits.contains_key(culprit));
-        let ops = Vec::from_iter(without_kernel.map(|culprit| &self.kind(culprit).op.name));
-        let mut problem = Problem::from(advice::group_unsatisfiable(name, &ops));
+        let why = without_kernel.map(|culprit| advice::lack(&[&self.kind(culprit).op.name], name));
+        let mut problem = Problem::from(advice::group_unsatisfiable(name, why.as_deref()));
         if is_own {
             problem = problem.of_kind("no_kernel_on_device");
         }

@@ -77,7 +77,7 @@ pub(super) fn snapshot(parts: &Parts) -> (Snapshot, Vec<Alias>) {
 }
 
 impl Assembly {
-    /// Adds a back end's facts to the device at index `known`, or as a new device.
+    /// Adds a back end's facts to the device at index `known`, or as a new device. The earlier facts are trusted.
     fn add(&mut self, source: Option<Source>, device: &Device, known: Option<usize>) {
         let index = known.unwrap_or_else(|| {
             let name = local_name(device.device_type(), self.of_type(device.device_type()).count());
@@ -85,7 +85,7 @@ impl Assembly {
             self.host.devices.len() - 1
         });
         let whole = &mut self.host.devices[index];
-        fill_gaps(whole, device);
+        whole.fill_gaps(device.clone());
         self.aliases.extend(source.map(|source| Alias {
             device: whole.name.clone(),
             source,
@@ -151,13 +151,4 @@ impl Assembly {
         }
         Some(slice)
     }
-}
-
-/// What is known stays, so the order in which back ends are added is the order in which they are trusted.
-fn fill_gaps(device: &mut Device, other: &Device) {
-    macro_rules! fill {
-        ($($field:ident),*) => { $(device.$field = device.$field.take().or_else(|| other.$field.to_owned());)* };
-    }
-    fill!(model, memory_bytes, usable_memory_bytes, compute_capability, uuid, bus_id, cuda_ordinal, tpu_id);
-    fill!(numa_node, cpus, pci_parent, pcie, problem);
 }

@@ -65,14 +65,7 @@ pub(super) fn xgmi_links(root: &Path, gpus: &[&Function]) -> Vec<Link> {
         // The least bandwidth is one link's, and the most is that of all between the two.
         let count = link.get("max_bandwidth").and_then(|most| most.checked_div(link.get("min_bandwidth")?));
         let class = LinkClass::Xgmi(count.unwrap_or(1).clamp(1, 64) as u32);
-        Some(Link {
-            a: a.min(b),
-            b: a.max(b),
-            class,
-            origin: Origin::Measured,
-            switched: Some(false),
-            peer_to_peer: None,
-        })
+        Some(Link { switched: Some(false), ..Link::new(a, b, class, Origin::Measured) })
     };
     let mut links = Vec::new();
     for node in entries(&nodes) {

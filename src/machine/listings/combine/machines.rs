@@ -3,6 +3,7 @@
 use super::Sides;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{joined, quoted};
+use crate::machine::interconnect::is_fast;
 use crate::machine::snapshot::{Host, Link, LinkClass, Nic, Snapshot};
 
 /// `is_derived` says that the link classes of `other` were worked out and not observed.
@@ -71,7 +72,6 @@ fn merge_nic(host: &mut Host, nic: Nic) {
 
 /// Returns the first disagreement.
 fn merge_links(host: &mut Host, links: Vec<Link>, is_derived: bool, sides: &Sides) -> Option<Diagnostic> {
-    let is_pcie = |class| !matches!(class, LinkClass::NvLink(_) | LinkClass::Xgmi(_));
     let mut problem = None;
     for link in links {
         let Some(known) = host.links.iter_mut().find(|known| (known.a, known.b) == (link.a, link.b)) else {
@@ -81,7 +81,7 @@ fn merge_links(host: &mut Host, links: Vec<Link>, is_derived: bool, sides: &Side
         // A tree may leave out NVLinks and host bridges.
         let is_left_out = match (known.class, link.class) {
             (LinkClass::Phb, LinkClass::Node) => true,
-            (known, derived) => !is_pcie(known) && is_pcie(derived),
+            (known, derived) => is_fast(known) && !is_fast(derived),
         };
         if known.class == link.class {
             known.switched = known.switched.or(link.switched);

@@ -6,7 +6,6 @@ use super::fault::{Fault, Reading, Result};
 use super::wiring::{self, Step, Tree};
 use super::xml::{self, Document, Element};
 use super::{roster, scan};
-use crate::base::wording::counted;
 use crate::machine::snapshot::{Device, Host, MAX_PARTS, Nic, NumaNode, PciKind};
 
 /// POWER9 numbers the NUMA nodes that are GPU memory downwards from 255.
@@ -46,7 +45,7 @@ pub(super) fn read(text: &str) -> Reading {
                 host.nics.push(Nic { name, bus_id, pci_parent, numa_node, paths: Vec::new() });
             }
             roster::check_gpu_count(gpus.len(), card.tag())?;
-            check_count(host.nics.len(), "network card", card)?;
+            Fault::check_limit(card.tag(), host.nics.len(), MAX_PARTS, "network card")?;
         } else if class.starts_with("0680 [10de:") && card.attribute("subtype") == "NVSwitch" {
             switches.push(card);
         }
@@ -67,13 +66,6 @@ pub(super) fn read(text: &str) -> Reading {
     Ok(Some(snapshot))
 }
 
-fn check_count(count: usize, noun: &str, here: Element) -> Result<()> {
-    if count > MAX_PARTS {
-        return Err(Fault::too_large(here.tag(), format!("it goes past the limit of {}", counted(MAX_PARTS, noun))));
-    }
-    Ok(())
-}
-
 fn info<'a>(object: Element<'a>, name: &str) -> &'a str {
     object.children("info").find(|info| info.attribute("name") == name).map_or("", |info| info.attribute("value"))
 }
@@ -88,7 +80,7 @@ fn numa_nodes(machine: Element) -> Result<Vec<NumaNode>> {
         let node = node(object, scan::leading_number(object.attribute("os_index")).unwrap_or(nodes.len() as u32))?;
         if object.attribute("subtype") != "GPUMemory" && (node.cpus.is_some() || node.id < FIRST_GPU_NODE) {
             nodes.push(node);
-            check_count(nodes.len(), "NUMA node", object)?;
+            Fault::check_limit(object.tag(), nodes.len(), MAX_PARTS, "NUMA node")?;
         }
     }
     // Version 1 has no node on a machine that has only one.

@@ -46,8 +46,7 @@ impl Matrix<'_> {
                 Some(Cell::PeerToPeer(works)) => works,
                 _ => None,
             };
-            let (a, b) = (a.min(b), a.max(b));
-            host.links.push(Link { a, b, class, origin: Origin::Imported, switched: None, peer_to_peer });
+            host.links.push(Link { peer_to_peer, ..Link::new(a, b, class, Origin::Imported) });
         }
         let gpus = Vec::from_iter(self.ordinals.iter().zip(&self.rows).map(|(&ordinal, row)| self.gpu(ordinal, row)));
         for gpu in &gpus {
