@@ -29,7 +29,7 @@ pub(super) struct Body {
     pub problems: Cell<Vec<Problem>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct BodyNode {
     pub name: Span,
     pub definition: Span,

@@ -22,6 +22,12 @@ impl Maybe {
     }
 }
 
+impl Default for Maybe {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl From<u32> for Maybe {
     fn from(index: u32) -> Self {
         Self(index)
@@ -53,7 +59,7 @@ pub(super) struct Run {
     pub end: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Node {
     pub name: NameId,
     pub kind: KindId,
@@ -78,8 +84,9 @@ pub(super) struct Node {
 }
 
 /// What made a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Origin {
+    #[default]
     File,
     CallInput,
     CallOutput,
@@ -160,21 +167,7 @@ impl Run {
 
 impl Node {
     pub(super) fn new(name: NameId, kind: KindId, origin: Origin, call: Option<CallId>) -> Self {
-        Self {
-            name,
-            kind,
-            definition: Span::default(),
-            written: Request::NONE,
-            request: Request::NONE,
-            assigned: Maybe::NONE,
-            labels: Run::default(),
-            call: call.into(),
-            origin,
-            after_source: false,
-            before_sink: false,
-            is_isolated: false,
-            removed: false,
-        }
+        Self { name, kind, origin, call: call.into(), ..Self::default() }
     }
 
     pub(super) fn assigned(&self) -> Option<DeviceId> {

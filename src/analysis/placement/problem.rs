@@ -15,7 +15,7 @@ use crate::base::wording::{counted, list};
 const MAX_DISTINCT: usize = 100;
 const MAX_OTHERS: usize = 5;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
     pub severity: Severity,
     pub kind: String,
@@ -110,18 +110,7 @@ impl Problem {
 impl From<Diagnostic> for Problem {
     fn from(diagnostic: Diagnostic) -> Self {
         let Diagnostic { severity, kind, subject, message, hints, .. } = diagnostic;
-        Self {
-            severity,
-            kind,
-            node: subject,
-            message,
-            hints,
-            fixes: Vec::new(),
-            count: 1,
-            others: Vec::new(),
-            culprit: None,
-            path: Vec::new(),
-        }
+        Self { severity, kind, node: subject, message, hints, count: 1, ..Self::default() }
     }
 }
 

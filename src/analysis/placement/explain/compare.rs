@@ -59,17 +59,9 @@ impl Placement {
             one.errors().iter().filter(|error| !is_shared(error)).cloned().collect()
         };
         let (new_errors, fixed_errors) = (only_in(after, self), only_in(self, after));
-        let mut comparison = Comparison {
-            headline: String::new(),
-            moved,
-            added,
-            new_copies,
-            gone_copies: old.len() as u32,
-            new_errors,
-            fixed_errors,
-        };
-        comparison.headline = comparison.sentence(self.node_count());
-        comparison
+        let (headline, gone_copies) = (String::new(), old.len() as u32);
+        let comparison = Comparison { headline, moved, added, new_copies, gone_copies, new_errors, fixed_errors };
+        Comparison { headline: comparison.sentence(self.node_count()), ..comparison }
     }
 
     /// A number for each device that is equal where two placements mean the same one.

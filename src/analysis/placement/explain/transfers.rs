@@ -32,13 +32,6 @@ pub(crate) struct Transfer {
     pub exact: bool,
 }
 
-impl Transfer {
-    /// Sorts the largest first.
-    pub(super) fn rank(&self) -> impl Ord + use<> {
-        (Reverse(self.bytes), self.source, self.output, self.target)
-    }
-}
-
 impl Placement {
     /// By pair of devices, most bytes first.
     pub(crate) fn transfers(&self) -> &[Route] {
@@ -132,6 +125,7 @@ impl Placement {
     }
 }
 
+/// Largest first.
 pub(super) fn sort(copies: &mut [Transfer]) {
-    copies.sort_by_key(Transfer::rank);
+    copies.sort_by_key(|copy| (Reverse(copy.bytes), copy.source, copy.output, copy.target));
 }

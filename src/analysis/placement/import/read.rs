@@ -6,7 +6,6 @@ use crate::analysis::placement::body::{Body, BodyNode, Label};
 use crate::analysis::placement::graph::Run;
 use crate::analysis::placement::kinds::{Class, Entry, KindId, resolve};
 use crate::analysis::placement::problem::Problems;
-use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::{Context, NodeId, Problem, limits, tick};
 use crate::base::diagnostic::Result;
 use crate::base::progress::Reporter;
@@ -106,12 +105,8 @@ impl<'a> Reader<'a> {
             name: Span::of(name, self.file),
             definition: Span::of(definition, self.file),
             kind,
-            request: Request::NONE,
             labels: Run { start: no_labels, end: no_labels },
-            is_result: false,
-            has_inputs: false,
-            has_control_inputs: false,
-            has_outputs: false,
+            ..BodyNode::default()
         });
         let found = &self.cx.kinds[kind];
         if found.class == Class::Unknown {

@@ -8,6 +8,7 @@ use crate::analysis::graph::{ArgDef, DType, Element, HostRule, Item, OpDef};
 /// More than any real op has. It keeps a count attribute from taking all memory.
 const MAX_PORTS: i64 = 1 << 20;
 
+#[derive(Default)]
 pub(in crate::analysis::placement) struct Kind {
     pub op: Rc<OpDef>,
     pub class: Class,
@@ -30,7 +31,7 @@ pub(in crate::analysis::placement) struct Kind {
 }
 
 /// The ops that lowering or the placer treat specially.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::analysis::placement) enum Class {
     Argument,
     Result,
@@ -54,6 +55,7 @@ pub(in crate::analysis::placement) enum Class {
     ParallelConcat,
     /// Neither registered nor in the library.
     Unknown,
+    #[default]
     Other,
 }
 
@@ -126,20 +128,7 @@ impl Kind {
     /// `given` has a place for each of the op's attributes.
     pub(super) fn new(op: Rc<OpDef>, class: Class, given: Vec<Option<Vec<Item>>>) -> Self {
         let settings = given.into_iter().zip(&op.attrs).map(|(given, attr)| given.or_else(|| attr.default.clone()));
-        let mut kind = Self {
-            class,
-            settings: settings.collect(),
-            label: String::new(),
-            marks: Marks::default(),
-            callees: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            output_ends: Vec::new(),
-            host_outputs: Vec::new(),
-            is_dataset: is_dataset(&op),
-            flaw: None,
-            op,
-        };
+        let mut kind = Self { class, settings: settings.collect(), is_dataset: is_dataset(&op), op, ..Self::default() };
         kind.flaw = kind.expand_arguments().err();
         kind
     }

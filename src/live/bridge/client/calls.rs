@@ -85,8 +85,6 @@ macro_rules! forward {
     };
 }
 
-fn no_samples(_: ProbeSample) {}
-
 impl Platform for BridgeClient {
     fn name(&self) -> &str {
         Self::NAME
@@ -111,7 +109,7 @@ impl Platform for BridgeClient {
     }
 
     fn reset(&self, reset: Reset) -> Pending<'_, ()> {
-        let done: Pending<'_, _> = forward!(self, Call::Reset(reset), Answer::Reset, &no_samples);
+        let done: Pending<'_, _> = forward!(self, Call::Reset(reset), Answer::Reset, &drop);
         Box::pin(async {
             self.keep(done.await?);
             if let Some(link) = self.link.borrow_mut().as_mut() {
@@ -122,15 +120,15 @@ impl Platform for BridgeClient {
     }
 
     fn last_reset(&self) -> Pending<'_, Option<Reset>> {
-        forward!(self, Call::LastReset, Answer::LastReset, &no_samples)
+        forward!(self, Call::LastReset, Answer::LastReset, &drop)
     }
 
     fn back_ends(&self) -> Pending<'_, Vec<BackEnd>> {
-        forward!(self, Call::BackEnds, Answer::BackEnds, &no_samples)
+        forward!(self, Call::BackEnds, Answer::BackEnds, &drop)
     }
 
     fn runtime_version(&self) -> Pending<'_, RuntimeVersion> {
-        forward!(self, Call::RuntimeVersion, Answer::RuntimeVersion, &no_samples)
+        forward!(self, Call::RuntimeVersion, Answer::RuntimeVersion, &drop)
     }
 
     /// The latest that the server has streamed, or the next if those have been read.
@@ -153,7 +151,7 @@ impl Platform for BridgeClient {
     }
 
     fn executor<'a>(&'a self, device: &'a DeviceName) -> Pending<'a, ExecutorState> {
-        forward!(self, Call::Executor(device.clone()), Answer::Executor, &no_samples)
+        forward!(self, Call::Executor(device.clone()), Answer::Executor, &drop)
     }
 
     fn probe<'a>(&'a self, request: ProbeRequest, on_sample: &'a dyn Fn(ProbeSample)) -> Pending<'a, ProbeReport> {

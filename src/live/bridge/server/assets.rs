@@ -1,6 +1,5 @@
 //! The page's files over HTTP. They hold no secret, so they need no token.
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::time::UNIX_EPOCH;
 
@@ -35,10 +34,7 @@ impl Assets {
         let asset = |file: PageFile| Asset {
             media_type: file.media_type(),
             path: file.path,
-            plain: match file.content {
-                Cow::Borrowed(content) => content.into(),
-                Cow::Owned(content) => content.into(),
-            },
+            plain: Bytes::from_owner(file.content),
             gzipped: OnceCell::new(),
         };
         let started = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();

@@ -68,7 +68,8 @@ impl Machine {
         let (report, reports) = blocking::channel();
         thread::spawn(move || {
             let worked = block_on(async {
-                let worker = Worker::new(open().await?, snapshot, figures);
+                let (published, measuring, resets) = Default::default();
+                let worker = Worker { platform: open().await?, snapshot, published, figures, measuring, resets };
                 worker.publish_snapshot().await?;
                 let _ = report.send(Ok(()));
                 inbox.for_each_concurrent(None, |job| worker.work(job)).await;
@@ -98,15 +99,6 @@ impl MachineThread {
 }
 
 impl Worker {
-    fn new(
-        platform: Rc<dyn Platform>,
-        snapshot: watch::Sender<Utf8Bytes>,
-        figures: watch::Sender<Option<Utf8Bytes>>,
-    ) -> Self {
-        let (published, measuring, resets) = Default::default();
-        Self { platform, snapshot, published, figures, measuring, resets }
-    }
-
     async fn work(&self, job: Job) {
         match job {
             Job::Measure => self.measure().await,

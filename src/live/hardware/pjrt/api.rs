@@ -5,7 +5,7 @@
 
 use std::ffi::c_void;
 use std::path::Path;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -42,7 +42,7 @@ pub(super) enum Function {
 }
 
 /// An object of the plugin's. Only the plugin makes one that is not null.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub(super) struct Handle(*mut c_void);
 
@@ -50,12 +50,6 @@ pub(super) struct Handle(*mut c_void);
 unsafe impl Send for Handle {}
 // SAFETY: as above.
 unsafe impl Sync for Handle {}
-
-impl Default for Handle {
-    fn default() -> Self {
-        Self(null_mut())
-    }
-}
 
 /// A pointer and a count.
 #[derive(Clone, Copy)]

@@ -36,6 +36,7 @@ pub(super) struct LocalDevice {
     pub memory_limit: Option<u64>,
 }
 
+#[derive(Default)]
 #[repr(C)]
 struct Create<'a> {
     options: Span<NamedValue<'a>>,
@@ -89,12 +90,7 @@ struct ToHost {
 
 impl Client {
     pub(super) fn create(api: Api, options: &[NamedValue]) -> Result<Self> {
-        let create = Create {
-            options: Span::of(options),
-            store_callbacks: [0; 4],
-            client: Handle::default(),
-            try_get_callback: [0; 2],
-        };
+        let create = Create { options: Span::of(options), ..Create::default() };
         // SAFETY: the fields are laid out as in the header, which allows null callbacks.
         let handle = unsafe { api.call(Function::ClientCreate, create) }?.client;
         Ok(Self { api, handle: Arc::new(RwLock::new(Some(handle))) })
@@ -118,17 +114,12 @@ impl Client {
         self.with(|api, client| unsafe {
             let describe = |device| Description::read(api, api.get(Function::DeviceDescription, device)?);
             let local = |device| {
-                let limit = api.get::<MemoryStats>(Function::DeviceMemoryStats, device).map(|stats| stats.limit);
+                let stats = api.get::<MemoryStats>(Function::DeviceMemoryStats, device).unwrap_or_default();
+                let hardware_id = api.get::<i32>(Function::DeviceLocalHardwareId, device).unwrap_or(-1);
                 Ok(LocalDevice {
                     description: describe(device)?,
-                    hardware_id: api
-                        .get::<i32>(Function::DeviceLocalHardwareId, device)
-                        .ok()
-                        .and_then(|id| id.try_into().ok()),
-                    memory_limit: limit
-                        .ok()
-                        .filter(|limit| limit.is_set != 0)
-                        .and_then(|limit| limit.value.try_into().ok()),
+                    hardware_id: hardware_id.try_into().ok(),
+                    memory_limit: stats.limit.value.try_into().ok().filter(|_| stats.limit.is_set != 0),
                 })
             };
             Ok(Census {
