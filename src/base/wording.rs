@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use itertools::Itertools;
+
 use super::diagnostic::{Diagnostic, Result};
 
 /// `1510` as `1,510`.
@@ -97,7 +99,7 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: 
 
 /// The items with a separator between them, such as `4x4x8`.
 pub(crate) fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items.into_iter().join(separator)
 }
 
 /// A piece of input quoted in a message, cut so that a huge line cannot flood it.

@@ -1,5 +1,7 @@
 //! JAX's mesh and device errors.
 
+use itertools::Itertools;
+
 use super::cursor::{Cursor, is_op_byte};
 use super::message::{Facts, Message, with_first_hints};
 use super::pieces::{Piece, Pieces};
@@ -126,11 +128,9 @@ fn fitting_shapes(have: u64, shape: &[u64]) -> Vec<Vec<u64>> {
             (*size, left) = (divisor, left / divisor);
         }
         fitted[free] = left;
-        if !shapes.contains(&fitted) {
-            shapes.push(fitted);
-        }
+        shapes.push(fitted);
     }
-    shapes
+    shapes.into_iter().unique().collect()
 }
 
 fn needs_split(mut body: Cursor) -> Option<Facts> {
@@ -227,12 +227,8 @@ fn incompatible_devices(piece: Piece, _: &mut Pieces) -> Option<Facts> {
     let [first, second] = facts.ids.as_slice() else {
         return (!facts.ids.is_empty()).then_some(Facts { is_weak: true, ..facts });
     };
-    let sorted = |ids: &[i64]| {
-        let mut ids = ids.to_vec();
-        ids.sort();
-        ids
-    };
-    if first == second || sorted(first) != sorted(second) || facts.platforms.first() != facts.platforms.last() {
+    let is_same_set = first.iter().sorted().eq(second.iter().sorted());
+    if first == second || !is_same_set || facts.platforms.first() != facts.platforms.last() {
         return Some(Facts { kind: "device_set", ..facts });
     }
     let first_difference = first.iter().zip(second).position(|(a, b)| a != b);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -215,10 +216,8 @@ impl Finding {
 
 impl Target {
     /// Opens the devices that have full names.
-    fn of_devices(mut devices: Vec<DeviceName>) -> Option<Self> {
-        devices.retain(DeviceName::is_full);
-        devices.sort();
-        devices.dedup();
+    fn of_devices(devices: Vec<DeviceName>) -> Option<Self> {
+        let devices = devices.into_iter().filter(DeviceName::is_full).sorted().dedup().collect_vec();
         let label = match devices.len() {
             0 => return None,
             1 => "Open the device".to_owned(),

@@ -1,5 +1,7 @@
 //! Index arithmetic on row-major grids.
 
+use itertools::Itertools;
+
 use super::MeshAxis;
 
 /// How far apart the positions of neighbours along `axis` are.
@@ -49,11 +51,8 @@ pub(super) fn block_order(axes: &[MeshAxis]) -> Vec<usize> {
 }
 
 pub(super) fn divisors(number: u32) -> Vec<u32> {
-    let mut found: Vec<u32> = (1..=number.isqrt()).filter(|&small| number.is_multiple_of(small)).collect();
-    let large: Vec<u32> = found.iter().rev().map(|small| number / small).collect();
-    found.extend(large);
-    found.dedup();
-    found
+    let small = (1..=number.isqrt()).filter(|&small| number.is_multiple_of(small));
+    small.flat_map(|small| [small, number / small]).sorted().dedup().collect()
 }
 
 /// Every way to write `product` with one factor dividing each of `limits`, in ascending order.

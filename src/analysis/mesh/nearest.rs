@@ -1,5 +1,7 @@
 //! The shapes that fit, nearest first to one that does not.
 
+use itertools::Itertools;
+
 use super::grid::divisors;
 
 const SUGGESTIONS: usize = 3;
@@ -46,8 +48,5 @@ fn by_distance(wanted: &[u64], shapes: Vec<Vec<u32>>) -> impl Iterator<Item = Ve
         let squares = shape.iter().zip(wanted).map(|(&size, &want)| (f64::from(size) / want as f64).log2().powi(2));
         (squares.sum::<f64>() * 1e3).round() as u64
     };
-    let mut ranked: Vec<(u64, Vec<u32>)> = shapes.into_iter().map(|shape| (distance(&shape), shape)).collect();
-    ranked.sort();
-    ranked.dedup();
-    ranked.into_iter().map(|(_, shape)| shape)
+    shapes.into_iter().map(|shape| (distance(&shape), shape)).sorted().dedup().map(|(_, shape)| shape)
 }

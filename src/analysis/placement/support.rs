@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use itertools::Itertools;
+
 use super::kinds::{Class, Kind};
 use crate::analysis::graph::{Item, Kernel, KernelDevice, Sort};
 use crate::base::wording::{joined, list};
@@ -142,20 +144,12 @@ pub(super) struct Lack {
 
 impl Lack {
     pub(super) fn of(kind: &Kind, device_type: DeviceType) -> Self {
-        let mut constrained = Vec::new();
-        for (attr, _) in kernels_for(kind, device_type).flat_map(|kernel| &kernel.constraints) {
-            if !constrained.contains(attr) {
-                constrained.push(*attr);
-            }
-        }
+        let constraints = kernels_for(kind, device_type).flat_map(|kernel| &kernel.constraints);
+        let constrained = constraints.map(|constraint| constraint.0).unique().collect_vec();
         for &attr in &constrained {
-            let mut values: Vec<String> = Vec::new();
             let near = kernels_for(kind, device_type).filter(|kernel| fits(kind, kernel, Some(attr)));
-            for (_, allowed) in near.flat_map(|kernel| &kernel.constraints).filter(|constraint| constraint.0 == attr) {
-                values.extend(allowed.iter().map(|item| item.shown(kind.op.attrs[attr].sort)));
-            }
-            values.sort();
-            values.dedup();
+            let allowed = near.flat_map(|kernel| &kernel.constraints).filter(|it| it.0 == attr).flat_map(|it| &it.1);
+            let values = allowed.map(|item| item.shown(kind.op.attrs[attr].sort)).sorted().dedup().collect_vec();
             if !values.is_empty() {
                 return Self { settings: Some(setting(kind, attr)), alternatives: Some(list(values, "and")) };
             }

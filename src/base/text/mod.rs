@@ -15,8 +15,9 @@ mod wrapping;
 use std::borrow::Cow;
 
 pub(crate) use characters::{decode, is_binary, marked_utf16};
+use indexmap::IndexMap;
 pub(crate) use prefix::{Sender, ends_in_log_prefix};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 pub(crate) use shared::PrefixEnd;
 pub(crate) use wrapping::Joined;
 
@@ -71,17 +72,13 @@ impl<'a> Paste<'a> {
 
     /// What each sender printed, in the order of their first lines.
     pub(crate) fn by_sender(&self) -> Vec<(Option<Sender<'_>>, Paste<'static>)> {
-        let (mut parts, mut places) = (Vec::new(), FxHashMap::default());
+        let mut parts = IndexMap::<_, Paste, FxBuildHasher>::default();
         for line in self.lines() {
-            let place = *places.entry(line.sender).or_insert_with(|| {
-                parts.push((line.sender, Paste::default()));
-                parts.len() - 1
-            });
-            let part = &mut parts[place].1;
+            let part = parts.entry(line.sender).or_default();
             part.text.to_mut().extend([line.text, "\n"]);
             part.numbers.push(line.number);
         }
-        parts
+        parts.into_iter().collect()
     }
 
     /// The line of the input that each offset in the text lies on. The offsets must ascend.

@@ -2,7 +2,9 @@
 
 mod outliers;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::outliers::{Outlier, outliers};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -19,9 +21,7 @@ pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
         return Ok(parts.pop().unwrap_or_default());
     }
     let process = |part: &Snapshot| part.tpu.as_ref()?.local_process.filter(|_| part.hosts.len() == 1);
-    let mut processes = Vec::from_iter(parts.iter().filter_map(process));
-    processes.sort();
-    processes.dedup();
+    let processes = parts.iter().filter_map(process).sorted().dedup().collect_vec();
     let has_places = processes.len() == parts.len();
     if has_places {
         parts.sort_by_key(process);
@@ -60,10 +60,8 @@ fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
         return Ok(slices.pop());
     }
     let generation = slices.iter().find_map(|slice| slice.generation);
-    let mut devices = Vec::from_iter(slices.iter().flat_map(|slice| slice.devices.iter().copied()));
-    devices.sort_by_key(|device| device.id);
-    devices.dedup();
-    let topology = TpuTopology::from_devices(devices, generation).ok();
+    let devices = slices.iter().flat_map(|slice| &slice.devices).sorted_by_key(|device| device.id);
+    let topology = TpuTopology::from_devices(devices.dedup().copied().collect(), generation).ok();
     match topology.filter(|_| slices.iter().all(|slice| slice.generation.or(generation) == generation)) {
         Some(topology) => Ok(Some(TpuTopology { twisted: slices[0].twisted, ..topology })),
         None => Err(Diagnostic::error("contradiction", "the hosts are not parts of one TPU slice")
@@ -73,17 +71,12 @@ fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
 
 /// Each note once, with the hosts that it is about.
 fn shared_notes(parts: &[Snapshot]) -> Vec<Diagnostic> {
-    let mut notes: Vec<(&Diagnostic, Option<&String>, usize)> = Vec::new();
-    let mut places = FxHashMap::default();
+    let mut notes = IndexMap::new();
     for part in parts {
         for note in &part.notes {
-            let place = *places.entry(note.message.as_str()).or_insert(notes.len());
-            if place == notes.len() {
-                // A note on a missing host only travels with this one.
-                let host = part.hosts.first().filter(|_| note.kind != "host_missing");
-                notes.push((note, host.and_then(|host| host.name.as_ref()), 0));
-            }
-            notes[place].2 += 1;
+            // A note on a missing host only travels with this one.
+            let host = part.hosts.first().filter(|_| note.kind != "host_missing");
+            notes.entry(&note.message).or_insert((note, host.and_then(|host| host.name.as_ref()), 0)).2 += 1;
         }
     }
     let about_hosts = |(note, first, count): (&Diagnostic, Option<&String>, usize)| {
@@ -91,7 +84,7 @@ fn shared_notes(parts: &[Snapshot]) -> Vec<Diagnostic> {
         let subject = joined(hosts.iter().chain(&note.subject), ": ");
         note.clone().amended(|it| it.subject = (!subject.is_empty()).then_some(subject))
     };
-    notes.into_iter().map(about_hosts).collect()
+    notes.into_values().map(about_hosts).collect()
 }
 
 /// Sorts `node9` before `node10`.

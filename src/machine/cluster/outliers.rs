@@ -1,6 +1,6 @@
 //! Hosts that differ from the others of their job.
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{bytes, counted, list, number};
@@ -40,12 +40,9 @@ pub(crate) fn outliers(snapshot: &Snapshot) -> Vec<Outlier> {
         return Vec::new();
     }
     let mut differences = Vec::from_iter(snapshot.hosts.iter().map(problems));
-    let mut jobs: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-    for (index, host) in snapshot.hosts.iter().enumerate() {
-        let Some(device) = host.devices.first() else { continue };
-        jobs.entry(device.name.job.as_deref().unwrap_or_default()).or_default().push(index);
-    }
-    for members in jobs.values() {
+    let jobs =
+        snapshot.hosts.iter().zip(0..).filter_map(|(host, index)| Some((&host.devices.first()?.name.job, index)));
+    for members in jobs.into_group_map().values() {
         for (kind, fact) in FACTS.iter().enumerate() {
             // The total of NVLinks is worth a word only where nothing else explains it.
             let is_due = |host: &&usize| kind + 1 < FACTS.len() || differences[**host].is_empty();
@@ -59,8 +56,7 @@ pub(crate) fn outliers(snapshot: &Snapshot) -> Vec<Outlier> {
 
 /// The commonest value is the usual one. In a tie it is the earliest.
 fn compare(facts: &[(usize, (String, String))], differences: &mut [Vec<String>]) {
-    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-    facts.iter().for_each(|(_, (value, _))| *counts.entry(value).or_default() += 1);
+    let counts = facts.iter().map(|(_, (value, _))| value.as_str()).counts();
     let Some(usual) = facts.iter().rev().map(|(_, (value, _))| value.as_str()).max_by_key(|value| counts[value]) else {
         return;
     };
@@ -83,9 +79,7 @@ fn problems(host: &Host) -> Vec<String> {
 }
 
 fn models(host: &Host) -> Fact {
-    let mut models = Vec::from_iter(host.gpus().filter_map(|gpu| gpu.model.as_deref()));
-    models.sort();
-    models.dedup();
+    let models = host.gpus().filter_map(|gpu| gpu.model.as_deref()).sorted().dedup().collect_vec();
     (!models.is_empty()).then(|| list(models, "and")).and_then(plain)
 }
 

@@ -1,5 +1,7 @@
 //! The GPUs of one host and the link between each two, ready for look-up.
 
+use itertools::Itertools;
+
 use super::bandwidth::path_bandwidth;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, number};
@@ -81,8 +83,7 @@ impl<'a> Wiring<'a> {
 
     /// Each two GPUs once, the lower first.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let count = self.gpus.len();
-        (0..count).flat_map(move |a| (a + 1..count).map(move |b| (a, b)))
+        (0..self.gpus.len()).tuple_combinations()
     }
 
     pub(crate) fn link(&self, a: usize, b: usize) -> Option<&'a Link> {
@@ -104,14 +105,8 @@ impl<'a> Wiring<'a> {
     /// The classes that occur between GPUs, and with `nics` between a GPU and a NIC too, best first.
     pub(crate) fn classes(&self, nics: bool) -> Vec<LinkClass> {
         let to_nics = self.nic_paths.iter().filter(|_| nics).flatten().flatten().copied();
-        let mut classes: Vec<LinkClass> = Vec::new();
-        for class in self.links.iter().flatten().map(|link| link.class).chain(to_nics) {
-            let place = classes.partition_point(|known| known.rank() > class.rank());
-            if !classes[place..].iter().take(2).any(|&known| known == class) {
-                classes.insert(place, class);
-            }
-        }
-        classes
+        let classes = self.links.iter().flatten().map(|link| link.class).chain(to_nics);
+        classes.dedup().unique().sorted_by_key(|class| class.rank()).rev().collect()
     }
 
     /// Nominal bytes per second, one way.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::fault::{Fault, Reading, Result};
 use super::{roster, scan};
 use crate::base::diagnostic::Diagnostic;
@@ -142,9 +144,7 @@ fn slices(found: &Found, text: &str) -> Result<Snapshot> {
     let mut devices = Vec::from_iter(found.values().filter(|it| it.1).map(|it| it.0));
     // A wrapped device shows its id, and sometimes its process, as they are within its own slice.
     let repeats = |part: fn(&TpuDevice) -> u32| {
-        let mut pairs = Vec::from_iter(devices.iter().map(|device| (part(device), device.slice_index)));
-        pairs.sort();
-        pairs.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
+        !devices.iter().map(|device| (part(device), device.slice_index)).unique().map(|pair| pair.0).all_unique()
     };
     let (ids_repeat, processes_repeat) = (repeats(|device| device.id), repeats(|device| device.process_index));
     let processes = devices.iter().map(|device| device.process_index + 1).max().unwrap_or(0);

@@ -83,22 +83,10 @@ pub(crate) fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a s
     let cost = |candidate: &str| match text.len() {
         3.. if candidate.contains(text) => 1,
         length if length.abs_diff(candidate.len()) > allowed => usize::MAX,
-        _ => edit_distance(text.as_bytes(), candidate.as_bytes()),
+        _ => strsim::generic_levenshtein(&Vec::from(text), &Vec::from(candidate)),
     };
     let (cost, best) = candidates.into_iter().map(|candidate| (cost(candidate), candidate)).min_by_key(|it| it.0)?;
     (cost <= allowed && cost < text.len()).then_some(best)
-}
-
-fn edit_distance(a: &[u8], b: &[u8]) -> usize {
-    let mut row = Vec::from_iter(0..=b.len());
-    for (i, x) in a.iter().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, y) in b.iter().enumerate() {
-            let cost = (diagonal + usize::from(x != y)).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], cost);
-        }
-    }
-    row[b.len()]
 }
 
 #[cfg(test)]

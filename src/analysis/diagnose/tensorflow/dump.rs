@@ -1,5 +1,7 @@
 //! The colocation dump: the op types of a group, each with the device types that can run it.
 
+use itertools::Itertools;
+
 use crate::analysis::advice::Absence;
 use crate::analysis::diagnose::cursor::{Cursor, is_op_byte};
 use crate::analysis::diagnose::message::add_op;
@@ -108,13 +110,7 @@ impl<'a> Dump<'a> {
 
     /// The ops that lack a type which another has.
     pub(super) fn misfits(&self) -> Vec<String> {
-        let mut types: Vec<&str> = Vec::new();
-        for name in self.types() {
-            if !types.contains(&name) && types.len() < 2 * KNOWN_TYPES.len() {
-                types.push(name);
-            }
-        }
-        self.lacking(&types)
+        self.lacking(&self.types().unique().take(2 * KNOWN_TYPES.len()).collect_vec())
     }
 
     /// Whether the rows show that no GPU is registered. They list only the types that are.

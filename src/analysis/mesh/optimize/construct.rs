@@ -45,11 +45,8 @@ fn finalists_of(problem: &Problem, helixes: bool) -> Vec<Vec<Path>> {
     for axis in (0..problem.shape.len()).rev() {
         rivals = extend(problem, &rivals, axis, helixes);
     }
-    let take_best = |_| {
-        let best = (0..rivals.len()).min_by_key(|&index| &rivals[index].hops)?;
-        Some(rivals.remove(best).paths)
-    };
-    (0..FINALISTS).map_while(take_best).collect()
+    rivals.sort_by(|a, b| a.hops.cmp(&b.hops));
+    rivals.into_iter().take(FINALISTS).map(|rival| rival.paths).collect()
 }
 
 /// The same paths with every second core moved on by a chip. A chip's two cores otherwise take the same links along

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -72,27 +73,15 @@ fn swaps_find_what_no_construction_does() {
     assert_eq!(counts("v5e:4x4", &[8, 2], 1_000_000)[..2], [1, 1]);
 }
 
-/// Heap's algorithm: visits every order of the first `count` devices.
-fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDevice])) {
-    if count == 1 {
-        return visit(layout);
-    }
-    for index in 0..count {
-        permute(layout, count - 1, visit);
-        layout.swap(if count.is_multiple_of(2) { index } else { 0 }, count - 1);
-    }
-}
-
 #[test]
 fn no_order_of_eight_devices_is_better() {
     for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])]
     {
         let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
-        let mut best = vec![u32::MAX];
         // Turning a ring round changes no count, so one device may stay where it is.
-        permute(&mut topology.devices.clone(), 7, &mut |layout| {
-            best = walked(&topology, shape, layout).min(best.clone())
-        });
+        let (stays, others) = topology.devices.split_last().unwrap();
+        let layouts = others.iter().copied().permutations(7).update(|layout| layout.push(*stays));
+        let best = layouts.map(|layout| walked(&topology, shape, &layout)).min().unwrap();
         assert_eq!(counts(slice, shape, EFFORT), best, "{slice} {shape:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
 
 use super::groups::Clash;
 use super::{Bond, Bounds, Colocation, Fault, Limit, Tie};
@@ -62,16 +62,11 @@ impl Colocation<'_> {
         }
         let graph = lower::unlowered(self.cx, &body, self.report);
         let inner = Colocation::within(self.cx, &graph, &|_| {}, inspections)?.groups;
-        let mut boundary = Boundary { groups: Vec::new(), argument_count: body.argument_count, bounds: Vec::new() };
-        let mut numbers = FxHashMap::<NodeId, u32>::default();
-        for node in (0..body.argument_count as NodeId).chain(body.results.iter().map(|result| result.0)) {
-            let number = numbers.entry(inner.root(node)).or_insert_with(|| {
-                boundary.bounds.push(inner.bounds(node));
-                boundary.bounds.len() as u32 - 1
-            });
-            boundary.groups.push(*number as usize);
-        }
-        Ok(Some(boundary))
+        let ends = (0..body.argument_count as NodeId).chain(body.results.iter().map(|result| result.0));
+        let mut roots = IndexSet::new();
+        let groups = ends.map(|node| roots.insert_full(inner.root(node)).0).collect();
+        let bounds = roots.into_iter().map(|root| inner.bounds(root)).collect();
+        Ok(Some(Boundary { groups, argument_count: body.argument_count, bounds }))
     }
 
     fn apply(&mut self, call: NodeId, boundary: &Boundary) {

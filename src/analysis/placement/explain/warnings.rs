@@ -1,5 +1,7 @@
 //! What the answer does not cover, and requests that change nothing.
 
+use itertools::Itertools;
+
 use crate::analysis::placement::cause::Cause;
 use crate::analysis::placement::graph::{Graph, Origin};
 use crate::analysis::placement::kinds::CalleeId;
@@ -25,9 +27,7 @@ impl Placement {
     fn machine_caveats(&self) -> Vec<Diagnostic> {
         let mut caveats = Vec::new();
         let uncovered = self.devices().iter().filter(|device| DeviceType::of(device) == DeviceType::Uncovered);
-        let mut types: Vec<String> = uncovered.filter_map(|device| device.device_type.clone()).collect();
-        types.sort();
-        types.dedup();
+        let types = uncovered.filter_map(|device| device.device_type.as_ref()).sorted().dedup().collect_vec();
         if !types.is_empty() {
             let message = format!(
                 "{} devices are not covered: only CPU and GPU kernels are known, so an op that would go there is shown as unknown",

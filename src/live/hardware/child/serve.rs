@@ -1,5 +1,6 @@
 //! The child's side.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, Write};
 use std::ops::ControlFlow;
@@ -68,7 +69,7 @@ fn take_standard_output() -> io::Result<File> {
 struct Server {
     setup: Setup,
     library: OnceLock<Result<Box<dyn Library>>>,
-    executors: Mutex<Vec<(u32, Arc<Executor>)>>,
+    executors: Mutex<BTreeMap<u32, Arc<Executor>>>,
     /// Held while a device is claimed, which is slow, so that `executors` stays readable meanwhile.
     claiming: Mutex<()>,
     cancelled: Mutex<Vec<u64>>,
@@ -102,7 +103,7 @@ impl Server {
     }
 
     fn existing(&self, ordinal: u32) -> Option<Arc<Executor>> {
-        lock(&self.executors).iter().find(|(key, _)| *key == ordinal).map(|(_, executor)| executor.clone())
+        lock(&self.executors).get(&ordinal).cloned()
     }
 
     fn executor(&self, ordinal: u32) -> Result<Arc<Executor>> {
@@ -111,7 +112,7 @@ impl Server {
             return Ok(executor);
         }
         let executor = Arc::new(Executor::new(self.library()?.transfers(ordinal)?));
-        lock(&self.executors).push((ordinal, executor.clone()));
+        lock(&self.executors).insert(ordinal, executor.clone());
         Ok(executor)
     }
 
@@ -133,8 +134,8 @@ impl Server {
     fn tear_down(&self, reason: &Diagnostic) {
         let _claiming = lock(&self.claiming);
         let executors = lock(&self.executors).clone();
-        executors.iter().for_each(|(_, executor)| executor.close(reason));
-        executors.iter().for_each(|(_, executor)| executor.wait_until_idle());
+        executors.values().for_each(|executor| executor.close(reason));
+        executors.values().for_each(|executor| executor.wait_until_idle());
         if let Some(Ok(library)) = self.library.get() {
             library.release();
         }

@@ -1,5 +1,6 @@
 //! The path between each pair of GPUs, as `nvidia-smi topo -m` would give it.
 
+use itertools::Itertools;
 use nvml_wrapper::Device as Gpu;
 use nvml_wrapper::enum_wrappers::device::{P2pCapabilitiesIndex, P2pStatus};
 use nvml_wrapper::error::{nvml_sym, nvml_try};
@@ -29,7 +30,7 @@ pub(super) fn add(host: &mut Host, gpus: &[Option<&Gpu>]) {
     for (index, device) in host.devices.iter_mut().enumerate() {
         device.nvlinks_to_switches = (!ends[index].is_empty()).then(|| count(index, End::Switch));
     }
-    for (a, b) in (0..gpus.len()).flat_map(|a| (a + 1..gpus.len()).map(move |b| (a, b))) {
+    for (a, b) in (0..gpus.len()).tuple_combinations() {
         let Some((first, second)) = gpus[a].zip(gpus[b]) else { continue };
         let direct = count(a, End::Gpu(b)).max(count(b, End::Gpu(a)));
         let (class, switched) = match (direct, count(a, End::Switch).min(count(b, End::Switch))) {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use pci::{Function, Tree};
 
 use super::back_end::{DENIED, Findings, Library, MISSING, measured};
@@ -54,10 +55,8 @@ impl Sysfs {
             let memory_bytes = kib.and_then(|kib| kib.parse::<u64>().ok()?.checked_mul(1024));
             Some(NumaNode { id, cpus: text(&path.join("cpulist")), memory_bytes })
         };
-        let mut nodes: Vec<_> =
-            entries(&self.root.join("sys/devices/system/node")).into_iter().filter_map(node).collect();
-        nodes.sort_by_key(|node| node.id);
-        nodes
+        let folders = entries(&self.root.join("sys/devices/system/node"));
+        folders.into_iter().filter_map(node).sorted_by_key(|node| node.id).collect()
     }
 
     fn nvidia_cards(&self, tree: &mut Tree) -> Vec<Device> {
@@ -76,10 +75,8 @@ impl Sysfs {
         const NEWER: [u16; 2] = [0x0083, 0x007c];
         let google = self.functions().iter().filter(|function| function.vendor == GOOGLE);
         let chips = google.map(|function| (function, tpu_generation(function.device, function.subsystem())));
-        let mut chips: Vec<_> =
-            chips.filter(|(function, known)| known.is_some() || NEWER.contains(&function.device)).collect();
-        chips.dedup_by_key(|(function, _)| function.slot().to_owned());
-        chips
+        let chips = chips.filter(|(function, known)| known.is_some() || NEWER.contains(&function.device));
+        chips.dedup_by(|a, b| a.0.slot() == b.0.slot()).collect()
     }
 
     fn tpus(&self, tree: &mut Tree) -> Vec<Device> {
@@ -174,9 +171,7 @@ fn number<T: FromStr>(path: &Path) -> Option<T> {
 
 /// In order of name. A folder that cannot be read has none.
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).sorted().collect()
 }
 
 fn file_name(path: &Path) -> &str {

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use indexmap::IndexSet;
+
 use super::pcie_link;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, quoted};
@@ -131,7 +133,7 @@ struct Table {
     /// The rows since the last header.
     rows: u32,
     /// What tells one GPU from another where there is no index. `--loop` prints each again and again.
-    identities: Vec<String>,
+    identities: IndexSet<String>,
 }
 
 impl Table {
@@ -162,10 +164,7 @@ impl Table {
         let (uuid, bus_id) = (scan::known(cell("uuid")), scan::bus_id(cell("pci.bus_id")));
         let ordinal = match (cell("index"), uuid.as_ref().or(bus_id.as_ref())) {
             ("", None) => self.rows,
-            ("", Some(identity)) => self.identities.iter().position(|it| it == identity).unwrap_or_else(|| {
-                self.identities.push(identity.clone());
-                self.identities.len() - 1
-            }) as u32,
+            ("", Some(identity)) => self.identities.insert_full(identity.clone()).0 as u32,
             (index, _) => scan::ordinal(index)?,
         };
         let link = ["pcie.link.gen.current", "pcie.link.width.current", "pcie.link.gen.max", "pcie.link.width.max"];

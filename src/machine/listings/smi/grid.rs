@@ -4,6 +4,8 @@
 
 use std::iter::Peekable;
 
+use itertools::Itertools;
+
 use crate::base::wording::{counted, quoted};
 use crate::machine::listings::fault::{Fault, Result};
 use crate::machine::listings::{roster, scan};
@@ -130,8 +132,7 @@ impl<'a> Matrix<'a> {
 
     /// Each pair of positions with the cell above the diagonal.
     pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, usize, Cell)> {
-        let count = self.rows.len();
-        (0..count).flat_map(move |a| (a + 1..count).map(move |b| (a, b, self.rows[a].cells[b])))
+        (0..self.rows.len()).tuple_combinations().map(|(a, b)| (a, b, self.rows[a].cells[b]))
     }
 }
 

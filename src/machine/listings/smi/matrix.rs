@@ -1,5 +1,7 @@
 //! `nvidia-smi topo -m`, and `topo -p2p` beside it.
 
+use itertools::Itertools;
+
 use super::grid::{Cell, GAPS, Matrix, Row, labels, next_matrix};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::listings::fault::{Fault, Reading, Result};
@@ -49,12 +51,8 @@ impl Matrix<'_> {
             host.links.push(Link { peer_to_peer, ..Link::new(a, b, class, Origin::Imported) });
         }
         let gpus = Vec::from_iter(self.ordinals.iter().zip(&self.rows).map(|(&ordinal, row)| self.gpu(ordinal, row)));
-        for gpu in &gpus {
-            if let Some(id) = gpu.numa_node.filter(|&id| host.numa_nodes.iter().all(|node| node.id != id)) {
-                let at = host.numa_nodes.partition_point(|node| node.id < id);
-                host.numa_nodes.insert(at, NumaNode { id, cpus: gpu.cpus.clone(), memory_bytes: None });
-            }
-        }
+        let node = |gpu: &Device| Some(NumaNode { id: gpu.numa_node?, cpus: gpu.cpus.clone(), memory_bytes: None });
+        host.numa_nodes = gpus.iter().filter_map(node).unique_by(|it| it.id).sorted_by_key(|it| it.id).collect();
         Ok(roster::machine(gpus, host))
     }
 
