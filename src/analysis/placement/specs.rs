@@ -1,6 +1,7 @@
 //! Device names, interned. A graph has a million nodes but a handful of names, so each is parsed and combined once.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::machine::device::{DeviceName, Merge};
 
@@ -34,8 +35,7 @@ pub(super) struct Specs {
     /// Each text with its parsed form, which a malformed one lacks.
     requests: Vec<(String, Option<Spec>)>,
     request_ids: FxHashMap<Vec<u8>, u32>,
-    names: Vec<DeviceName>,
-    name_ids: FxHashMap<DeviceName, u32>,
+    names: IndexSet<DeviceName, FxBuildHasher>,
     results: FxHashMap<(Operation, u32, u32), Option<u32>>,
 }
 
@@ -59,11 +59,7 @@ impl Specs {
     }
 
     pub(super) fn intern(&mut self, name: DeviceName) -> Spec {
-        let names = &mut self.names;
-        Spec(*self.name_ids.entry(name).or_insert_with_key(|name| {
-            names.push(name.clone());
-            names.len() as u32 - 1
-        }))
+        Spec(self.names.insert_full(name).0 as u32)
     }
 
     pub(super) fn text(&self, request: Request) -> &str {
@@ -80,8 +76,8 @@ impl Specs {
     }
 
     /// Every name that the graph asks for, or that came of combining them.
-    pub(super) fn names(&self) -> &[DeviceName] {
-        &self.names
+    pub(super) fn names(&self) -> impl Iterator<Item = &DeviceName> {
+        self.names.iter()
     }
 
     /// `None` if the two clash.

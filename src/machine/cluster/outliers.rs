@@ -1,12 +1,11 @@
 //! Hosts that differ from the others of their job.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{bytes, counted, list, number};
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Snapshot};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outlier {
     /// An index into the snapshot's hosts.
     pub host: usize,

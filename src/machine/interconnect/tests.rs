@@ -1,16 +1,16 @@
 //! Small made-up hosts.
 
+use itertools::Itertools;
 use proptest::prelude::*;
 
 use super::Ordinal::{Hidden, Is, Unknown};
 use super::numbering::DeviceOrder;
 use super::*;
 use crate::base::testing::{cases, test};
-use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Nic, Origin, PciKind, PciNode, PcieLink, Snapshot};
 
 fn host(gpus: usize) -> Host {
-    let gpu = |ordinal| Device::new(DeviceName::local("GPU", ordinal as i32), Origin::Imported);
+    let gpu = |ordinal| Device::local("GPU", ordinal as u32, Origin::Imported);
     Host { devices: (0..gpus).map(gpu).collect(), ..Host::default() }
 }
 
@@ -21,8 +21,7 @@ fn machine(host: Host) -> Snapshot {
 /// The upper triangle of a matrix, row by row, and each NIC's row. `?` is unknown.
 pub(crate) fn from_matrix(gpus: u32, classes: &str, nics: &[&str]) -> Snapshot {
     let mut host = host(gpus as usize);
-    let pairs = (0..gpus).flat_map(|a| (a + 1..gpus).map(move |b| (a, b)));
-    for ((a, b), class) in pairs.zip(classes.split_whitespace()) {
+    for ((a, b), class) in (0..gpus).tuple_combinations().zip(classes.split_whitespace()) {
         host.links.extend(class.parse().map(|class| Link::new(a, b, class, Origin::Imported)));
     }
     for (index, row) in nics.iter().enumerate() {
@@ -135,9 +134,7 @@ proptest! {
         let wiring = Wiring::of(&snapshot, 0).unwrap();
         let ranks = |set: u32| {
             let inside = wiring.pairs().filter(|(a, b)| set >> a & set >> b & 1 == 1);
-            let mut ranks: Vec<_> = inside.map(|(a, b)| wiring.class(a, b).map(LinkClass::rank)).collect();
-            ranks.sort();
-            ranks
+            inside.map(|(a, b)| wiring.class(a, b).map(LinkClass::rank)).sorted().collect_vec()
         };
         let best = wiring.best(size).unwrap();
         let expected = (0..256u32).filter(|set| set.count_ones() as usize == size).map(ranks).max().unwrap();

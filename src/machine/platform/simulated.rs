@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn copies_between_gpus_are_unknown_until_a_link_tells() {
         let copies = |class, peer_to_peer| {
-            let link = Link { a: 0, b: 1, class, origin: Origin::Simulated, switched: None, peer_to_peer };
+            let link = Link { peer_to_peer, ..Link::new(0, 1, class, Origin::Simulated) };
             facts(&platform(2, vec![link], None)).device_to_device_copy
         };
         assert_eq!(facts(&platform(1, vec![], None)).device_to_device_copy, Some(false));

@@ -1,7 +1,5 @@
 //! The links between the chips of one slice, and the routes over them.
 
-use serde::{Deserialize, Serialize};
-
 /// A grid of chips whose axes may wrap around.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Torus {
@@ -10,7 +8,7 @@ pub(crate) struct Torus {
 }
 
 /// One directed link: it leaves the chip `from` along `axis`, towards higher coordinates if `forward`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Hop {
     pub from: [u32; 3],
     pub axis: usize,

@@ -124,9 +124,7 @@ proptest! {
         let jax = create_hybrid_mesh(&topology.list_order(), generation, &axes, flags).unwrap();
 
         let ours = best_layout(&topology, &axes, vec![jax.clone()], 50_000);
-        let mut ids: Vec<u32> = ours.iter().map(|device| device.id).collect();
-        ids.sort_unstable();
-        prop_assert!(ids.into_iter().eq(topology.devices.iter().map(|device| device.id)));
+        prop_assert!(ours.iter().map(|device| device.id).sorted().eq(topology.devices.iter().map(|device| device.id)));
         let counts = walked(&topology, &shape, &ours);
         prop_assert!(counts <= walked(&topology, &shape, &jax));
         prop_assert_eq!(&counts, &rank(&topology, &shape, &ours)[shape.len()..]);

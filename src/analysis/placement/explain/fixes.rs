@@ -87,7 +87,7 @@ impl Placement {
         let mut tasks: Vec<_> = devices.iter().map(DeviceName::task_name).collect();
         tasks.dedup();
         for device_type in ["CPU", "GPU"] {
-            let asked = self.cx.specs.names().iter().filter(|name| name.has_type(device_type));
+            let asked = self.cx.specs.names().filter(|name| name.has_type(device_type));
             let missing =
                 asked.filter(|name| self.cx.machine.matching(name).next().is_none()).map(|name| name.id.unwrap_or(0));
             let lacks_kernel = device_type == "GPU" && self.errors().iter().any(|error| error.kind == "no_kernel");

@@ -8,7 +8,7 @@ use crate::analysis::placement::specs::Request;
 
 impl Lowering<'_> {
     pub(super) fn spread_tpu_devices(&mut self, first_new: NodeId) {
-        if !self.cx.specs.names().iter().any(|name| name.has_type("TPU")) {
+        if !self.cx.specs.names().any(|name| name.has_type("TPU")) {
             return;
         }
         let class = |node| self.cx.kind(&self.graph, node).class;

@@ -143,10 +143,8 @@ impl Platform for BridgeClient {
             } else {
                 return Err(self.why_disconnected());
             }
-            match select(next, (self.sleep)(TIMEOUT_SECONDS * 1000)).await {
-                Either::Left((figures, _)) => figures.unwrap_or_else(|_| Err(self.why_disconnected())),
-                Either::Right(_) => Err(problems::timed_out(TIMEOUT_SECONDS)),
-            }
+            let figures = self.within(TIMEOUT_SECONDS * 1000, next).await;
+            figures.ok_or_else(|| problems::timed_out(TIMEOUT_SECONDS))?.map_err(|_| self.why_disconnected())?
         })
     }
 

@@ -131,10 +131,10 @@ impl BridgeClient {
     /// Makes one connection, and says how it ended.
     async fn converse(&self, transport: &dyn Transport) -> Status {
         let Connection { send, mut received } = transport.connect();
-        match self.unless_silent(received.next()).await {
+        match self.within(SILENCE_MILLISECONDS, received.next()).await {
             None => return Status::Stale(problems::silent()),
             Some(None) => {
-                let status = self.unless_silent(transport.http_status()).await.flatten();
+                let status = self.within(SILENCE_MILLISECONDS, transport.http_status()).await.flatten();
                 return problems::not_connected(status, self.snapshot.borrow().is_some());
             }
             Some(Some(text)) => match serde_json::from_str(&text) {
@@ -145,7 +145,7 @@ impl BridgeClient {
         };
         self.link.replace(Some(Link { send, calls: Vec::new(), unread_figures: None, figure_readers: Vec::new() }));
         loop {
-            match self.unless_silent(received.next()).await {
+            match self.within(SILENCE_MILLISECONDS, received.next()).await {
                 None => return Status::Stale(problems::silent()),
                 Some(None) => return Status::Stale(problems::unreachable()),
                 // A later release may send more kinds of message. A call whose reply is unreadable times out.
@@ -154,8 +154,9 @@ impl BridgeClient {
         }
     }
 
-    async fn unless_silent<T>(&self, work: impl Future<Output = T> + Unpin) -> Option<T> {
-        match select(work, (self.sleep)(SILENCE_MILLISECONDS)).await {
+    /// `None` if the time runs out first.
+    async fn within<T>(&self, milliseconds: u32, work: impl Future<Output = T> + Unpin) -> Option<T> {
+        match select(work, (self.sleep)(milliseconds)).await {
             Either::Left((result, _)) => Some(result),
             Either::Right(_) => None,
         }

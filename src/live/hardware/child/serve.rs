@@ -41,7 +41,8 @@ fn serve() -> io::Result<()> {
     writeln!(replies, "{GREETING}")?;
     let mut requests = io::stdin().lock().lines().map(|line| Ok::<Request, io::Error>(serde_json::from_str(&line?)?));
     let Some(Request::Set(setup)) = requests.next().transpose()? else { return Ok(()) };
-    let server = Arc::new(Server::new(setup, replies));
+    let (library, executors, claiming, cancelled) = Default::default();
+    let server = Arc::new(Server { setup, library, executors, claiming, cancelled, replies: Mutex::new(replies) });
     for request in requests {
         let server = server.clone();
         match request? {
@@ -77,11 +78,6 @@ struct Server {
 }
 
 impl Server {
-    fn new(setup: Setup, replies: File) -> Self {
-        let (library, executors, claiming, cancelled) = Default::default();
-        Self { setup, library, executors, claiming, cancelled, replies: Mutex::new(replies) }
-    }
-
     fn answer(&self, id: u64, call: Call) -> Result<Value> {
         match call {
             Call::Load => self.library().and(Ok(Value::Null)),
