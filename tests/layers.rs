@@ -115,7 +115,9 @@ fn no_modules_import_each_other_in_a_circle() {
     };
     let mut edges = BTreeSet::from_iter(imports().into_iter().filter_map(siblings));
     // What is left once no edge starts at a source or ends at a sink lies on a circle, or between two.
-    for _ in 0..modules.len() {
+    let mut before = usize::MAX;
+    while edges.len() < before {
+        before = edges.len();
         let (starts, ends): (BTreeSet<_>, BTreeSet<_>) = edges.iter().cloned().unzip();
         edges.retain(|(from, to)| ends.contains(from) && starts.contains(to));
     }

@@ -3,8 +3,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
+use crate::analysis::mesh::factorisations;
 use crate::analysis::mesh::jax::{Flags, create_hybrid_mesh};
-use crate::analysis::mesh::{factorisations, mesh_index};
 use crate::base::testing::{cases, test};
 use crate::machine::topology::Generation;
 
@@ -17,10 +17,10 @@ fn walked(topology: &TpuTopology, shape: &[u32], layout: &[TpuDevice]) -> Vec<u3
     let (torus, mut loads, mut hops) = (topology.torus(), Vec::new(), Vec::new());
     for axis in (0..shape.len()).rev() {
         let (mut links, mut longest) = (vec![0; torus.link_count() * topology.slices as usize], 0);
+        let (size, stride) = (shape[axis] as usize, shape[axis + 1..].iter().product::<u32>() as usize);
         for (position, from) in layout.iter().enumerate() {
-            let mut index = mesh_index(shape, position);
-            index[axis] = (index[axis] + 1) % shape[axis];
-            let to = layout[index.iter().zip(shape).fold(0, |next, (at, size)| next * size + at) as usize];
+            let at = position / stride % size;
+            let to = layout[position - at * stride + (at + 1) % size * stride];
             if from.slice_index == to.slice_index {
                 let first = from.slice_index as usize * torus.link_count();
                 torus.walk(from.coords, to.coords, |hop| links[first + torus.link_index(hop)] += 1);
