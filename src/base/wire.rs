@@ -2,6 +2,8 @@
 
 use crate::base::diagnostic::Diagnostic;
 
+/// Protobuf's own limit on messages within messages.
+pub(crate) const MAX_NESTING: usize = 100;
 pub(crate) const COPY_AGAIN: &str = "copy or download the file again, as binary";
 
 /// A field's content. Which of protobuf's types it stands for is for the caller's schema to say.
@@ -170,8 +172,7 @@ pub(crate) fn put(out: &mut Vec<u8>, number: u32, value: Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
+    use crate::base::testing::test;
 
     #[test]
     fn what_is_written_is_read_back() {

@@ -228,26 +228,12 @@ impl fmt::Display for DeviceName {
     }
 }
 
-impl From<DeviceName> for String {
-    fn from(name: DeviceName) -> Self {
-        name.to_string()
-    }
-}
-
-impl TryFrom<String> for DeviceName {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|error: Diagnostic| error.message)
-    }
-}
+serde_as_text!(DeviceName, |error: Diagnostic| error.message);
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     fn name(text: &str) -> DeviceName {
         text.parse().unwrap()

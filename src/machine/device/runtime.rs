@@ -60,26 +60,12 @@ impl fmt::Display for ComputeCapability {
     }
 }
 
-impl From<ComputeCapability> for String {
-    fn from(capability: ComputeCapability) -> Self {
-        capability.to_string()
-    }
-}
-
-impl TryFrom<String> for ComputeCapability {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+serde_as_text!(ComputeCapability);
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
-
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn repeats_stay_and_the_first_capability_wins() {

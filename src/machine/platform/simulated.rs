@@ -96,10 +96,9 @@ impl Platform for SimulatedPlatform {
 #[cfg(test)]
 mod tests {
     use futures::FutureExt;
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+    use crate::base::testing::test;
     use crate::machine::platform::{Facts, suite};
     use crate::machine::snapshot::{Device, Host, Link, LinkClass};
     use crate::machine::topology::{TpuTopology, aliases};
@@ -136,7 +135,7 @@ mod tests {
     #[test]
     fn copies_between_gpus_are_unknown_until_a_link_tells() {
         let copies = |class, peer_to_peer| {
-            let link = Link { a: 0, b: 1, class, origin: Origin::Simulated, switched: None, peer_to_peer };
+            let link = Link { peer_to_peer, ..Link::new(0, 1, class, Origin::Simulated) };
             facts(&platform(2, vec![link], None)).device_to_device_copy
         };
         assert_eq!(facts(&platform(1, vec![], None)).device_to_device_copy, Some(false));

@@ -1,12 +1,11 @@
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
 
 use super::*;
+use crate::analysis::mesh::factorisations;
 use crate::analysis::mesh::jax::{Flags, create_hybrid_mesh};
-use crate::analysis::mesh::{factorisations, mesh_index};
-use crate::base::testing::cases;
+use crate::base::testing::{cases, test};
 use crate::machine::topology::Generation;
 
 fn axes(shape: &[u32]) -> Vec<MeshAxis> {
@@ -18,10 +17,10 @@ fn walked(topology: &TpuTopology, shape: &[u32], layout: &[TpuDevice]) -> Vec<u3
     let (torus, mut loads, mut hops) = (topology.torus(), Vec::new(), Vec::new());
     for axis in (0..shape.len()).rev() {
         let (mut links, mut longest) = (vec![0; torus.link_count() * topology.slices as usize], 0);
+        let (size, stride) = (shape[axis] as usize, shape[axis + 1..].iter().product::<u32>() as usize);
         for (position, from) in layout.iter().enumerate() {
-            let mut index = mesh_index(shape, position);
-            index[axis] = (index[axis] + 1) % shape[axis];
-            let to = layout[index.iter().zip(shape).fold(0, |next, (at, size)| next * size + at) as usize];
+            let at = position / stride % size;
+            let to = layout[position - at * stride + (at + 1) % size * stride];
             if from.slice_index == to.slice_index {
                 let first = from.slice_index as usize * torus.link_count();
                 torus.walk(from.coords, to.coords, |hop| links[first + torus.link_index(hop)] += 1);
@@ -74,27 +73,15 @@ fn swaps_find_what_no_construction_does() {
     assert_eq!(counts("v5e:4x4", &[8, 2], 1_000_000)[..2], [1, 1]);
 }
 
-/// Heap's algorithm: visits every order of the first `count` devices.
-fn permute(layout: &mut [TpuDevice], count: usize, visit: &mut dyn FnMut(&[TpuDevice])) {
-    if count == 1 {
-        return visit(layout);
-    }
-    for index in 0..count {
-        permute(layout, count - 1, visit);
-        layout.swap(if count.is_multiple_of(2) { index } else { 0 }, count - 1);
-    }
-}
-
 #[test]
 fn no_order_of_eight_devices_is_better() {
     for (slice, shape) in [("v5e:2x4", &[4, 2][..]), ("v5e:4x2", &[2, 4]), ("v5e:2x4", &[2, 2, 2]), ("v3:2x2", &[2, 4])]
     {
         let topology = TpuTopology::from_name(slice, 1).unwrap().unwrap();
-        let mut best = vec![u32::MAX];
         // Turning a ring round changes no count, so one device may stay where it is.
-        permute(&mut topology.devices.clone(), 7, &mut |layout| {
-            best = walked(&topology, shape, layout).min(best.clone())
-        });
+        let (stays, others) = topology.devices.split_last().unwrap();
+        let layouts = others.iter().copied().permutations(7).update(|layout| layout.push(*stays));
+        let best = layouts.map(|layout| walked(&topology, shape, &layout)).min().unwrap();
         assert_eq!(counts(slice, shape, EFFORT), best, "{slice} {shape:?}");
     }
 }
@@ -137,9 +124,7 @@ proptest! {
         let jax = create_hybrid_mesh(&topology.list_order(), generation, &axes, flags).unwrap();
 
         let ours = best_layout(&topology, &axes, vec![jax.clone()], 50_000);
-        let mut ids: Vec<u32> = ours.iter().map(|device| device.id).collect();
-        ids.sort_unstable();
-        prop_assert!(ids.into_iter().eq(topology.devices.iter().map(|device| device.id)));
+        prop_assert!(ours.iter().map(|device| device.id).sorted().eq(topology.devices.iter().map(|device| device.id)));
         let counts = walked(&topology, &shape, &ours);
         prop_assert!(counts <= walked(&topology, &shape, &jax));
         prop_assert_eq!(&counts, &rank(&topology, &shape, &ours)[shape.len()..]);

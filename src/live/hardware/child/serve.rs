@@ -1,5 +1,6 @@
 //! The child's side.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, Write};
 use std::ops::ControlFlow;
@@ -40,7 +41,8 @@ fn serve() -> io::Result<()> {
     writeln!(replies, "{GREETING}")?;
     let mut requests = io::stdin().lock().lines().map(|line| Ok::<Request, io::Error>(serde_json::from_str(&line?)?));
     let Some(Request::Set(setup)) = requests.next().transpose()? else { return Ok(()) };
-    let server = Arc::new(Server::new(setup, replies));
+    let (library, executors, claiming, cancelled) = Default::default();
+    let server = Arc::new(Server { setup, library, executors, claiming, cancelled, replies: Mutex::new(replies) });
     for request in requests {
         let server = server.clone();
         match request? {
@@ -68,7 +70,7 @@ fn take_standard_output() -> io::Result<File> {
 struct Server {
     setup: Setup,
     library: OnceLock<Result<Box<dyn Library>>>,
-    executors: Mutex<Vec<(u32, Arc<Executor>)>>,
+    executors: Mutex<BTreeMap<u32, Arc<Executor>>>,
     /// Held while a device is claimed, which is slow, so that `executors` stays readable meanwhile.
     claiming: Mutex<()>,
     cancelled: Mutex<Vec<u64>>,
@@ -76,11 +78,6 @@ struct Server {
 }
 
 impl Server {
-    fn new(setup: Setup, replies: File) -> Self {
-        let (library, executors, claiming, cancelled) = Default::default();
-        Self { setup, library, executors, claiming, cancelled, replies: Mutex::new(replies) }
-    }
-
     fn answer(&self, id: u64, call: Call) -> Result<Value> {
         match call {
             Call::Load => self.library().and(Ok(Value::Null)),
@@ -102,7 +99,7 @@ impl Server {
     }
 
     fn existing(&self, ordinal: u32) -> Option<Arc<Executor>> {
-        lock(&self.executors).iter().find(|(key, _)| *key == ordinal).map(|(_, executor)| executor.clone())
+        lock(&self.executors).get(&ordinal).cloned()
     }
 
     fn executor(&self, ordinal: u32) -> Result<Arc<Executor>> {
@@ -111,7 +108,7 @@ impl Server {
             return Ok(executor);
         }
         let executor = Arc::new(Executor::new(self.library()?.transfers(ordinal)?));
-        lock(&self.executors).push((ordinal, executor.clone()));
+        lock(&self.executors).insert(ordinal, executor.clone());
         Ok(executor)
     }
 
@@ -133,8 +130,8 @@ impl Server {
     fn tear_down(&self, reason: &Diagnostic) {
         let _claiming = lock(&self.claiming);
         let executors = lock(&self.executors).clone();
-        executors.iter().for_each(|(_, executor)| executor.close(reason));
-        executors.iter().for_each(|(_, executor)| executor.wait_until_idle());
+        executors.values().for_each(|executor| executor.close(reason));
+        executors.values().for_each(|executor| executor.wait_until_idle());
         if let Some(Ok(library)) = self.library.get() {
             library.release();
         }
