@@ -1,5 +1,7 @@
 //! One level of the folded graph: the parts of the open scope, and the data that flows between them.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Item;
@@ -37,7 +39,7 @@ pub(crate) struct Level {
     pub parts: Vec<Part>,
     pub links: Vec<Link>,
     /// The parts that hold a match of the search, and the one that holds the selected op.
-    pub matches: Vec<u16>,
+    pub matches: BTreeSet<u16>,
     pub selected: Option<u16>,
 }
 
@@ -90,15 +92,9 @@ impl Query for DrawLevel {
             let (level, owners) = level(placement, root, self.scope.as_deref());
             (self.scope, level, owners)
         });
-        let mut has_match = vec![false; level.parts.len()];
-        for item in found.iter().flat_map(|found| found.iter()) {
-            if let Item::Node(node) = item
-                && let Some(flag) = has_match.get_mut(usize::from(owners[*node as usize]))
-            {
-                *flag = true;
-            }
-        }
-        let matches = (0..).zip(has_match).filter_map(|(part, found)| found.then_some(part)).collect();
+        let owner = |item: &Item| if let Item::Node(node) = *item { Some(owners[node as usize]) } else { None };
+        let matches =
+            found.iter().flat_map(|found| found.iter()).filter_map(owner).filter(|&part| part != OUTSIDE).collect();
         let selected = self.selected.and_then(|name| placement.find(&name)).map(|node| owners[node as usize]);
         Ok(Level { matches, selected: selected.filter(|&part| part != OUTSIDE), ..level.clone() })
     }
@@ -141,7 +137,7 @@ fn part(placement: &Placement, group: &Group, parent: Option<&Part>) -> Part {
             (format!("{}{TRAIL_SEPARATOR}{}", parent.id, group.label), kind)
         }
     };
-    Part { id, label: group.label.clone(), kind, tally: tally(placement, &mut group.nodes.iter().copied()) }
+    Part { id, label: group.label.clone(), kind, tally: tally(placement, group.nodes.iter().copied()) }
 }
 
 /// The function whose inlined call the group is, if it is one. A run has its parent's prefix, and is none.

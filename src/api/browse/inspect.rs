@@ -64,8 +64,8 @@ impl Query for Inspect {
 }
 
 fn facts(placement: &Placement, node: NodeId) -> NodeFacts {
-    let neighbours = |edges: &mut dyn Iterator<Item = Edge>| {
-        let edges: Vec<Edge> = edges.filter(|edge| !edge.is_control()).collect();
+    let neighbours = |mut edges: Vec<Edge>| {
+        edges.retain(|edge| !edge.is_control());
         let listed = edges.iter().take(MOST_NEIGHBOURS).map(|edge| {
             let other = if edge.source == node { edge.target } else { edge.source };
             let tensor = placement.tensor_type(edge.source, edge.output);
@@ -80,6 +80,6 @@ fn facts(placement: &Placement, node: NodeId) -> NodeFacts {
         written_request: short_request(placement.written_request(node)),
         request: short_request(placement.request(node)),
         chain: placement.explain(node),
-        neighbours: [neighbours(&mut placement.inputs(node)), neighbours(&mut placement.outputs(node))],
+        neighbours: [placement.inputs(node).collect(), placement.outputs(node).collect()].map(neighbours),
     }
 }

@@ -89,7 +89,7 @@ fn stale() -> Diagnostic {
     Diagnostic::note(STALE, "this placement is no longer in memory")
 }
 
-fn tally(placement: &Placement, nodes: &mut dyn Iterator<Item = NodeId>) -> Tally {
+fn tally(placement: &Placement, nodes: impl Iterator<Item = NodeId>) -> Tally {
     let devices = placement.devices();
     let mut counts = vec![0; devices.len() + 1];
     nodes.for_each(|node| counts[slot(placement, node)] += 1);

@@ -92,10 +92,8 @@ impl Shown {
         match table {
             Table::Ops { search, order } => {
                 let nodes = search::matching_nodes(placement, search);
-                order.map_or_else(
-                    || nodes.iter().copied().map(Item::Node).collect(),
-                    |order| sorted(placement, &nodes, order),
-                )
+                let nodes = if let Some(order) = order { sorted(placement, &nodes, *order) } else { nodes };
+                nodes.into_iter().map(Item::Node).collect()
             }
             Table::Calls { search, toggled } => call_tree::order(placement, search, toggled),
             Table::CallNodes(call) => {
@@ -147,7 +145,7 @@ impl Shown {
 }
 
 /// Ties keep the graph's order.
-fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> {
+fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<NodeId> {
     let (mut text, mut keyed) = (String::new(), Vec::with_capacity(nodes.len()));
     for &node in nodes {
         let start = text.len();
@@ -163,7 +161,7 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<Item> 
         let ordering = a.0.cmp(&b.0).then_with(|| text.as_bytes()[a.1.clone()].cmp(&text.as_bytes()[b.1.clone()]));
         (if order.descending { ordering.reverse() } else { ordering }).then(a.2.cmp(&b.2))
     });
-    keyed.into_iter().map(|(.., node)| Item::Node(node)).collect()
+    keyed.into_iter().map(|(.., node)| node).collect()
 }
 
 fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, open: Option<bool>) -> Line {
@@ -176,7 +174,7 @@ fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, 
         Field::Text(call.policy.word().to_owned()),
         Field::Text(if call.inlined { "yes" } else { "no" }.to_owned()),
         Field::Request(short_request(&call.request)),
-        Field::Tally(tally(placement, &mut members.iter().copied().chain(itself))),
+        Field::Tally(tally(placement, members.iter().copied().chain(itself))),
     ];
     Line { key: Some(call.name), fields }
 }

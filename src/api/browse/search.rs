@@ -27,12 +27,12 @@ pub(super) fn terms(search: &str) -> Vec<Term> {
 }
 
 impl Term {
-    fn holds(&self, test: &dyn Fn(&str) -> bool) -> bool {
+    fn holds(&self, test: impl Fn(&str) -> bool) -> bool {
         self.values.iter().any(|value| test(value)) != self.negated
     }
 
     pub(super) fn holds_for_call(&self, call: &CallInfo) -> bool {
-        self.holds(&|value| match self.key {
+        self.holds(|value| match self.key {
             "policy" => call.policy.word().starts_with(&value.replace('-', "_")),
             "inlined" => (if call.inlined { ["yes", "true"] } else { ["no", "false"] }).contains(&value),
             "op" => contains(&call.op, value),
@@ -57,15 +57,15 @@ pub(super) fn matching_nodes(placement: &Placement, search: &str) -> Vec<NodeId>
 
 fn node_test<'a>(placement: &'a Placement, term: &'a Term) -> Box<dyn FnMut(NodeId) -> bool + 'a> {
     match term.key {
-        "op" => Box::new(|node| term.holds(&|value| placement.op(node).eq_ignore_ascii_case(value))),
+        "op" => Box::new(|node| term.holds(|value| placement.op(node).eq_ignore_ascii_case(value))),
         "device" => {
             let slots = placement.devices().iter().map(Some).chain([None]);
-            let wanted: Vec<bool> = slots.map(|device| term.holds(&|value| names_device(value, device))).collect();
+            let wanted: Vec<bool> = slots.map(|device| term.holds(|value| names_device(value, device))).collect();
             Box::new(move |node| wanted[slot(placement, node)])
         }
         "reason" => {
             let wanted =
-                Reason::ALL.map(|reason| term.holds(&|value| reason.word().starts_with(&value.replace('-', "_"))));
+                Reason::ALL.map(|reason| term.holds(|value| reason.word().starts_with(&value.replace('-', "_"))));
             Box::new(move |node| wanted[placement.reason(node) as usize])
         }
         "" => {
@@ -74,7 +74,7 @@ fn node_test<'a>(placement: &'a Placement, term: &'a Term) -> Box<dyn FnMut(Node
                 name.clear();
                 placement.write_name(node, &mut name);
                 name.make_ascii_lowercase();
-                term.holds(&|value| name.contains(value) || contains(placement.op(node), value))
+                term.holds(|value| name.contains(value) || contains(placement.op(node), value))
             })
         }
         _ => Box::new(|_| term.negated),

@@ -143,7 +143,7 @@ fn the_graph_opens_past_its_wrapper_and_folds_by_call() {
     let at = |label: &str| top.parts.iter().position(|part| part.label.starts_with(label)).unwrap() as u16;
     assert!(top.links.contains(&Link { from: at("tokenize"), to: at("encode"), crossing: 0 }));
     assert!(top.links.iter().any(|link| link.from == at("classify") && link.crossing > 0));
-    assert_eq!(top.matches, [at("classify")]);
+    assert_eq!(top.matches, [at("classify")].into());
     let inner = level(&mut session, Some(&format!("{SCOPE_OF_NODE}{CLASSIFY}/squash/Tanh")));
     assert_eq!(inner.trail.last().unwrap().kind, PartKind::Call("squash".into()));
     assert_eq!(level(&mut session, Some(&inner.trail.last().unwrap().id)).parts.len(), inner.parts.len());

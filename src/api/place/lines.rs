@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::placement::{Comparison, DeviceId, NodeId, Placement, Transfer};
+use crate::analysis::placement::{Comparison, NodeId, Placement, Transfer};
 use crate::machine::device::DeviceName;
 
 #[derive(Serialize, Deserialize)]
@@ -90,7 +90,7 @@ pub(crate) type Tally = Vec<(Option<DeviceName>, u32)>;
 
 /// The index of a node's device, or one past the last if it has none.
 pub(in crate::api) fn slot(placement: &Placement, node: NodeId) -> usize {
-    placement.device(node).map_or(placement.devices().len(), |device: DeviceId| device as usize)
+    placement.device(node).map_or(placement.devices().len(), |device| device as usize)
 }
 
 pub(in crate::api) fn device_of(placement: &Placement, node: NodeId) -> Option<DeviceName> {

@@ -33,16 +33,15 @@ pub(crate) fn machine_overlay(wiring: &Wiring, gpus: &[usize]) -> Overlay {
     let layout = Layout::of(wiring);
     let mut overlay = Overlay::selecting(gpus.iter().map(|&gpu| target_id(&[gpu])));
     let (wires, label) = match *gpus {
-        [a, b] => match wiring.class(a, b) {
-            Some(class) if !is_fast(class) => {
-                (layout.route(PartKind::Gpu(a), PartKind::Gpu(b)), "the path between the two")
-            }
-            Some(_) if wiring.is_switched(a, b) == Some(true) => {
-                (vec![layout.spoke(a), layout.spoke(b)], "the path between the two")
-            }
-            Some(_) => (vec![layout.arc(a, b)], "the path between the two"),
-            None => return overlay,
-        },
+        [a, b] => {
+            let wires = match wiring.class(a, b) {
+                Some(class) if !is_fast(class) => layout.route(PartKind::Gpu(a), PartKind::Gpu(b)),
+                Some(_) if wiring.is_switched(a, b) == Some(true) => vec![layout.spoke(a), layout.spoke(b)],
+                Some(_) => vec![layout.arc(a, b)],
+                None => Vec::new(),
+            };
+            (wires, "the path between the two")
+        }
         [gpu] => {
             let nics = wiring.nearest_nics(gpu).map(|(_, nics)| nics).unwrap_or_default();
             let routes = nics.into_iter().flat_map(|nic| layout.route(PartKind::Gpu(gpu), PartKind::Nic(nic)));

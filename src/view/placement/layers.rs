@@ -123,15 +123,13 @@ fn thread(slots: &mut Vec<Slot>, from: usize, to: usize) -> Vec<usize> {
 
 /// Moves each slot of a layer as near to the middle of its neighbours on one side as it can get without overlap.
 fn settle(slots: &mut [Slot], layer: &mut [usize], side: usize) {
-    for index in 0..layer.len() {
-        let neighbours = &slots[layer[index]].neighbours[side];
+    for &slot in layer.iter() {
+        let neighbours = &slots[slot].neighbours[side];
         if !neighbours.is_empty() {
-            slots[layer[index]].y =
-                neighbours.iter().map(|&other| slots[other].y).sum::<f32>() / neighbours.len() as f32;
+            slots[slot].y = neighbours.iter().map(|&other| slots[other].y).sum::<f32>() / neighbours.len() as f32;
         }
-        let place = layer[..index].partition_point(|&other| slots[other].y <= slots[layer[index]].y);
-        layer[place..=index].rotate_right(1);
     }
+    layer.sort_by(|&a, &b| slots[a].y.total_cmp(&slots[b].y));
     // Packing tightly from each end and taking the mean keeps the gaps, and shares a crowd out to both sides.
     let room = |index: usize| (slots[layer[index]].size.y + slots[layer[index + 1]].size.y) / 2.0 + BOX_GAP;
     let mut down: Vec<f32> = layer.iter().map(|&slot| slots[slot].y).collect();

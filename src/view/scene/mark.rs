@@ -113,13 +113,11 @@ impl Mark {
     }
 
     pub(crate) fn polyline(points: &[Point]) -> Self {
-        Self::path(joined(points))
+        Self::path(joined(points).collect())
     }
 
     pub(crate) fn polygon(points: &[Point]) -> Self {
-        let mut segments = joined(points);
-        segments.push(Segment::Close);
-        Self::path(segments)
+        Self::path(joined(points).chain([Segment::Close]).collect())
     }
 
     pub(crate) fn curve(from: Point, first: Point, second: Point, to: Point) -> Self {
@@ -128,7 +126,8 @@ impl Mark {
 
     /// A curve whose middle lies `bend` to the left of the straight way.
     pub(crate) fn arc(from: Point, to: Point, bend: f32) -> Self {
-        Self::path(vec![Segment::Move(from), Segment::arc(from, to, bend)])
+        let (along, aside) = ((to - from) * 0.25, (to - from).unit().turned() * (bend * 4.0 / 3.0));
+        Self::curve(from, from + along + aside, to - along + aside, to)
     }
 
     /// Text in [`Paint::TEXT`] that starts at `at`, which is half way up the line.
@@ -201,10 +200,15 @@ impl Mark {
         self
     }
 
+    /// Empty unless it is a path.
+    pub(crate) fn segments(&self) -> &[Segment] {
+        if let Shape::Path(segments) = &self.shape { segments } else { &[] }
+    }
+
     /// The filled triangle at the end of an arrow.
     pub(crate) fn arrowhead(&self) -> Option<Self> {
-        let (true, Shape::Path(segments)) = (self.arrow, &self.shape) else { return None };
-        let (from, tip) = match segments.as_slice() {
+        let (from, tip) = match self.segments() {
+            _ if !self.arrow => return None,
             [.., Segment::Curve(_, from, tip)] => (*from, *tip),
             [.., Segment::Move(from) | Segment::Line(from) | Segment::Curve(_, _, from), Segment::Line(tip)] => {
                 (*from, *tip)
@@ -219,20 +223,8 @@ impl Mark {
     }
 }
 
-impl Segment {
-    /// A curve whose middle lies `bend` to the left of the straight way.
-    pub(crate) fn arc(from: Point, to: Point, bend: f32) -> Self {
-        let (along, aside) = ((to - from) * 0.25, (to - from).unit().turned() * (bend * 4.0 / 3.0));
-        Self::Curve(from + along + aside, to - along + aside, to)
-    }
-}
-
-fn joined(points: &[Point]) -> Vec<Segment> {
-    points
-        .iter()
-        .enumerate()
-        .map(|(index, &at)| if index == 0 { Segment::Move(at) } else { Segment::Line(at) })
-        .collect()
+fn joined(points: &[Point]) -> impl Iterator<Item = Segment> {
+    points.iter().enumerate().map(|(index, &at)| if index == 0 { Segment::Move(at) } else { Segment::Line(at) })
 }
 
 impl Text {

@@ -5,7 +5,7 @@
 
 mod geometry;
 mod mark;
-pub(crate) mod palette;
+mod palette;
 mod plate;
 pub(crate) mod svg;
 mod viewport;
@@ -118,16 +118,12 @@ impl Scene {
 
     /// Where an arrow key leads from `from`: the nearest target along the unit vector `direction`, straight ahead first.
     pub(crate) fn target_towards(&self, from: &Target, direction: Point) -> Option<&Target> {
-        let mut best = (f32::INFINITY, None);
-        for target in &self.targets {
+        let costs = self.targets.iter().filter_map(|target| {
             let step = target.area.centre() - from.area.centre();
             let ahead = step.x * direction.x + step.y * direction.y;
-            let cost = ahead + 4.0 * (step.x * direction.y - step.y * direction.x).abs();
-            if ahead > 0.5 && cost < best.0 {
-                best = (cost, Some(target));
-            }
-        }
-        best.1
+            (ahead > 0.5).then(|| (ahead + 4.0 * (step.x * direction.y - step.y * direction.x).abs(), target))
+        });
+        costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, target)| target)
     }
 }
 
@@ -168,18 +164,18 @@ impl Swatch {
     pub(crate) const HEIGHT: f32 = 12.0;
 
     /// Its picture, with the top left corner at `at`.
-    pub(crate) fn marks(self, at: Point) -> Vec<Mark> {
+    pub(crate) fn mark(self, at: Point) -> Mark {
         let area = Rect::new(at.x, at.y, Self::WIDTH, Self::HEIGHT);
         let line = Mark::line(area.left(), area.right());
         let tile = Mark::rect(area.grown(-0.5)).rounded(3.0);
         match self {
-            Self::Fill(paint) => vec![tile.fill(paint)],
-            Self::Outline(paint) => vec![tile.fill(paint.tint()).stroke(paint, 1.0)],
-            Self::Line(paint, width) => vec![line.stroke(paint, width)],
+            Self::Fill(paint) => tile.fill(paint),
+            Self::Outline(paint) => tile.fill(paint.tint()).stroke(paint, 1.0),
+            Self::Line(paint, width) => line.stroke(paint, width),
             Self::Arrow(paint, width) => {
-                vec![Mark::line(area.left(), area.right() - point(width, 0.0)).stroke(paint, width).arrow()]
+                Mark::line(area.left(), area.right() - point(width, 0.0)).stroke(paint, width).arrow()
             }
-            Self::Dashed(paint) => vec![line.stroke(paint, 1.5).dashed()],
+            Self::Dashed(paint) => line.stroke(paint, 1.5).dashed(),
         }
     }
 }

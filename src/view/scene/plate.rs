@@ -29,7 +29,7 @@ impl<'a> Plate<'a> {
         notes.paragraph(&scene.title, 14.0, Mark::bold);
         let offset = point((width - frame.width) / 2.0, notes.top * zoom) - frame.origin();
         notes.top += frame.height / zoom;
-        notes.legend(&mut scene.legend.iter().chain(&overlay.legend));
+        notes.legend(scene.legend.iter().chain(&overlay.legend));
         notes.paragraph(&scene.caption, NOTE_SIZE, |mark| mark.fill(Paint::MUTED));
         let size = point(width.ceil(), ((notes.top + PADDING / 2.0) * zoom).ceil());
         Self {
@@ -75,7 +75,7 @@ impl Notes {
         }
     }
 
-    fn legend(&mut self, entries: &mut dyn Iterator<Item = &LegendEntry>) {
+    fn legend<'a>(&mut self, entries: impl Iterator<Item = &'a LegendEntry>) {
         let mut left = f32::INFINITY;
         for entry in entries {
             let width = Swatch::WIDTH + 6.0 + text_width(&entry.label, NOTE_SIZE);
@@ -83,7 +83,7 @@ impl Notes {
                 (left, self.top) = (PADDING, self.top + LINE_HEIGHT);
             }
             let middle = self.top - LINE_HEIGHT / 2.0;
-            self.marks.extend(entry.swatch.marks(point(left, middle - Swatch::HEIGHT / 2.0)));
+            self.marks.push(entry.swatch.mark(point(left, middle - Swatch::HEIGHT / 2.0)));
             self.marks.push(Mark::text(point(left + Swatch::WIDTH + 6.0, middle), NOTE_SIZE, &entry.label));
             left += width + 12.0;
         }

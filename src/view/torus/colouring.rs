@@ -1,5 +1,6 @@
 //! What the colour and the small print of each device say.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Arrangement;
@@ -33,20 +34,18 @@ impl Colouring {
     /// By host, and by the rings and the link load of each mesh axis that has any length. The default comes first.
     pub(crate) fn choices(mesh: Option<&Arrangement>) -> Vec<Choice> {
         let axes = mesh.iter().flat_map(|mesh| mesh.axes.iter().enumerate().rev()).filter(|(_, axis)| axis.1 > 1);
-        let mut choices = Vec::new();
-        for (key, label, colouring) in
-            [("axis", "rings of", Self::Axis as fn(usize) -> Self), ("load", "link load of", Self::Load)]
-        {
-            for (axis, (name, _)) in axes.clone() {
-                choices.push(Choice {
-                    key: format!("{key}:{name}"),
-                    label: format!("{label} {name}"),
-                    colouring: colouring(axis),
-                });
-            }
-        }
-        choices.push(Choice { key: "host".to_owned(), label: "host".to_owned(), colouring: Self::Host });
-        choices
+        let of_axes = |key: &'static str, label: &'static str, colouring: fn(usize) -> Self| {
+            axes.clone().map(move |(axis, (name, _))| Choice {
+                key: format!("{key}:{name}"),
+                label: format!("{label} {name}"),
+                colouring: colouring(axis),
+            })
+        };
+        let host = Choice { key: "host".to_owned(), label: "host".to_owned(), colouring: Self::Host };
+        of_axes("axis", "rings of", Self::Axis)
+            .chain(of_axes("load", "link load of", Self::Load))
+            .chain([host])
+            .collect()
     }
 }
 
@@ -108,6 +107,11 @@ impl<'a> Colours<'a> {
         slice as usize * torus.chip_count() + torus.chip_index(coords)
     }
 
+    /// Whether arrows are drawn between the chips.
+    pub(super) fn has_arrows(&self) -> bool {
+        matches!(self.colouring, Colouring::Axis(_) | Colouring::Load(_))
+    }
+
     /// Devices of one group share a colour. `None` for a device that is in none.
     fn group(&self, device: usize) -> Option<usize> {
         let placed = || self.arrangement.and_then(|arrangement| Some((arrangement, arrangement.position(device)?)));
@@ -160,14 +164,13 @@ impl<'a> Colours<'a> {
             }
             return;
         }
-        let mut firsts: Vec<(usize, usize)> = Vec::new();
+        let mut firsts = BTreeMap::new();
         for device in 0..self.topology.devices.len() {
             let Some(group) = self.group(device) else { continue };
-            let Err(slot) = firsts.binary_search_by_key(&group, |first| first.0) else { continue };
-            if firsts.len() == Paint::CATEGORY_COUNT {
+            firsts.entry(group).or_insert(device);
+            if firsts.len() > Paint::CATEGORY_COUNT {
                 return scene.caption += "Colours repeat. ";
             }
-            firsts.insert(slot, (group, device));
         }
         for (group, device) in firsts {
             scene.add_legend(Swatch::Outline(group_paint(group)), self.group_name(group, device));

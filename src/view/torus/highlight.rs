@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::wires::{Reach, arc};
 use super::{Arrangement, Drawing, SHEET_PREFIXES, logical};
 use crate::machine::topology::TpuDevice;
-use crate::view::scene::{LegendEntry, Mark, Overlay, Paint, Rect, Segment, Shape, Swatch};
+use crate::view::scene::{LegendEntry, Mark, Overlay, Paint, Rect, Swatch};
 
 /// Past this many, a ring's steps are one path without arrowheads, which a browser takes in at once.
 const MOST_ARROWS: usize = 300;
@@ -34,15 +34,9 @@ impl Drawing {
                 // Chips overlap in 3D, so holes in the veil would show the wrong ones. They are drawn again instead.
                 Some(space) => {
                     overlay.lit.push(Rect::default());
-                    for &device in lit.iter().take(MOST_ARROWS) {
-                        overlay.marks.extend(grid.cube(
-                            space,
-                            &devices[device],
-                            self.paints[sheet][device],
-                            1.0,
-                            false,
-                        ));
-                    }
+                    let cube =
+                        |&device: &usize| grid.cube(space, &devices[device], self.paints[sheet][device], 1.0, false);
+                    overlay.marks.extend(lit.iter().take(MOST_ARROWS).flat_map(cube));
                 }
                 None => overlay.lit.extend(lit.iter().map(|&device| grid.tile(&devices[device]).grown(1.0))),
             }
@@ -102,12 +96,7 @@ impl Drawing {
         if lines.len() <= MOST_ARROWS {
             overlay.marks.extend(lines.into_iter().map(|line| line.stroke(paint, width).arrow()));
         } else {
-            let mut segments: Vec<Segment> = Vec::new();
-            for line in lines {
-                if let Shape::Path(path) = line.shape {
-                    segments.extend(path);
-                }
-            }
+            let segments = lines.iter().flat_map(Mark::segments).copied().collect();
             overlay.marks.push(Mark::path(segments).stroke(paint, width));
         }
         let entry = LegendEntry { swatch: Swatch::Line(paint, 3.0), label };

@@ -1,6 +1,5 @@
 //! A slice as flat planes side by side, one for each z.
 
-use super::colouring::Colouring;
 use super::grid::GAP;
 use super::sheet::{NOTE_SIZE, Sheet, WIRE_ZOOM, height, tile};
 use super::wires::Reach;
@@ -39,7 +38,7 @@ impl Sheet<'_> {
             let at = first.origin() - point(HOST_MARGIN, 42.0 + 0.5 * grid.name_size);
             self.add(height::TOP, Mark::text(at, grid.name_size, name.join(", ")).bold().always_lit());
         }
-        let faint = if matches!(self.colours.colouring, Colouring::Axis(_) | Colouring::Load(_)) { 0.4 } else { 0.8 };
+        let faint = if self.colours.has_arrows() { 0.4 } else { 0.8 };
         for (axis, across) in [(0, 1), (1, 0)] {
             for line in 0..bounds[across] {
                 let mut coords = [0, 0, z];
@@ -73,8 +72,7 @@ impl Sheet<'_> {
                 let outline = Mark::rect(area.grown(HOST_MARGIN)).rounded(10.0).fill(Paint::SURFACE);
                 self.add(height::HOST, outline.stroke(Paint::BORDER, 1.0).detail(WIRE_ZOOM));
                 // The middle of a host is free, unless arrows pass there or it has a single row of chips.
-                let free = !matches!(self.colours.colouring, Colouring::Axis(_) | Colouring::Load(_));
-                if free && area.height > 2.0 * GAP {
+                if !self.colours.has_arrows() && area.height > 2.0 * GAP {
                     let name = Mark::text(area.centre(), NOTE_SIZE, format!("host {}", host.id));
                     self.add(height::TILE + 0.3, name.centred().fill(Paint::MUTED));
                 }

@@ -22,10 +22,9 @@ pub(super) struct Sheet<'a> {
     pub colours: &'a Colours<'a>,
     /// Starts the id of each of its targets.
     prefix: &'a str,
-    marks: Vec<Option<Mark>>,
-    /// A height in the high half, an index in the low.
-    mark_order: Vec<u64>,
-    target_order: Vec<u64>,
+    marks: Vec<(f32, Mark)>,
+    /// Devices, by index.
+    targets: Vec<(f32, usize)>,
     pub drawn: Drawn,
 }
 
@@ -48,7 +47,7 @@ pub(super) mod height {
 
 impl<'a> Sheet<'a> {
     pub(super) fn new(grid: &'a Grid, colours: &'a Colours<'a>, prefix: &'a str, drawn: Drawn) -> Self {
-        Self { grid, colours, prefix, marks: Vec::new(), mark_order: Vec::new(), target_order: Vec::new(), drawn }
+        Self { grid, colours, prefix, marks: Vec::new(), targets: Vec::new(), drawn }
     }
 
     pub(super) fn draw(mut self, scene: &mut Scene) -> Drawn {
@@ -62,13 +61,11 @@ impl<'a> Sheet<'a> {
             (Colouring::Load(_), _) if !hidden => self.draw_loads(),
             _ => {}
         }
-        self.mark_order.sort();
-        self.target_order.sort();
-        for key in self.mark_order {
-            self.marks[key as u32 as usize].take().into_iter().for_each(|mark| scene.add(mark));
-        }
+        self.marks.sort_by_cached_key(|&(height, _)| hundredths(height));
+        self.targets.sort_by_key(|&(height, _)| hundredths(height));
+        self.marks.into_iter().for_each(|(_, mark)| scene.add(mark));
         let Colours { topology, arrangement, .. } = *self.colours;
-        for index in self.target_order.into_iter().map(|key| key as u32 as usize) {
+        for (_, index) in self.targets {
             let device = &topology.devices[index];
             let id = format!("{}{}", self.prefix, device.id);
             scene.add_target(id, facts::label(topology, arrangement, index), self.grid.tile(device));
@@ -77,12 +74,11 @@ impl<'a> Sheet<'a> {
     }
 
     pub(super) fn add(&mut self, height: f32, mark: Mark) {
-        self.mark_order.push(sort_key(height, self.marks.len()));
-        self.marks.push(Some(mark));
+        self.marks.push((height, mark));
     }
 
     pub(super) fn add_target(&mut self, height: f32, device: usize) {
-        self.target_order.push(sort_key(height, device));
+        self.targets.push((height, device));
     }
 
     /// The devices of the slices that are drawn.
@@ -181,7 +177,7 @@ pub(super) fn tile(area: Rect, colours: &Colours, device: usize, note: String) -
     (shape, texts)
 }
 
-/// Sorts by height, to a hundredth, and then by index.
-fn sort_key(height: f32, index: usize) -> u64 {
-    u64::from(((height * 100.0) as i32).cast_unsigned() ^ (1 << 31)) << 32 | index as u64
+/// Heights that differ only by rounding keep the order in which they were added.
+fn hundredths(height: f32) -> i32 {
+    (height * 100.0) as i32
 }

@@ -1,6 +1,5 @@
 //! A slice in 3D: a cube for each chip, the nearer over the farther.
 
-use super::colouring::Colouring;
 use super::grid::{Grid, ID_SIZE, Space};
 use super::planes::LINK;
 use super::sheet::{Sheet, height};
@@ -71,7 +70,7 @@ impl Sheet<'_> {
 
     fn draw_lattice(&mut self, slice: u32) {
         let (grid, torus) = (self.grid, self.grid.torus);
-        let faint = if matches!(self.colours.colouring, Colouring::Axis(_) | Colouring::Load(_)) { 0.3 } else { 0.7 };
+        let faint = if self.colours.has_arrows() { 0.3 } else { 0.7 };
         for hop in (1..torus.chip_count() * Torus::LINKS_PER_CHIP).step_by(2).map(|link| torus.link_at(link)) {
             let wraps = grid.wraps(hop);
             if wraps && !torus.wrap[hop.axis] {

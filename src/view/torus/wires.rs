@@ -2,7 +2,7 @@
 
 use super::grid::{GAP, Grid};
 use crate::machine::topology::{Hop, TpuDevice};
-use crate::view::scene::{Mark, Point, Rect, Segment, Shape, point};
+use crate::view::scene::{Mark, Point, Rect, Segment, point};
 
 /// How far a line sticks out of a chip when its other end is elsewhere.
 const STUB: f32 = 19.0;
@@ -141,9 +141,8 @@ fn rounded(corners: &[Point]) -> Mark {
 
 /// About half way along a step: the middle of its longest piece.
 pub(super) fn middle(step: &Mark) -> Point {
-    let Shape::Path(segments) = &step.shape else { return step.bounds.centre() };
     let (mut pen, mut longest) = (Point::default(), (0.0, Point::default()));
-    for segment in segments {
+    for segment in step.segments() {
         let (middle, to) = match *segment {
             Segment::Line(to) => ((pen + to) * 0.5, to),
             Segment::Curve(first, second, to) => ((pen + to + (first + second) * 3.0) * 0.125, to),

@@ -59,7 +59,7 @@ impl Picture {
 
     fn legend_entry(&self, entry: &LegendEntry) -> Html {
         let (width, height, marks) =
-            (Swatch::WIDTH, Swatch::HEIGHT, self.svg_of(&entry.swatch.marks(Point::default())));
+            (Swatch::WIDTH, Swatch::HEIGHT, self.svg_of(&[entry.swatch.mark(Point::default())]));
         let swatch = format!(r#"<svg aria-hidden="true" width="{width}" height="{height}">{marks}</svg>"#);
         html!(<span>{Html::from_html_unchecked(swatch.into())}{&entry.label}</span>)
     }
