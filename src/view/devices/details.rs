@@ -1,6 +1,6 @@
 //! The facts of one device, its host and the platform, as names and values.
 
-use super::list::{Field, pcie};
+use super::list::{Field, core_of, pcie};
 use crate::base::wording::{bytes, counted, joined, list, number};
 use crate::machine::platform::Facts;
 use crate::machine::snapshot::{Device, Host, PcieLink, Snapshot};
@@ -8,9 +8,7 @@ use crate::machine::topology::{HostLocation, TpuDevice, TpuTopology};
 use crate::view::document::Fact;
 
 /// Keeps the facts that are known.
-fn known<const N: usize>(
-    facts: [(&'static str, Option<String>); N],
-) -> impl Iterator<Item = (&'static str, Option<String>)> {
+fn known(facts: impl IntoIterator<Item = Fact>) -> impl Iterator<Item = Fact> {
     facts.into_iter().filter(|fact| fact.1.is_some())
 }
 
@@ -40,7 +38,7 @@ pub(crate) fn device_facts(device: &Device, snapshot: &Snapshot) -> Vec<Fact> {
         (cpus, device.cpus.clone()),
         ("UUID", device.uuid.clone()),
     ]));
-    if let Some((tpu, core)) = snapshot.tpu.as_ref().and_then(|tpu| Some((tpu, tpu.core_for_id(device.tpu_id?)?))) {
+    if let Some((tpu, core)) = snapshot.tpu.as_ref().zip(core_of(device, snapshot)) {
         facts.extend(known([
             ("TPU id", Some(core.id.to_string())),
             ("Chip", Some(coordinates(core.coords))),
@@ -95,10 +93,8 @@ pub(crate) fn platform_facts(facts: &Facts) -> Vec<Fact> {
         ("Memory limit", facts.memory_limit.map(|limit| bytes(limit) + " on the default device")),
         ("Device-to-device copy", facts.device_to_device_copy.map(copy)),
     ];
-    rows.extend(known([
-        ("Host location", facts.host_location.as_ref().map(host_location)),
-        ("Last reset", Some(reset)),
-    ]));
+    rows.extend(known([("Host location", facts.host_location.as_ref().map(host_location))]));
+    rows.push(("Last reset", Some(reset)));
     rows
 }
 

@@ -1,11 +1,10 @@
 //! The device list: its columns, and the order of its lines. Cells are made only for the lines in sight.
 
-use std::cmp::Ordering;
-
 use crate::api::devices::Outlier;
-use crate::base::wording::{bytes, counted, joined};
+use crate::base::wording::{counted, joined};
 use crate::machine::snapshot::{Device, Host, Snapshot};
-use crate::view::table::Cell;
+use crate::machine::topology::TpuDevice;
+use crate::view::table::{Cell, Meaning};
 
 /// Filters that are not searched for as text.
 pub(super) const PROBLEM: &str = "is:problem";
@@ -27,12 +26,8 @@ pub(crate) enum Field {
     Origin,
 }
 
-/// A known fact, which sorts by its number and then by its text.
-#[derive(Clone, Debug, PartialEq, PartialOrd)]
-pub(crate) struct Value {
-    pub number: Option<u64>,
-    pub text: String,
-}
+/// What a device sorts by: numbers, and then text.
+type SortKey = ([u64; 3], String);
 
 /// A host's heading, or one of its devices, by index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,55 +91,49 @@ impl Field {
         }
     }
 
-    pub(crate) fn value(self, device: &Device, snapshot: &Snapshot) -> Option<Value> {
-        let text = |text: &str| Value { number: None, text: text.to_owned() };
-        let ranked = |number: u64, text: String| Value { number: Some(number), text };
-        let index = |index: u32| ranked(index.into(), index.to_string());
-        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-        let size = |size: u64| ranked(size, bytes(size));
+    /// `None` where it is not known.
+    pub(super) fn value(self, device: &Device, snapshot: &Snapshot) -> Option<Cell> {
         match self {
-            Self::Device => Some(text(&device.name.to_string())),
-            Self::Model => device.model.as_deref().map(text),
-            Self::Memory => device.memory_bytes.map(size),
-            Self::Usable => device.usable_memory_bytes.map(size),
-            Self::Capability => device.compute_capability.map(|cc| ranked(pair(cc.major, cc.minor), cc.to_string())),
-            Self::CudaOrdinal => device.cuda_ordinal.map(index),
-            Self::TpuId => device.tpu_id.map(index),
-            Self::Chip => snapshot.tpu.as_ref()?.core_for_id(device.tpu_id?).map(|core| {
-                let place = core.coords.iter().fold(0, |place, &along| place << 20 | u64::from(along));
-                ranked(place, format!("({}), {}", joined(core.coords, ","), core.core_on_chip))
-            }),
-            Self::Numa => device.numa_node.map(index),
-            Self::Pcie => device.pcie.and_then(|link| {
-                Some(ranked(
-                    pair(link.width.unwrap_or(0), link.generation.unwrap_or(0)),
-                    pcie(link.generation, link.width)?,
-                ))
-            }),
-            Self::BusId => device.bus_id.as_deref().map(text),
-            Self::Origin => Some(text(device.origin.word())),
+            Self::Device => Some(Cell::text(&device.name)),
+            Self::Model => device.model.as_ref().map(Cell::text),
+            Self::Memory => device.memory_bytes.map(Cell::bytes),
+            Self::Usable => device.usable_memory_bytes.map(Cell::bytes),
+            Self::Capability => device.compute_capability.map(Cell::text),
+            Self::CudaOrdinal => device.cuda_ordinal.map(Cell::index),
+            Self::TpuId => device.tpu_id.map(Cell::index),
+            Self::Chip => core_of(device, snapshot)
+                .map(|core| Cell::text(format!("({}), {}", joined(core.coords, ","), core.core_on_chip))),
+            Self::Numa => device.numa_node.map(Cell::index),
+            Self::Pcie => pcie(device.pcie?.generation, device.pcie?.width).map(Cell::text),
+            Self::BusId => device.bus_id.as_ref().map(Cell::text),
+            Self::Origin => Some(Cell::text(device.origin.word())),
         }
     }
 
     pub(crate) fn cell(self, device: &Device, snapshot: &Snapshot) -> Cell {
-        match self.value(device, snapshot) {
-            Some(Value { number: Some(number), text }) if self.column().1.starts_with('>') => {
-                Cell::number(number as f64, text)
-            }
-            Some(value) => Cell::text(value.text),
-            None if self.applies_to(device) => Cell::unknown(),
-            None => Cell::default(),
-        }
+        self.value(device, snapshot).or_else(|| self.applies_to(device).then(Cell::unknown)).unwrap_or_default()
     }
 
     /// Names sort by type and then by ordinal, so that `GPU:2` comes before `GPU:10`.
-    fn sort_key(self, device: &Device, snapshot: &Snapshot) -> Option<Value> {
-        if self != Self::Device {
-            return self.value(device, snapshot);
-        }
-        let (task, kind) = (device.name.task.unwrap_or(0) as u64, device.device_type());
-        Some(Value { number: Some(task), text: format!("{kind} {:010}", device.ordinal()) })
+    fn sort_key(self, device: &Device, snapshot: &Snapshot) -> Option<SortKey> {
+        let Cell { mut text, meaning } = self.value(device, snapshot)?;
+        let numbers = match (self, meaning) {
+            (_, Meaning::Number(number)) => [number as u64, 0, 0],
+            (Self::Device, _) => {
+                text = format!("{} {:010}", device.device_type(), device.ordinal());
+                [device.name.task.unwrap_or(0) as u64, 0, 0]
+            }
+            (Self::Capability, _) => device.compute_capability.map(|it| [it.major, it.minor, 0])?.map(u64::from),
+            (Self::Chip, _) => core_of(device, snapshot)?.coords.map(u64::from),
+            (Self::Pcie, _) => [device.pcie?.width, device.pcie?.generation, None].map(|it| it.unwrap_or(0).into()),
+            _ => [0; 3],
+        };
+        Some((numbers, text))
     }
+}
+
+pub(super) fn core_of<'a>(device: &Device, snapshot: &'a Snapshot) -> Option<&'a TpuDevice> {
+    snapshot.tpu.as_ref()?.core_for_id(device.tpu_id?)
 }
 
 /// Such as `4.0 x16`.
@@ -207,9 +196,8 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
 }
 
 /// What is unknown comes last in either direction.
-fn order(items: &mut [(Option<Value>, usize)], descending: bool) {
+fn order(items: &mut [(Option<SortKey>, usize)], descending: bool) {
     items.sort_by(|(a, _), (b, _)| {
-        let known = if descending { b.partial_cmp(a) } else { a.partial_cmp(b) };
-        a.is_none().cmp(&b.is_none()).then(known.unwrap_or(Ordering::Equal))
+        a.is_none().cmp(&b.is_none()).then_with(|| if descending { b.cmp(a) } else { a.cmp(b) })
     });
 }

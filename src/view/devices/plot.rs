@@ -54,27 +54,23 @@ impl History {
     }
 
     /// `share` gives a figure from 0 to 1. The newest is at the right edge.
-    pub(crate) fn trace(&self, device: &DeviceName, share: &dyn Fn(&Utilisation) -> Option<f64>) -> Trace {
+    pub(crate) fn trace(&self, device: &DeviceName, share: impl Fn(&Utilisation) -> Option<f64>) -> Trace {
         let point = |(frame, place): (&Vec<Utilisation>, usize)| {
             let figures = frame.iter().find(|figures| figures.device == *device)?;
             Some((place as f64 / (Self::FRAMES - 1) as f64, share(figures)?))
         };
-        Trace::through(&Vec::from_iter(self.frames.iter().zip(Self::FRAMES - self.frames.len()..).map(point)))
+        Trace::through(self.frames.iter().zip(Self::FRAMES - self.frames.len()..).map(point))
     }
 }
 
 impl Trace {
     /// Points run from 0 to 1 on both axes, and `None` breaks the line.
-    fn through(points: &[Option<(f64, f64)>]) -> Self {
+    fn through(points: impl Iterator<Item = Option<(f64, f64)>>) -> Self {
+        let points = Vec::from_iter(points.map(|at| at.map(|(x, y)| (x * 100.0, 100.0 - y.clamp(0.0, 1.0) * 100.0))));
         let mut trace = Self::default();
-        for run in points.split(Option::is_none).filter(|run| !run.is_empty()) {
-            let (mut path, mut ends) = (String::new(), None);
-            for &(x, y) in run.iter().flatten() {
-                let (x, y) = (x * 100.0, 100.0 - y.clamp(0.0, 1.0) * 100.0);
-                let _ = write!(path, "{x:.1},{y:.1} ");
-                ends = Some((ends.map_or(x, |(first, _)| first), x));
-            }
-            let (first, last) = ends.unwrap_or_default();
+        for run in points.split(Option::is_none) {
+            let (Some(Some((first, _))), Some(Some((last, _)))) = (run.first(), run.last()) else { continue };
+            let path = String::from_iter(run.iter().flatten().map(|(x, y)| format!("{x:.1},{y:.1} ")));
             // The empty last segment makes a lone point show as a dot.
             let _ = write!(trace.line, "M{path}h0");
             let _ = write!(trace.area, "M{path}{last:.1},100 {first:.1},100Z");
@@ -85,14 +81,12 @@ impl Trace {
 
 impl ProbePlots {
     pub(crate) fn new(sizes: &[u64], seconds_each: f64, samples: &[ProbeSample], nominal: Option<f64>) -> Self {
+        let places = places(sizes, seconds_each, samples);
         let plot = |top: f64, label: String, value: fn(&ProbeSample) -> [f64; 2]| {
-            let [infeed, outfeed] = [0, 1].map(|way| {
-                let points = places(sizes, seconds_each, samples);
-                Trace::through(&Vec::from_iter(
-                    points.iter().map(|point| point.map(|(x, sample)| (x, value(sample)[way] / top))),
-                ))
-            });
-            Plot { top: label, infeed, outfeed, nominal: None }
+            let trace = |way: usize| {
+                Trace::through(places.iter().map(|at| at.map(|(x, sample)| (x, value(sample)[way] / top))))
+            };
+            Plot { top: label, infeed: trace(0), outfeed: trace(1), nominal: None }
         };
         let rates = |sample: &ProbeSample| [sample.infeed_bytes_per_second, sample.outfeed_bytes_per_second];
         let depths = |sample: &ProbeSample| [sample.infeed_depth, sample.outfeed_depth].map(f64::from);

@@ -99,7 +99,7 @@ fn a_sparkline_keeps_a_minute_and_breaks_where_figures_are_missing() {
     history.record(frame(100.0));
     (0..57).for_each(|_| history.record(Vec::new()));
     [frame(25.0), Vec::new(), frame(50.0)].into_iter().for_each(|frame| history.record(frame));
-    let trace = history.trace(&device, &|figures| Some(f64::from(figures.busy_percent?) / 100.0));
+    let trace = history.trace(&device, |figures| Some(f64::from(figures.busy_percent?) / 100.0));
     assert_eq!(trace.line, "M96.6,75.0 h0M100.0,50.0 h0");
 }
 

@@ -79,9 +79,9 @@ fn use_history(asked: &Asked) -> Rc<RefCell<History>> {
 fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, probes: &Probes) -> Html {
     let name = &device.name;
     let latest = history.latest(name);
-    let busy = history.trace(name, &|figures| Some(f64::from(figures.busy_percent?) / 100.0));
+    let busy = history.trace(name, |figures| Some(f64::from(figures.busy_percent?) / 100.0));
     let memory =
-        history.trace(name, &|figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
+        history.trace(name, |figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
     let missing = if history.is_empty() { "…" } else { "unknown" };
     let figure = |label: &str, trace: Trace, value: Option<String>| {
         html! {
