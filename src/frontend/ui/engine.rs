@@ -10,6 +10,7 @@ use web_sys::Blob;
 use yew::Callback;
 
 use super::browser;
+use super::hooks::Same;
 use super::host::Host;
 use super::queries::{Request, Routed, garbled};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -19,8 +20,8 @@ use crate::base::progress::Progress;
 pub(crate) const CANCELLED: &str = "cancelled";
 
 /// One for each element. Requests are answered in the order asked.
-#[derive(Clone)]
-pub(crate) struct Engine(Rc<Shared>);
+#[derive(Clone, PartialEq)]
+pub(crate) struct Engine(Same<Shared>);
 
 struct Shared {
     host: Host,
@@ -32,7 +33,8 @@ struct Shared {
 
 impl Engine {
     pub(crate) fn new(host: Host) -> Self {
-        Self(Rc::new(Shared { host, waiting: Cell::new(0), generation: Cell::new(0), watcher: RefCell::default() }))
+        let shared = Shared { host, waiting: Cell::new(0), generation: Cell::new(0), watcher: RefCell::default() };
+        Self(Same(Rc::new(shared)))
     }
 
     pub(crate) async fn ask<Q: Routed>(&self, query: Q) -> Result<Q::Answer> {
@@ -93,11 +95,5 @@ fn stopped(error: &JsValue) -> Diagnostic {
         message => Diagnostic::error("worker_died", format!("the background worker stopped: {message}"))
             .hint("a new one has taken its place, so you can try again or open something else")
             .hint("a browser gives a page at most 4 GiB; the command line has no such limit"),
-    }
-}
-
-impl PartialEq for Engine {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
     }
 }

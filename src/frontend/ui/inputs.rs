@@ -1,6 +1,7 @@
 //! The files that a view is about. Each is named by a short key, which is what the URL and the history hold.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use web_sys::Blob;
 
@@ -28,7 +29,7 @@ enum Place {
 
 thread_local! {
     /// Blobs are handles, so keeping each one that Back may return to costs next to nothing.
-    static FILES: RefCell<Vec<(String, Blob)>> = const { RefCell::new(Vec::new()) };
+    static FILES: RefCell<BTreeMap<String, Blob>> = RefCell::default();
 }
 
 /// Keeps a file for as long as the tab lives, and gives its key.
@@ -36,7 +37,7 @@ pub(crate) fn hold(name: &str, file: Blob) -> String {
     FILES.with_borrow_mut(|files| {
         // The time keeps a key from before a reload from naming a newer file.
         let key = format!("{HELD}{}{}:{}", js_sys::Date::now() as u64, files.len(), name.replace('|', " "));
-        files.push((key.clone(), file));
+        files.insert(key.clone(), file);
         key
     })
 }
@@ -74,14 +75,11 @@ impl Input {
         match &self.place {
             Place::Url(url) => browser::fetch(url).await,
             Place::Packed(packed) => Ok(browser::blob(&link::unpack(packed)?, "text/plain")),
-            Place::Held(key) => {
-                let file = FILES.with_borrow(|files| files.iter().find(|(found, _)| found == key).map(|f| f.1.clone()));
-                file.ok_or_else(|| {
-                    Diagnostic::error("file_gone", "a page cannot keep a file across a reload or put it in a link")
-                        .about(&self.name)
-                        .hint("drop or paste it again")
-                })
-            }
+            Place::Held(key) => FILES.with_borrow(|files| files.get(key).cloned()).ok_or_else(|| {
+                Diagnostic::error("file_gone", "a page cannot keep a file across a reload or put it in a link")
+                    .about(&self.name)
+                    .hint("drop or paste it again")
+            }),
         }
     }
 }

@@ -7,6 +7,7 @@ use yew::prelude::*;
 use super::{FILTER, Overview, badge, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
 use crate::view::devices::{Field, Line, host_summary, lines, narrow_link, short_name};
@@ -17,7 +18,7 @@ const SORT: &str = "device-sort";
 
 #[derive(PartialEq, Properties)]
 pub(super) struct DeviceListProps {
-    pub overview: Rc<Overview>,
+    pub overview: Same<Overview>,
 }
 
 #[function_component]

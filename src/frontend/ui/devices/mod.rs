@@ -19,6 +19,7 @@ use self::platform::PlatformPanel;
 use self::poll::Asked;
 use super::context::{Explorer, use_explorer};
 use super::document::{blocks, headline};
+use super::hooks::Same;
 use super::live::{Status, choose_platform};
 use super::options::{STYLE, session};
 use super::widgets::{Failure, diagnostic_card, view_layout};
@@ -43,23 +44,24 @@ struct Overview {
 #[function_component]
 pub(crate) fn DevicesView() -> Html {
     let explorer = use_explorer();
-    let machine = Rc::as_ptr(&explorer.snapshot);
-    let overview = use_memo(machine, |_| Overview::of(&explorer).map(Rc::new));
-    let bridge = explorer.live.platform.clone().filter(|_| explorer.is_local);
+    let machine = Same(explorer.snapshot.clone());
+    let overview = use_memo(machine.clone(), |_| Overview::of(&explorer).map(Rc::new));
+    let bridge = explorer.live.platform.clone().filter(|_| explorer.is_local).map(|bridge| bridge.0);
     let platform = use_memo((machine, bridge.is_some()), |_| choose_platform(&explorer.snapshot, bridge));
     let resets = use_state(|| 0);
     let changing = explorer.is_local && explorer.live.status == Status::Connected;
-    let asked = Asked { platform: (*platform).clone(), changing, resets: *resets };
+    let asked = Asked { platform: Same((*platform).clone()), changing, resets: *resets };
 
-    let Ok(overview) = Result::clone(&overview) else {
-        return html! { <Failure error={overview.as_ref().as_ref().err().cloned()} /> };
+    let overview = match &*overview {
+        Ok(overview) => overview,
+        Err(error) => return html! { <Failure error={error.clone()} /> },
     };
     let (snapshot, document) = (&explorer.snapshot, &overview.document);
     let selected = explorer.selected_devices().last().and_then(|name| locate(snapshot, name));
     let current = || locate(snapshot, &current_device(snapshot, explorer.chosen_device().as_ref())?.name);
     let shown = selected.or_else(current).or_else(|| Some((0, snapshot.hosts.first()?.devices.first()?)));
     let side = shown.filter(|_| selected.is_some() || !explorer.compact);
-    let side = side.map(|(host, device)| details::draw(&explorer, &overview, host, device));
+    let side = side.map(|(host, device)| details::draw(&explorer, overview, host, device));
     let main = html! {
         <>
             {headline(&document.headline, &explorer.setter(FILTER))}
@@ -91,12 +93,6 @@ impl Overview {
             .iter()
             .find(|outlier| outlier.index == host)
             .map(|outlier| format!("has {}", outlier.differences.join("; ")))
-    }
-}
-
-impl PartialEq for Overview {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.snapshot, &other.snapshot)
     }
 }
 

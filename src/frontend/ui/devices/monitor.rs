@@ -7,7 +7,7 @@ use futures::future::join;
 use yew::prelude::*;
 
 use super::poll::Asked;
-use super::probe::{ProbePanel, Probes, use_probes};
+use super::probe::{Probes, use_probe_panel, use_probes};
 use super::swatch;
 use crate::base::wording::{bytes, joined};
 use crate::frontend::ui::context::{Explorer, use_explorer};
@@ -36,16 +36,12 @@ pub(super) struct MonitorProps {
 pub(super) fn Monitor(MonitorProps { asked, focus }: &MonitorProps) -> Html {
     let explorer = use_explorer();
     let (history, probes) = (use_history(asked), use_probes(asked));
+    let probe_panel = use_probe_panel(asked, focus, &probes);
     let devices = explorer.snapshot.hosts.iter().take(1).flat_map(|host| &host.devices).take(MOST_TILES);
     let tiles = devices.map(|device| tile(&explorer, device, device.name == *focus, &history.borrow(), &probes));
     let tiles = html! { <div class={classes!("tiles", (!asked.changing).then_some("stale"))}>{for tiles}</div> };
     let title = if asked.changing { "The last minute" } else { "The last minute seen (stale)" };
-    html! {
-        <>
-            {section(title, Html::default(), tiles)}
-            <ProbePanel asked={asked.clone()} device={focus.clone()} probes={probes.clone()} />
-        </>
-    }
+    html! { <>{section(title, Html::default(), tiles)}{probe_panel}</> }
 }
 
 #[hook]

@@ -6,6 +6,7 @@ use futures::future::LocalBoxFuture;
 use yew::prelude::*;
 
 use crate::base::diagnostic::Result;
+use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::live::spawn_stoppable;
 use crate::live::bridge::client::sleep;
 use crate::machine::platform::Platform;
@@ -14,18 +15,12 @@ use crate::machine::platform::Platform;
 const EVERY_MILLISECONDS: u32 = 2_000;
 
 /// A platform, and when to ask it again.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Asked {
-    pub platform: Rc<dyn Platform>,
+    pub platform: Same<dyn Platform>,
     /// Whether its answers change by themselves.
     pub changing: bool,
     pub resets: u32,
-}
-
-impl PartialEq for Asked {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.platform, &other.platform) && (self.changing, self.resets) == (other.changing, other.resets)
-    }
 }
 
 /// This platform's last good answer. Asks at once when `key` changes, and never makes the element `loading`.
@@ -46,7 +41,7 @@ where
         spawn_stoppable(async move {
             loop {
                 if let Ok(answer) = ask(&*asked.platform, &key).await {
-                    keep.set(Some((Rc::as_ptr(&asked.platform).addr(), Rc::new(answer))));
+                    keep.set(Some((asked.platform.clone(), Rc::new(answer))));
                 }
                 if !asked.changing {
                     return;
@@ -56,5 +51,5 @@ where
         })
     });
     let (platform, answer) = (*answer).clone()?;
-    (platform == Rc::as_ptr(&asked.platform).addr()).then_some(answer)
+    (platform == asked.platform).then_some(answer)
 }

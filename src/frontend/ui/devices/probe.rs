@@ -10,6 +10,7 @@ use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{counted, rate};
+use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::live::spawn_stoppable;
 use crate::frontend::ui::widgets::{DataTable, button, diagnostic_card, section};
 use crate::machine::device::DeviceName;
@@ -19,7 +20,7 @@ use crate::view::devices::{Plot, ProbePlots};
 /// Each device's last probe. One runs at a time, because two would share the host's bandwidth.
 #[derive(Clone)]
 pub(super) struct Probes {
-    platform: Rc<dyn Platform>,
+    platform: Same<dyn Platform>,
     state: Rc<RefCell<State>>,
     redraw: UseForceUpdateHandle,
 }
@@ -90,22 +91,9 @@ impl Probes {
     }
 }
 
-#[derive(Properties)]
-pub(super) struct ProbePanelProps {
-    pub asked: Asked,
-    pub device: DeviceName,
-    pub probes: Probes,
-}
-
-impl PartialEq for ProbePanelProps {
-    /// The probes change in place.
-    fn eq(&self, _: &Self) -> bool {
-        false
-    }
-}
-
-#[function_component]
-pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelProps) -> Html {
+/// The panel of one device. It is no component, since the probes change in place and so cannot be compared.
+#[hook]
+pub(super) fn use_probe_panel(asked: &Asked, device: &DeviceName, probes: &Probes) -> Html {
     let stage = probes.state.borrow().run_of(device).map(|run| (run.samples.is_empty(), run.outcome.is_some()));
     let executor = use_poll(asked, (device.clone(), stage), |platform, (device, _)| {
         Box::pin(async { Ok((device.clone(), platform.executor(device).await?)) })

@@ -6,22 +6,23 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{abortable, join, ready};
-pub(crate) use status::BridgeStatus;
+pub(crate) use status::bridge_status;
 use yew::prelude::*;
 
+use super::hooks::Same;
 pub(crate) use crate::live::bridge::client::{BridgeAddress, Status};
 use crate::live::bridge::client::{BridgeClient, sleep};
 use crate::machine::platform::{Platform, Registry, SimulatedPlatform};
 use crate::machine::snapshot::Snapshot;
 
 /// The bridge as it is now.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Live {
     pub status: Status,
     /// Set once the server has been reached.
-    pub platform: Option<Rc<dyn Platform>>,
+    pub platform: Option<Same<dyn Platform>>,
     /// The last one heard, which stays when the server is lost.
-    pub snapshot: Option<Rc<Snapshot>>,
+    pub snapshot: Option<Same<Snapshot>>,
     /// Set if the server has a model, at [`BridgeAddress::model_url`].
     pub model_name: Option<String>,
 }
@@ -51,13 +52,13 @@ pub(crate) fn use_bridge(address: Option<BridgeAddress>) -> Live {
             running.hang_up(Status::None);
         }
     });
-    let snapshot = client.last_snapshot();
-    Live { status, model_name: client.model_name(), platform: snapshot.is_some().then_some(client), snapshot }
+    let (snapshot, model_name) = (client.last_snapshot().map(Same), client.model_name());
+    Live { status, model_name, platform: snapshot.is_some().then_some(Same(client)), snapshot }
 }
 
 /// Runs `work` in the background, and gives the function that drops it.
 pub(crate) fn spawn_stoppable(work: impl Future<Output = ()> + 'static) -> impl FnOnce() + 'static {
-    let (work, handle) = abortable(work.boxed_local());
+    let (work, handle) = abortable(work);
     wasm_bindgen_futures::spawn_local(work.map(drop));
     move || handle.abort()
 }
@@ -70,12 +71,4 @@ pub(crate) fn choose_platform(snapshot: &Rc<Snapshot>, bridge: Option<Rc<dyn Pla
     // Both are ready already, so the choice never waits.
     let choice = registry.choose(true, 1, &|| Box::pin(ready(()))).now_or_never();
     registered.ok().and(choice).and_then(Result::ok).map_or(simulated, |choice| choice.platform)
-}
-
-impl PartialEq for Live {
-    fn eq(&self, other: &Self) -> bool {
-        // No two clients share a snapshot, so its address also stands for the platform.
-        (&self.status, &self.model_name) == (&other.status, &other.model_name)
-            && self.snapshot.as_ref().map(Rc::as_ptr) == other.snapshot.as_ref().map(Rc::as_ptr)
-    }
 }

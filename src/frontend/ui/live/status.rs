@@ -4,13 +4,7 @@ use yew::prelude::*;
 
 use super::{Live, Status};
 
-#[derive(PartialEq, Properties)]
-pub(crate) struct BridgeStatusProps {
-    pub live: Live,
-}
-
-#[function_component]
-pub(crate) fn BridgeStatus(BridgeStatusProps { live }: &BridgeStatusProps) -> Html {
+pub(crate) fn bridge_status(live: &Live) -> Html {
     let host = live.snapshot.as_ref().and_then(|snapshot| snapshot.hosts.first()?.name.as_deref());
     let (state, text) = match (&live.status, live.snapshot.is_some()) {
         (Status::None, _) => return Html::default(),

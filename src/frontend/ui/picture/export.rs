@@ -6,20 +6,21 @@ use web_sys::{Blob, HtmlCanvasElement};
 use super::PictureProps;
 use super::canvas::Brush;
 use crate::frontend::ui::browser::{blob, download};
-use crate::view::scene::{Overlay, Plate};
+use crate::view::scene::Plate;
 
 /// Safari refuses a larger canvas.
 const MOST_PIXELS: f32 = 16e6;
 const MOST_SIDE: f32 = 16_000.0;
 
 pub(super) fn svg(props: &PictureProps, dark: bool) {
-    download(&format!("{}.svg", props.name), &blob(plate(props).to_svg(dark).as_bytes(), "image/svg+xml"));
+    let svg = Plate::new(&props.scene, &props.overlay).to_svg(dark);
+    download(&format!("{}.svg", props.name), &blob(svg.as_bytes(), "image/svg+xml"));
 }
 
 /// At twice the size where that is possible, to be sharp on dense screens. It is painted rather than converted from
 /// the SVG, which a page that allows no images would block.
 pub(super) fn png(props: &PictureProps, dark: bool) {
-    let (plate, name) = (plate(props), format!("{}.png", props.name));
+    let (plate, name) = (Plate::new(&props.scene, &props.overlay), format!("{}.png", props.name));
     let size = plate.size;
     let density = (MOST_PIXELS / (size.x * size.y)).sqrt().min(MOST_SIDE / size.x.max(size.y)).min(2.0);
     let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas").unwrap_throw().unchecked_into();
@@ -29,8 +30,4 @@ pub(super) fn png(props: &PictureProps, dark: bool) {
     }
     let save = Closure::once_into_js(move |png: Option<Blob>| png.iter().for_each(|png| download(&name, png)));
     _ = canvas.to_blob(save.unchecked_ref());
-}
-
-fn plate(props: &PictureProps) -> Plate<'_> {
-    Plate::new(&props.scene, props.overlay.as_deref().unwrap_or(&Overlay::default()))
 }

@@ -15,7 +15,7 @@ impl Picture {
         let props = ctx.props();
         let Rect { x, y, width, height } = self.viewport(props).visible(self.size);
         let scene = &props.scene;
-        let legend = scene.legend.iter().chain(props.overlay.iter().flat_map(|overlay| &overlay.legend));
+        let legend = scene.legend.iter().chain(&props.overlay.legend);
         let label = self.hovered.as_ref().map(|target| target.label.clone());
         let classes = classes!("picture-stage", self.moved.map(|_| "moved"), label.as_ref().map(|_| "pointing"));
         let tool = |text: &'static str, label: &'static str, message: fn() -> Message| {

@@ -19,6 +19,7 @@ use web_sys::{Element, HtmlElement, ResizeObserver};
 use yew::prelude::*;
 
 use super::context::Explorer;
+use super::hooks::Same;
 use crate::view::scene::svg::Writer;
 use crate::view::scene::{Overlay, Point, Scene, Target, Viewport, point};
 
@@ -27,12 +28,11 @@ const MOST_ELEMENTS: usize = 2500;
 /// How far a key pans or turns the picture, as pixels of dragging.
 const KEY_STEP: f32 = 40.0;
 
-#[derive(Properties)]
+#[derive(PartialEq, Properties)]
 pub(crate) struct PictureProps {
-    /// Compared by pointer, as is `overlay`: keep them in `use_memo`.
-    pub scene: Rc<Scene>,
-    #[prop_or_default]
-    pub overlay: Option<Rc<Overlay>>,
+    /// Keep it and `overlay` in `use_memo`: each new one is drawn afresh.
+    pub scene: Same<Scene>,
+    pub overlay: Same<Overlay>,
     /// What an exported file is called, without its extension.
     pub name: AttrValue,
     #[prop_or_default]
@@ -51,6 +51,7 @@ pub(crate) struct Pick {
     pub extend: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Picture {
     dark: bool,
     size: Point,
@@ -90,19 +91,7 @@ pub(crate) enum Message {
     ExportPng,
 }
 
-impl PartialEq for PictureProps {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.scene, &other.scene)
-            && self.same_overlay(other)
-            && (&self.name, &self.on_pick, &self.on_rotate) == (&other.name, &other.on_pick, &other.on_rotate)
-    }
-}
-
 impl PictureProps {
-    fn same_overlay(&self, other: &Self) -> bool {
-        self.overlay.as_ref().map(Rc::as_ptr) == other.overlay.as_ref().map(Rc::as_ptr)
-    }
-
     fn is_large(&self) -> bool {
         self.scene.marks().len() + self.scene.targets().len() > MOST_ELEMENTS
     }
@@ -118,27 +107,16 @@ impl Component for Picture {
         Self {
             dark: explorer.is_some_and(|explorer| explorer.dark),
             size: point(640.0, 400.0),
-            moved: None,
-            cursor: None,
-            hovered: None,
-            by_key: false,
             stale: Stale { scene: true, overlay: true, viewport: true },
-            stage: NodeRef::default(),
-            canvases: Default::default(),
-            scene_layer: NodeRef::default(),
-            overlay_layer: NodeRef::default(),
-            tooltip: NodeRef::default(),
-            painter: None,
-            listeners: Vec::new(),
-            resizes: None,
             _theme: theme,
+            ..Self::default()
         }
     }
 
     fn changed(&mut self, ctx: &Context<Self>, old: &PictureProps) -> bool {
         let new = ctx.props();
-        self.stale.overlay |= !new.same_overlay(old);
-        if !Rc::ptr_eq(&new.scene, &old.scene) {
+        self.stale.overlay |= new.overlay != old.overlay;
+        if new.scene != old.scene {
             self.stale.scene = true;
             self.moved = self.moved.filter(|_| new.scene.frame() == old.scene.frame());
             self.hovered = self.hovered.take().and_then(|target| new.scene.target(&target.id).cloned());
@@ -238,7 +216,7 @@ impl Picture {
     /// The first key lands on the selection, or else on the first target.
     fn move_cursor(&mut self, props: &PictureProps, direction: Point) {
         let scene = &props.scene;
-        let selected = || scene.target(props.overlay.as_ref()?.selected.first()?);
+        let selected = || scene.target(props.overlay.selected.first()?);
         let next = match self.cursor.as_deref().and_then(|id| scene.target(id)) {
             Some(current) => scene.target_towards(current, direction).or(Some(current)),
             None => selected().or(scene.targets().first()),
@@ -263,9 +241,7 @@ impl Picture {
         }
         if stale.scene || stale.overlay {
             let mut svg = Writer::new(self.dark);
-            if let Some(overlay) = &props.overlay {
-                svg.marks(&overlay.marks_over(scene));
-            }
+            svg.marks(&props.overlay.marks_over(scene));
             fill(&self.overlay_layer, svg);
         }
         let (Some(upper), Some(lower)) = (self.canvases[0].cast(), self.canvases[1].cast()) else {
@@ -273,7 +249,7 @@ impl Picture {
         };
         if stale.scene || stale.viewport {
             let order =
-                Order { scene: scene.clone(), viewport: self.viewport(props), size: self.size, dark: self.dark };
+                Order { scene: scene.0.clone(), viewport: self.viewport(props), size: self.size, dark: self.dark };
             Painter::show(self.painter.get_or_insert_with(|| Painter::new([upper, lower], order.viewport)), order);
         }
     }

@@ -18,7 +18,8 @@ async fn row(count: u16) -> (Element, Rc<RefCell<Vec<Pick>>>) {
     body().append_child(&root).unwrap();
     let seen = picks.clone();
     let on_pick = Callback::from(move |pick| seen.borrow_mut().push(pick));
-    let props = PictureProps { scene: Rc::new(scene), overlay: None, name: "row".into(), on_pick, on_rotate: None };
+    let (scene, overlay) = (Same(Rc::new(scene)), Same(Rc::default()));
+    let props = PictureProps { scene, overlay, name: "row".into(), on_pick, on_rotate: None };
     yew::Renderer::<Picture>::with_root_and_props(root.clone(), props).render();
     TimeoutFuture::new(0).await;
     (root, picks)

@@ -11,6 +11,7 @@ use super::params::{SCOPE, SEARCH};
 use crate::api::browse::{DrawLevel, Level, Part, PartKind};
 use crate::base::wording::number;
 use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::picture::{Pick, Picture};
 use crate::frontend::ui::widgets::button;
 use crate::view::placement::{overlay, scene};
@@ -30,9 +31,8 @@ pub(super) fn Graph() -> Html {
         selected: explorer.selected_node().map(str::to_owned),
     });
     let (frame, is_narrow) = use_narrowness();
-    // The memo holds the level, so its address cannot be reused while it is the key.
-    let drawn = use_memo((level.as_ref().map(Rc::as_ptr), is_narrow), |_| {
-        let level = level?;
+    let drawn = use_memo((level.map(Same), is_narrow), |(level, _)| {
+        let level = level.clone()?;
         let scene = scene(&level, if is_narrow { NARROW_PX / 2.0 } else { WIDE_PX });
         Some((Rc::new(overlay(&level, &scene)), Rc::new(scene), level))
     });

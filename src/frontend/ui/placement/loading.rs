@@ -16,7 +16,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::engine::CANCELLED;
-use crate::frontend::ui::hooks::{use_query, use_task};
+use crate::frontend::ui::hooks::{Same, use_query, use_task};
 use crate::frontend::ui::inputs::Input;
 use crate::frontend::ui::queries::Routed;
 
@@ -48,9 +48,7 @@ pub(super) struct Display {
 pub(super) fn use_overview(explorer: &Explorer) -> Loaded {
     let attempt = use_state_eq(|| 0_u32);
     let lost = use_state_eq(|| None::<(u32, Diagnostic)>);
-    // Holding the machine keeps its address from being reused while that is part of the key.
-    let machine = use_memo(Rc::as_ptr(&explorer.snapshot), |_| explorer.snapshot.clone());
-    let wish = (explorer.model.clone(), Rc::as_ptr(&*machine), params::scenario(explorer), *attempt);
+    let wish = (explorer.model.clone(), Same(explorer.snapshot.clone()), params::scenario(explorer), *attempt);
     let asker = explorer.clone();
     let awaited = use_task(Some(wish), move |(_, _, scenario, _)| {
         let ticket = LAST_TICKET.with(|last| last.replace(last.get() + 1));
@@ -79,17 +77,12 @@ where
 {
     let display = use_context::<Display>();
     let awaited = use_query(display.as_ref().map(|display| query(display.ticket)));
-    use_loss_report(display.zip(awaited.error));
-    awaited.value
-}
-
-#[hook]
-fn use_loss_report(loss: Option<(Display, Diagnostic)>) {
-    use_effect_with(loss, |loss| {
+    use_effect_with(display.zip(awaited.error), |loss| {
         if let Some((display, error)) = loss {
             display.lost.set(Some((display.ticket, error.clone())));
         }
     });
+    awaited.value
 }
 
 /// Whether the error is the worker's end rather than the input's fault.

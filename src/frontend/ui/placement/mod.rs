@@ -13,11 +13,10 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::rc::Rc;
-
 use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
+use super::hooks::Same;
 use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;
@@ -26,34 +25,19 @@ use crate::view::placement::paint_of;
 use loading::{Display, use_overview};
 pub(crate) use params::MODEL_KEYS;
 
-#[function_component]
-pub(crate) fn PlacementView() -> Html {
-    html! { <Placed calls=false /> }
-}
-
-#[function_component]
-pub(crate) fn CallsView() -> Html {
-    html! { <Placed calls=true /> }
+#[derive(PartialEq, Properties)]
+pub(crate) struct PlacementProps {
+    /// Whether it is the Calls view.
+    pub calls: bool,
 }
 
 #[derive(PartialEq, Properties)]
-struct PlacedProps {
-    calls: bool,
-}
-
-#[derive(Properties)]
 struct ViewProps {
-    overview: Rc<Overview>,
-}
-
-impl PartialEq for ViewProps {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.overview, &other.overview)
-    }
+    overview: Same<Overview>,
 }
 
 #[function_component]
-fn Placed(props: &PlacedProps) -> Html {
+pub(crate) fn PlacementView(props: &PlacementProps) -> Html {
     let explorer = use_explorer();
     let loaded = use_overview(&explorer);
     let view = match loaded.shown {

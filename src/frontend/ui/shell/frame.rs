@@ -13,7 +13,7 @@ use crate::frontend::ui::gpu::GpuView;
 use crate::frontend::ui::hooks::{Status, use_status};
 use crate::frontend::ui::inputs::Input;
 use crate::frontend::ui::live::use_bridge;
-use crate::frontend::ui::placement::{CallsView, PlacementView};
+use crate::frontend::ui::placement::PlacementView;
 use crate::frontend::ui::torus::TorusView;
 use crate::frontend::ui::widgets::{Failure, button, diagnostic_card};
 use crate::live::bridge::client::Status as Bridge;
@@ -90,8 +90,7 @@ fn draw_view(view: &str, explorer: &Explorer) -> Html {
     match view {
         "topology" if explorer.snapshot.tpu.is_some() => html! { <TorusView /> },
         "topology" => html! { <GpuView /> },
-        "placement" => html! { <PlacementView /> },
-        "calls" => html! { <CallsView /> },
+        "placement" | "calls" => html! { <PlacementView key={view} calls={view == "calls"} /> },
         "diagnose" => html! { <DiagnoseView /> },
         _ => html! { <DevicesView /> },
     }

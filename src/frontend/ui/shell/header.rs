@@ -7,7 +7,7 @@ use super::route::{LOCAL, VIEWS};
 use super::{FrameProps, Message};
 use crate::api::machine::catalogue;
 use crate::frontend::ui::context::Edit;
-use crate::frontend::ui::live::{BridgeStatus, Live};
+use crate::frontend::ui::live::{Live, bridge_status};
 use crate::frontend::ui::widgets::{Chooser, CopyButton};
 use crate::frontend::ui::{browser, inputs};
 use crate::machine::snapshot::Snapshot;
@@ -31,7 +31,7 @@ pub(super) fn draw(props: &FrameProps, snapshot: Option<&Snapshot>, live: &Live)
                 <span class="brand">{"device-explorer"}</span>
                 {machine_chooser(props, snapshot)}
                 {intake_box(&props.send)}
-                <BridgeStatus live={live.clone()} />
+                <>{bridge_status(live)}</>
             </div>
             <div class="bar tabs-bar">
                 <div class="tabs" role="group" aria-label="Views">{for VIEWS.map(|view| tab(view, props))}</div>

@@ -1,8 +1,5 @@
 //! From the parameters to a snapshot.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
 use yew::prelude::*;
 
 use super::route::LOCAL;
@@ -62,7 +59,7 @@ impl Wanted {
 
 #[hook]
 pub(super) fn use_machine(wanted: Wanted, engine: Engine, live: &Live, has_bridge: bool) -> Awaited<Snapshot> {
-    let last_good = use_memo((), |()| RefCell::new(None::<Rc<Snapshot>>));
+    let last_good = use_mut_ref(|| None);
     let is_local = wanted.is_local();
     let opened =
         use_task((!is_local).then_some(wanted), move |wanted| Box::pin(async move { wanted.open(&engine).await }));
@@ -78,7 +75,7 @@ fn local(live: &Live, has_bridge: bool) -> Awaited<Snapshot> {
             .hint("run `device-explorer` on that machine and open the address that it prints")
             .hint("or paste a listing, such as the output of `nvidia-smi topo -m`")
     };
-    let error =
-        if has_bridge { live.status.problem().cloned().filter(|_| live.snapshot.is_none()) } else { Some(no_bridge()) };
-    Awaited { value: live.snapshot.clone(), pending: live.snapshot.is_none() && error.is_none(), error }
+    let value = live.snapshot.clone().map(|snapshot| snapshot.0);
+    let error = if has_bridge { live.status.problem().cloned().filter(|_| value.is_none()) } else { Some(no_bridge()) };
+    Awaited { pending: value.is_none() && error.is_none(), value, error }
 }

@@ -52,8 +52,9 @@ struct Notice {
 }
 
 /// What the shell hands to the frame and the header.
-#[derive(PartialEq, Properties)]
+#[derive(Clone, PartialEq, Properties)]
 struct FrameProps {
+    /// Empty until the first [`Message::Show`].
     params: Rc<Params>,
     host: Host,
     engine: Engine,
@@ -62,20 +63,15 @@ struct FrameProps {
     compact: bool,
     bridge: Option<BridgeAddress>,
     notice: Option<Notice>,
+    /// Whether the latest drop or paste is still being read.
     taking_in: bool,
 }
 
 pub(super) struct Shell {
-    params: Option<Rc<Params>>,
-    dark: bool,
-    compact: bool,
-    bridge: Option<BridgeAddress>,
-    notice: Option<Notice>,
-    /// The number of the latest drop or paste, and whether it is still being read.
-    intake: (u32, bool),
-    engine: Engine,
+    frame: FrameProps,
+    /// The number of the latest drop or paste.
+    intake: u32,
     board: StatusBoard,
-    send: Callback<Message>,
 }
 
 impl Component for Shell {
@@ -84,73 +80,74 @@ impl Component for Shell {
 
     fn create(context: &Context<Self>) -> Self {
         let host = &context.props().host;
-        Self {
-            params: None,
+        let frame = FrameProps {
+            params: Rc::default(),
+            host: host.clone(),
+            engine: Engine::new(host.clone()),
+            send: context.link().callback(|message| message),
             dark: false,
             compact: false,
             bridge: None,
             notice: None,
-            intake: (0, false),
-            engine: Engine::new(host.clone()),
-            board: StatusBoard::new(host.clone()),
-            send: context.link().callback(|message| message),
-        }
+            taking_in: false,
+        };
+        Self { frame, intake: 0, board: StatusBoard::new(host.clone()) }
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
-        let host = &context.props().host;
         match message {
-            Message::Show(params) => self.show(params, host, true),
-            Message::Edit(edit) => self.edit(&edit, host),
-            Message::Look { dark, compact } => (self.dark, self.compact) = (dark, compact),
-            Message::Connect(address) => self.bridge = Some(address),
+            Message::Show(params) => self.show(params, true),
+            Message::Edit(edit) => self.edit(&edit),
+            Message::Look { dark, compact } => (self.frame.dark, self.frame.compact) = (dark, compact),
+            Message::Connect(address) => self.frame.bridge = Some(address),
             Message::Receive(files) => self.take_in(Received::Files(files), context),
             Message::Name(name) => self.take_in(Received::Name(name), context),
-            Message::Taken(number, _) if number != self.intake.0 => return false,
+            Message::Taken(number, _) if number != self.intake => return false,
             Message::Taken(_, taken) => {
-                self.intake.1 = false;
-                self.notice = match taken {
+                self.frame.taking_in = false;
+                self.frame.notice = match taken {
                     Ok(Taken { edit, notice }) => {
-                        self.edit(&edit, host);
+                        self.edit(&edit);
                         notice
                     }
                     Err(diagnostic) => Some(Notice { diagnostic, combined: None }),
                 };
             }
-            Message::Dismiss => self.notice = None,
+            Message::Dismiss => self.frame.notice = None,
         }
         true
     }
 
-    fn view(&self, context: &Context<Self>) -> Html {
-        let Some(params) = self.params.clone() else { return Html::default() };
+    fn view(&self, _: &Context<Self>) -> Html {
         html! {
             <ContextProvider<StatusBoard> context={self.board.clone()}>
-                <Frame {params} host={context.props().host.clone()} engine={self.engine.clone()} send={self.send.clone()}
-                    dark={self.dark} compact={self.compact} bridge={self.bridge.clone()} notice={self.notice.clone()}
-                    taking_in={self.intake.1} />
+                if self.has_started() { <Frame ..self.frame.clone() /> }
             </ContextProvider<StatusBoard>>
         }
     }
 }
 
 impl Shell {
-    fn edit(&mut self, edit: &Edit, host: &Host) {
-        let mut params = self.params.as_deref().cloned().unwrap_or_default();
+    fn has_started(&self) -> bool {
+        self.frame.params.get("view").is_some()
+    }
+
+    fn edit(&mut self, edit: &Edit) {
+        let mut params = Params::clone(&self.frame.params);
         for (key, value) in &edit.changes {
             params.set(key, value.as_deref());
         }
         if !edit.replace {
-            self.notice = None;
+            self.frame.notice = None;
         }
-        self.show(params, host, edit.replace);
+        self.show(params, edit.replace);
     }
 
-    fn show(&mut self, params: Params, host: &Host, replace: bool) {
-        let params = route::with_defaults(params, self.bridge.is_some());
+    fn show(&mut self, params: Params, replace: bool) {
+        let (params, host) = (route::with_defaults(params, self.frame.bridge.is_some()), &self.frame.host);
         let selection = |params: &Params| ["selected", "node"].map(|key| params.get(key).map(str::to_owned));
         let [devices, node] = selection(&params);
-        if self.params.as_deref().is_some_and(|before| selection(before) != selection(&params)) {
+        if self.has_started() && selection(&self.frame.params) != selection(&params) {
             host.announce_selection(
                 devices.unwrap_or_default().split_terminator(',').map(str::to_owned).collect(),
                 node,
@@ -160,12 +157,13 @@ impl Shell {
             host.warm();
         }
         host.navigate(&params.fragment(), replace);
-        self.params = Some(Rc::new(params));
+        self.frame.params = Rc::new(params);
     }
 
     fn take_in(&mut self, received: Received, context: &Context<Self>) {
-        self.intake = (self.intake.0 + 1, true);
-        let (number, engine, params) = (self.intake.0, self.engine.clone(), self.params.clone().unwrap_or_default());
+        self.intake += 1;
+        self.frame.taking_in = true;
+        let (number, engine, params) = (self.intake, self.frame.engine.clone(), self.frame.params.clone());
         context
             .link()
             .send_future(async move { Message::Taken(number, intake::take(received, &params, &engine).await) });

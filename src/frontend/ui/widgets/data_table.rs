@@ -1,20 +1,22 @@
 //! A sortable, exportable table of rows that the page holds.
 
 use std::cmp::Ordering;
+use std::future::ready;
 use std::rc::Rc;
 
 use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
 use crate::frontend::ui::browser;
+use crate::frontend::ui::hooks::Same;
 use crate::view::action::Action;
 use crate::view::scene::device_colour;
 use crate::view::table::{Cell, Meaning, Row, Table};
 
-#[derive(Properties)]
+#[derive(PartialEq, Properties)]
 pub(crate) struct DataTableProps {
     /// Sorting keeps each row under the heading row before it.
-    pub table: Rc<Table>,
+    pub table: Same<Table>,
     #[prop_or_default]
     pub dark: bool,
     #[prop_or_default]
@@ -28,27 +30,19 @@ pub(crate) struct DataTableProps {
     pub actions: Html,
 }
 
-impl PartialEq for DataTableProps {
-    /// Comparing thousands of rows costs more than drawing the few in sight.
-    fn eq(&self, _: &Self) -> bool {
-        false
-    }
-}
-
 #[function_component]
 pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let sort = use_state_eq(|| None);
     let (table, dark, on_action) = (&props.table, props.dark, props.on_action.clone());
-    // The memo holds the table, so its address cannot be reused while it is the key.
-    let order = use_memo((Rc::as_ptr(table), *sort), |_| (sorted(&table.rows, *sort), table.clone()));
-    let exported = order.clone();
+    let order = use_memo((table.clone(), *sort), |(table, sort)| sorted(&table.rows, *sort));
+    let (exported, all) = (table.clone(), order.clone());
     let export = Callback::from(move |()| {
-        let rows = exported.0.iter().map(|&index| exported.1.rows[index].clone()).collect();
-        Box::pin(std::future::ready(Some(Table { columns: exported.1.columns.clone(), rows, ..Table::default() })))
-            as Export
+        let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
+        Box::pin(ready(Some(Table { columns: exported.columns.clone(), rows, ..Table::default() }))) as Export
     });
+    let shown = table.clone();
     let row = Callback::from(move |index: usize| {
-        let row = &order.1.rows[*order.0.get(index)?];
+        let row = &shown.rows[*order.get(index)?];
         Some(Drawn(row.clone(), row.cells.iter().map(|cell| draw(cell, dark, &on_action)).collect()))
     });
     let (columns, set_sort) = (Rc::from(&table.columns[..]), sort.setter());

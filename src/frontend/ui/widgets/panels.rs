@@ -45,16 +45,11 @@ pub(crate) fn swatch(paint: Paint, dark: bool) -> Html {
 
 /// Our own wording, with what stands between backticks set as code.
 pub(crate) fn rich_text(text: &str) -> Html {
-    let parts = text.split('`').enumerate();
-    parts
-        .map(|(index, part)| {
-            if index % 2 == 1 {
-                html! { <code>{part}</code> }
-            } else {
-                part.into()
-            }
-        })
-        .collect()
+    let draw = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.into(),
+        _ => html! { <code>{part}</code> },
+    };
+    text.split('`').enumerate().map(draw).collect()
 }
 
 /// `extra` goes under the hints: a button that applies a fix, say.
