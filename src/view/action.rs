@@ -12,4 +12,10 @@ impl Action {
         let changes = changes.iter().map(|&(name, value)| (name, value.map(str::to_owned))).collect();
         Self { label: label.into(), changes }
     }
+
+    /// Clears these options before it makes its own changes.
+    pub(crate) fn forgetting(mut self, names: &[&'static str]) -> Self {
+        self.changes.splice(0..0, names.iter().map(|&name| (name, None)));
+        self
+    }
 }

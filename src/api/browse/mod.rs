@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub(crate) use call_tree::{CallCounts, CountCalls};
 pub(crate) use fold::RUN_JOINT;
 pub(crate) use graph::{DrawLevel, Level, Link, Part, PartKind, SCOPE_OF_NODE};
-pub(crate) use inspect::{Inspect, Inspection, Neighbour};
+pub(crate) use inspect::{Inspect, Inspection, Neighbour, NodeFacts};
 pub(crate) use rows::{Change, OpOrder, Rows, Table};
 pub(crate) use show::{Overview, Scenario, Show, Showing};
 

@@ -62,6 +62,16 @@ impl Edit {
         }
     }
 
+    pub(super) fn of(action: &Action) -> Self {
+        let is_new_machine = action.changes.iter().any(|(name, _)| ["source", "listing"].contains(name));
+        let mut edit = if is_new_machine { Self::new_machine(&[]) } else { Self::new(&[], false) };
+        edit.changes.extend(action.changes.iter().map(|(name, value)| match (*name, value) {
+            ("listing", Some(text)) => (key_of(name), Some(key_of_text("devices of the error", text.as_bytes()))),
+            _ => (key_of(name), value.clone()),
+        }));
+        edit
+    }
+
     /// Forgets the present machine, then makes the changes.
     pub(super) fn new_machine(changes: &[(&str, Option<&str>)]) -> Self {
         Self::new(&[&MACHINE_KEYS.map(|key| (key, None))[..], changes].concat(), false)
@@ -85,13 +95,7 @@ impl Explorer {
 
     /// Carries out an action as a step that Back undoes.
     pub(crate) fn apply(&self, action: &Action) {
-        let is_new_machine = action.changes.iter().any(|(name, _)| ["source", "listing"].contains(name));
-        let mut edit = if is_new_machine { Edit::new_machine(&[]) } else { Edit::new(&[], false) };
-        edit.changes.extend(action.changes.iter().map(|(name, value)| match (*name, value) {
-            ("listing", Some(text)) => (key_of(name), Some(key_of_text("devices of the error", text.as_bytes()))),
-            _ => (key_of(name), value.clone()),
-        }));
-        self.edit.emit(edit);
+        self.edit.emit(Edit::of(action));
     }
 
     /// Changes parameters as a step that Back undoes. `None` removes a key.

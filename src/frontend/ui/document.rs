@@ -90,8 +90,13 @@ fn note(explorer: &Explorer, Note { diagnostic, facts, actions }: &Note) -> Html
 }
 
 pub(super) fn action_button(explorer: &Explorer, action: Action) -> Html {
+    styled_button(explorer, "chip", action)
+}
+
+/// `class` is as for [`button`].
+pub(super) fn styled_button(explorer: &Explorer, class: &'static str, action: Action) -> Html {
     let explorer = explorer.clone();
-    button("chip", action.label.clone(), move || explorer.apply(&action))
+    button(class, action.label.clone(), move || explorer.apply(&action))
 }
 
 pub(super) fn option_field(explorer: &Explorer, name: &str, placeholder: &str) -> Html {

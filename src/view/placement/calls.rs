@@ -1,8 +1,8 @@
-//! The sentence of the Calls view, and reasons shortened for a table.
+//! The sentences of the Calls view, and reasons shortened for a table.
 
 use crate::api::browse::CallCounts;
 use crate::api::place::Summary;
-use crate::base::wording::{counted, joined, number};
+use crate::base::wording::{counted, joined, list, number};
 use crate::view::document::Phrase;
 
 pub(crate) fn calls_sentence(summary: &Summary, counts: &CallCounts) -> Vec<Phrase> {
@@ -34,6 +34,12 @@ pub(crate) fn calls_sentence(summary: &Summary, counts: &CallCounts) -> Vec<Phra
         sentence.extend([Phrase::words(" "), Phrase::counting(text, "inlined:no"), Phrase::words(".")]);
     }
     sentence
+}
+
+/// An empty policy or device is one that is left as it is.
+pub(crate) fn what_if_title(call: &str, policy: &str, device: &str) -> String {
+    let changes = [("were inlined as", policy), ("were called on", device)].into_iter().filter(|it| !it.1.is_empty());
+    format!("If `{call}` {}", list(changes.map(|(words, value)| format!("{words} {value}")), "and"))
 }
 
 /// A reason with the long node names in it cut to their ends, so that the words after them stay in sight.

@@ -13,9 +13,9 @@ mod sentence;
 pub(crate) mod tables;
 
 #[cfg(target_arch = "wasm32")]
-pub(crate) use picture::{overlay, paint_of, scene};
+pub(crate) use picture::{label_of, overlay, paint_of, scene};
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use {
-    calls::{calls_sentence, with_short_names},
+    calls::{calls_sentence, what_if_title, with_short_names},
     sentence::placement_sentence,
 };

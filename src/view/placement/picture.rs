@@ -27,8 +27,7 @@ pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
     device.map_or(Paint::DANGER, device_colour)
 }
 
-/// `5 on GPU:0`, for each device.
-fn label_of(device: Option<&DeviceName>) -> String {
+pub(crate) fn label_of(device: Option<&DeviceName>) -> String {
     device.map_or("no device".to_owned(), DeviceName::label)
 }
 

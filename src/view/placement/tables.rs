@@ -52,6 +52,15 @@ pub(crate) fn tally_text(tally: &Tally) -> Vec<String> {
     tally.iter().map(text).collect()
 }
 
+#[cfg(target_arch = "wasm32")]
+pub(crate) fn node_facts(node: &crate::api::browse::NodeFacts) -> Vec<Fact> {
+    let request = |request: &str| Some(if request.is_empty() { "nothing" } else { request }.to_owned());
+    let mut facts = vec![("Op", Some(node.op.clone())), ("Requested", request(&node.written_request))];
+    facts.extend((node.request != node.written_request).then(|| ("After inlining", request(&node.request))));
+    facts.push(("Device", Some(node.device.as_ref().map_or("none".to_owned(), DeviceName::label))));
+    facts
+}
+
 pub(crate) fn call_facts(call: &CallInfo) -> Vec<Fact> {
     let request = match (&*call.written_request, &*call.request) {
         (_, "") => "no device".to_owned(),

@@ -5,8 +5,10 @@ use yew::prelude::*;
 use super::Overview;
 use crate::base::diagnostic::Diagnostic;
 use crate::frontend::ui::context::Explorer;
-use crate::frontend::ui::widgets::{CopyButton, button, details_panel, diagnostic_card, facts};
+use crate::frontend::ui::document::styled_button;
+use crate::frontend::ui::widgets::{CopyButton, details_panel, diagnostic_card, facts};
 use crate::machine::snapshot::Device;
+use crate::view::action::Action;
 use crate::view::devices::{device_facts, host_facts};
 
 pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, device: &Device) -> Html {
@@ -37,27 +39,18 @@ pub(super) fn draw(explorer: &Explorer, overview: &Overview, host_index: usize, 
 fn role(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
     let is_chosen = explorer.chosen_device().as_ref() == Some(&device.name);
     let is_default = overview.default.as_ref() == Some(&device.name);
-    let (label, choice, effect) = if is_chosen {
-        (
-            "Clear the current device",
-            String::new(),
-            "This is the current device: Placement puts ops that name no device here.",
-        )
-    } else {
-        (
-            "Make it the current device",
-            device.name.to_string(),
-            "Placement would then put ops that name no device here.",
-        )
+    let name = device.name.to_string();
+    let (label, choice, effect) = match is_chosen {
+        true => ("Clear the current device", None, "This is the current device: Placement puts"),
+        false => ("Make it the current device", Some(&*name), "Placement would then put"),
     };
-    let choose = explorer.setter("device");
     html! {
         <div class="role">
             <div class="actions">
-                {button("", label, move || choose.emit(choice.clone()))}
-                <CopyButton label="Copy name" text={device.name.to_string()} />
+                {styled_button(explorer, "", Action::new(label, &[("default_device", choice)]))}
+                <CopyButton label="Copy name" text={name.clone()} />
             </div>
-            <p class="muted">{effect}{is_default.then_some(" It is this machine's default device.")}</p>
+            <p class="muted">{effect}{" ops that name no device here."}{is_default.then_some(" It is this machine's default device.")}</p>
         </div>
     }
 }

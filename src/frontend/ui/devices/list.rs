@@ -7,9 +7,11 @@ use yew::prelude::*;
 use super::{FILTER, Overview, badge, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::document::action_button;
 use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
+use crate::view::action::Action;
 use crate::view::devices::{Field, Line, host_summary, lines, narrow_link, short_name};
 use crate::view::table::{Cell, Column, Row, Table};
 
@@ -56,14 +58,14 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
 }
 
 fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
-    let (filter, clear, saved) = (explorer.param(FILTER), explorer.setter(FILTER), snapshot.clone());
+    let (filter, saved) = (explorer.param(FILTER), snapshot.clone());
     let export = Callback::from(move |()| Box::pin(std::future::ready(Some(exported(&snapshot, &lines)))) as Export);
     let save =
         move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
-            if filter.is_some() { {button("chip", "Show all", move || clear.emit(String::new()))} }
+            if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
             {export_buttons("devices", export)}
             {button("quiet", "Save snapshot", save)}
         </>

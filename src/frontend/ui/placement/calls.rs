@@ -5,7 +5,6 @@ use yew::prelude::*;
 use super::controls::{SearchBox, choices};
 use super::details::{node_panel, open_body};
 use super::loading::use_shown;
-use super::params::{self, CALL, CALL_SEARCH, CALLER_DEVICE, POLICY};
 use super::table::RemoteTable;
 use super::{ViewProps, changes, problems};
 use crate::api::browse::{Change, CountCalls, Inspect, Overview, Table};
@@ -13,6 +12,7 @@ use crate::api::place::{CallInfo, Policy};
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::headline;
 use crate::frontend::ui::widgets::{facts, section, select, view_layout};
+use crate::view::action::Action;
 use crate::view::link::NO_DEVICE;
 use crate::view::placement::calls_sentence;
 use crate::view::placement::tables::call_facts;
@@ -24,12 +24,12 @@ const MOST_OFFERED: usize = 256;
 pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
     let (explorer, toggled) = (use_explorer(), use_state_eq(Vec::<String>::new));
     let counts = use_shown(|ticket| CountCalls { ticket });
-    let name = explorer.selected_node().or(explorer.param(CALL)).map(str::to_owned);
+    let name = explorer.selected_node().or(explorer.param("call")).map(str::to_owned);
     let inspection = use_shown(|ticket| Inspect { ticket, name });
     let Some((counts, inspection)) = counts.zip(inspection) else { return Html::default() };
     let (summary, call) = (&overview.summary, inspection.call.as_ref());
     let table = Table::Calls {
-        search: explorer.param(CALL_SEARCH).unwrap_or_default().to_owned(),
+        search: explorer.param("call-search").unwrap_or_default().to_owned(),
         toggled: (*toggled).clone(),
     };
     let on_toggle = move |name: String| {
@@ -37,11 +37,11 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
         toggled.set(others.chain(Some(&name).filter(|name| !toggled.contains(name))).cloned().collect());
     };
     let actions =
-        html! { <SearchBox param={CALL_SEARCH} label="Search calls" example="policy:single_device inlined:no" /> };
+        html! { <SearchBox param="call-search" label="Search calls" example="policy:single_device inlined:no" /> };
     let selected = call.map(|call| call.name.clone());
     let main = html! {
         <>
-            {headline(&calls_sentence(summary, &counts), &explorer.setter(CALL_SEARCH))}
+            {headline(&calls_sentence(summary, &counts), &explorer.setter("call-search"))}
             {choices(&explorer, overview)}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}
@@ -69,36 +69,34 @@ fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Ht
 }
 
 fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
-    let is_changed = explorer.param(CALL) == Some(&call.name);
-    let chooser = |label, key: &'static str, options: &mut dyn Iterator<Item = (&str, &str)>| {
-        let value = explorer.param(key).filter(|_| is_changed).unwrap_or_default();
-        let mut options: Vec<_> = [("", "unchanged")].into_iter().chain(options).collect();
-        if options.iter().all(|option| option.0 != value) {
-            options.push((value, value));
+    let is_changed = explorer.param("call") == Some(&call.name);
+    let chooser = |label: &'static str, option: &'static str, choices: &[(&str, &str)]| {
+        let value = if is_changed { explorer.option(option) } else { "" };
+        let mut choices = [&[("", "unchanged")], choices].concat();
+        if choices.iter().all(|choice| choice.0 != value) {
+            choices.push((value, value));
         }
         let (explorer, name) = (explorer.clone(), call.name.clone());
         let on_choose = Callback::from(move |value: String| {
             // One call is changed at a time.
-            let earlier: &[_] = if is_changed { &[] } else { &[POLICY, CALLER_DEVICE] };
-            params::start_over(
-                &explorer,
-                earlier,
-                &[(CALL, Some(&name)), (key, Some(&*value).filter(|value| !value.is_empty()))],
-            );
+            let earlier: &[_] = if is_changed { &[] } else { &["policy", "caller_device"] };
+            let value = Some(&*value).filter(|value| !value.is_empty());
+            explorer.apply(&Action::new(label, &[("call", Some(&name)), (option, value)]).forgetting(earlier));
         });
-        select(label, value, &options, on_choose)
+        select(label, value, &choices, on_choose)
     };
     // A label such as `worker/1/GPU:0` is no device name, so only a local device goes by its label.
     let devices = overview.summary.devices.iter().take(MOST_OFFERED).map(|device| (device.label(), device));
     let devices: Vec<_> = devices
         .map(|(label, device)| (if label.contains('/') { device.to_string() } else { label.clone() }, label))
         .collect();
-    let mut devices = devices.iter().map(|(value, label)| (&**value, &**label)).chain([(NO_DEVICE, "no device")]);
+    let devices =
+        Vec::from_iter(devices.iter().map(|(value, label)| (&**value, &**label)).chain([(NO_DEVICE, "no device")]));
     html! {
         <>
             <strong>{"What if"}</strong>
-            {chooser("Policy", POLICY, &mut Policy::ALL.into_iter().map(|policy| (policy.word(), policy.word())))}
-            {chooser("Caller's device", CALLER_DEVICE, &mut devices)}
+            {chooser("Policy", "policy", &Policy::ALL.map(|policy| (policy.word(), policy.word())))}
+            {chooser("Caller's device", "caller_device", &devices)}
         </>
     }
 }

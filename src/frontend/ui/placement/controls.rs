@@ -4,29 +4,33 @@ use gloo::timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::params::{self, COMPARE, FUNCTION, MAIN_GRAPH, MODEL_KEYS, SIGNATURE, SOFT, WHAT_IF_KEYS};
+use super::params::{MODEL_OPTIONS, WHAT_IF_OPTIONS, go_inside};
 use crate::api::browse::{Change, Overview};
-use crate::api::place::Entry;
-use crate::api::place::{ModelInfo, PlaceOptions};
+use crate::api::place::{Entry, ModelInfo, PlaceOptions};
 use crate::base::wording::counted;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
+use crate::frontend::ui::document::{action_button, styled_button};
 use crate::frontend::ui::options::label;
-use crate::frontend::ui::widgets::{Chooser, button, check_box, diagnostic_card, text_field};
+use crate::frontend::ui::widgets::{Chooser, check_box, diagnostic_card, text_field};
+use crate::view::action::Action;
+use crate::view::link::key_of;
 
 const TYPING_PAUSE_MS: u32 = 150;
 
 pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
     let options = explorer.options::<PlaceOptions>().unwrap_or_default();
-    let on_soft = explorer.setter(SOFT).reform(|soft| if soft { "" } else { "off" }.to_owned());
+    let on_soft = explorer.setter("no_soft_placement").reform(|soft| if soft { "" } else { "off" }.to_owned());
     let chosen = options.default_device.as_ref().map(|text| {
         let device = explorer.chosen_device().map_or(text.clone(), |device| device.label());
-        let explorer = explorer.clone();
-        button("chip", format!("Default device {device} ✕"), move || params::forget(&explorer, &["device"]))
+        action_button(explorer, Action::new(format!("Default device {device} ✕"), &[("default_device", None)]))
     });
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
-        let explorer = explorer.clone();
-        button("chip hypothetical", "Showing a what-if ✕", move || params::forget(&explorer, &WHAT_IF_KEYS))
+        styled_button(
+            explorer,
+            "chip hypothetical",
+            Action::new("Showing a what-if ✕", &[]).forgetting(&WHAT_IF_OPTIONS),
+        )
     });
     html! {
         <>
@@ -34,7 +38,7 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
                 {entry_chooser(explorer, &overview.model, options.entry().unwrap_or_default())}
                 {check_box(&label("no_soft_placement"), !options.no_soft_placement, on_soft)}
                 <>{chosen}{what_if}</>
-                {text_field("Compare with", explorer.param(COMPARE).unwrap_or_default(), "a machine: cpu=1,gpu=1", explorer.setter(COMPARE))}
+                {text_field("Compare with", explorer.option("compare"), "a machine: cpu=1,gpu=1", explorer.setter("compare"))}
             </div>
             <>{for overview.notes.iter().map(|note| diagnostic_card(note, Html::default()))}</>
             <>{opened_calls(explorer, &overview.inside)}</>
@@ -49,25 +53,27 @@ fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
     let group = |label: &'static str, options: Vec<Html>| {
         (!options.is_empty()).then(|| html! { <optgroup {label}>{for options}</optgroup> })
     };
-    let signatures = model.signatures.iter().map(|signature| option(SIGNATURE, &signature.key, signature.key.clone()));
+    let signatures =
+        model.signatures.iter().map(|signature| option("signature", &signature.key, signature.key.clone()));
     let functions =
-        model.functions.iter().map(|f| option(FUNCTION, &f.name, format!("{} ({})", f.name, counted(f.nodes, "op"))));
+        model.functions.iter().map(|f| option("function", &f.name, format!("{} ({})", f.name, counted(f.nodes, "op"))));
     let value = match (entry, model.default_signature.clone()) {
-        (Entry::Signature(key), _) | (Entry::Default, Some(key)) => format!("{SIGNATURE}={key}"),
-        (Entry::Function(name), _) => format!("{FUNCTION}={name}"),
-        _ => format!("{MAIN_GRAPH}=on"),
+        (Entry::Signature(key), _) | (Entry::Default, Some(key)) => format!("signature={key}"),
+        (Entry::Function(name), _) => format!("function={name}"),
+        _ => "main-graph=on".to_owned(),
     };
     let explorer = explorer.clone();
     let on_choose = move |choice: String| {
         let (key, value) = choice.split_once('=').unwrap_or_default();
-        params::start_over(&explorer, &MODEL_KEYS, &[(key, Some(value))]);
+        let chosen = MODEL_OPTIONS.map(|name| (name, (key_of(name) == key).then_some(value)));
+        explorer.apply(&Action::new(value, &chosen));
     };
     html! {
         <label class="field model-entry">
             <span title={model.format.clone()}>{&model.name}</span>
             <Chooser {value} {on_choose}>
                 {group("Signatures", signatures.collect())}
-                {option(MAIN_GRAPH, "on", "main graph".to_owned())}
+                {option("main-graph", "on", "main graph".to_owned())}
                 {group("Functions", functions.collect())}
             </Chooser>
         </label>
@@ -76,11 +82,11 @@ fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
 
 fn opened_calls(explorer: &Explorer, inside: &[String]) -> Option<Html> {
     let (call, outer) = inside.split_last()?;
-    let (explorer, outer) = (explorer.clone(), outer.to_vec());
+    let back = go_inside("Back to its caller", outer, explorer.param("view"));
     Some(html! {
         <div class="diagnostic">
             <p>{"This is the body of "}<code>{call}</code>{", placed from that call's device."}</p>
-            <div class="actions">{button("", "Back to its caller", move || params::go_inside(&explorer, &outer, None))}</div>
+            <div class="actions">{styled_button(explorer, "", back)}</div>
         </div>
     })
 }

@@ -2,39 +2,35 @@
 
 use yew::prelude::*;
 
-use super::params::{self, SCOPE};
+use super::params::go_inside;
 use super::{device_label, device_tag, node_link};
 use crate::api::browse::{Inspection, Neighbour, Overview, SCOPE_OF_NODE};
 use crate::api::place::{CallInfo, Step};
 use crate::base::wording::number;
 use crate::frontend::ui::context::Explorer;
-use crate::frontend::ui::widgets::{button, details_panel, facts, rich_text};
+use crate::frontend::ui::document::styled_button;
+use crate::frontend::ui::widgets::{details_panel, facts, rich_text};
 use crate::machine::device::DeviceName;
-use crate::view::placement::with_short_names;
+use crate::view::action::Action;
+use crate::view::placement::tables::node_facts;
+use crate::view::placement::{label_of, with_short_names};
 
 pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> Option<Html> {
     let node = inspection.node.as_ref().filter(|_| explorer.selected_node().is_some())?;
-    let request = |request: &str| Some(if request.is_empty() { "nothing" } else { request }.to_owned());
-    let mut rows = vec![("Op", Some(node.op.clone())), ("Requested", request(&node.written_request))];
-    if node.request != node.written_request {
-        rows.push(("After inlining", request(&node.request)));
-    }
-    rows.push(("Device", Some(device_label(node.device.as_ref()))));
-    let go = |label, view: &'static str, key: &'static str, value: String| {
-        let explorer = explorer.clone();
-        button("", label, move || explorer.go(&[("view", Some(view)), (key, Some(&value))]))
+    let go = |label, view, name, value: &str| {
+        styled_button(explorer, "", Action::new(label, &[("view", Some(view)), (name, Some(value))]))
     };
     let call = inspection.call.as_ref();
     let [inputs, consumers] = &node.neighbours;
     let body = html! {
         <>
             <code class="muted">{&node.name}</code>
-            {facts(rows)}
+            {facts(node_facts(node))}
             <h3>{"Why"}</h3>
             {chain(explorer, &node.chain, &overview.summary.devices, &node.name)}
             <div class="actions">
-                {go("Show in the graph", "placement", SCOPE, format!("{SCOPE_OF_NODE}{}", node.name))}
-                {call.map(|call| go("Show its call", "calls", "node", call.name.clone()))}
+                {go("Show in the graph", "placement", "scope", &format!("{SCOPE_OF_NODE}{}", node.name))}
+                {call.map(|call| go("Show its call", "calls", "node", &call.name))}
                 <>{call.and_then(|call| open_body(explorer, overview, call))}</>
             </div>
             {neighbours(explorer, "Inputs", inputs)}
@@ -42,15 +38,14 @@ pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &
         </>
     };
     let explorer = explorer.clone();
-    let title = format!("{} on {}", node.op, node.device.as_ref().map_or("no device".to_owned(), DeviceName::label));
+    let title = format!("{} on {}", node.op, label_of(node.device.as_ref()));
     Some(details_panel(&title, Some(Callback::from(move |()| explorer.select_node(None))), body))
 }
 
 /// For a call that stayed.
 pub(super) fn open_body(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Option<Html> {
-    let (explorer, calls) = (explorer.clone(), [&overview.inside[..], std::slice::from_ref(&call.name)].concat());
-    (!call.inlined)
-        .then(|| button("", "Open its body", move || params::go_inside(&explorer, &calls, Some("placement"))))
+    let calls = [&overview.inside[..], std::slice::from_ref(&call.name)].concat();
+    (!call.inlined).then(|| styled_button(explorer, "", go_inside("Open its body", &calls, Some("placement"))))
 }
 
 /// Steps from node to node. The node that is called `known` has been named already.

@@ -7,7 +7,6 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::loading::use_shown;
-use super::params::{SCOPE, SEARCH};
 use crate::api::browse::{DrawLevel, Level, Part, PartKind};
 use crate::base::wording::number;
 use crate::frontend::ui::context::{Explorer, use_explorer};
@@ -26,8 +25,8 @@ pub(super) fn Graph() -> Html {
     let param = |key| explorer.param(key).map(str::to_owned);
     let level = use_shown(|ticket| DrawLevel {
         ticket,
-        scope: param(SCOPE),
-        search: param(SEARCH).unwrap_or_default(),
+        scope: param("scope"),
+        search: param("search").unwrap_or_default(),
         selected: explorer.selected_node().map(str::to_owned),
     });
     let (frame, is_narrow) = use_narrowness();
@@ -40,7 +39,7 @@ pub(super) fn Graph() -> Html {
     let trail = trail(&explorer, &level);
     let on_pick = move |pick: Pick| match pick.id.and_then(|id| level.parts.get(id.parse::<usize>().ok()?)) {
         Some(Part { id, kind: PartKind::Op(_), .. }) => explorer.select_node(Some(id)),
-        Some(part) => explorer.go(&[(SCOPE, Some(&part.id))]),
+        Some(part) => explorer.go(&[("scope", Some(&part.id))]),
         None => explorer.select_node(None),
     };
     html! { <div ref={frame} class="section op-graph">{trail}<Picture {scene} {overlay} name="placement" {on_pick} /></div> }
@@ -64,7 +63,7 @@ fn use_narrowness() -> (NodeRef, bool) {
 
 fn trail(explorer: &Explorer, level: &Level) -> Html {
     let steps = level.trail.iter().enumerate().map(|(index, part)| {
-        let (open, id) = (explorer.setter(SCOPE), part.id.clone());
+        let (open, id) = (explorer.setter("scope"), part.id.clone());
         let label = if index == 0 { "Whole graph" } else { &part.label }.to_owned();
         let is_open = index + 1 == level.trail.len();
         html! {

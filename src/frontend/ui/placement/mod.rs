@@ -16,14 +16,17 @@ mod tests;
 use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
+use super::document::styled_button;
 use super::hooks::Same;
 use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
+use crate::view::action::Action;
+use crate::view::link::key_of;
 use crate::view::placement::paint_of;
 use loading::{Display, use_overview};
-pub(crate) use params::MODEL_KEYS;
+pub(crate) use params::MODEL_OPTIONS;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct PlacementProps {
@@ -54,16 +57,16 @@ pub(crate) fn PlacementView(props: &PlacementProps) -> Html {
 }
 
 fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Html {
-    let forget = |label, keys: Vec<&'static str>| {
-        let (is_set, explorer) = (keys.iter().any(|key| explorer.param(key).is_some()), explorer.clone());
-        is_set.then(|| button("", label, move || params::forget(&explorer, &keys)))
+    let forget = |label, names: &[&'static str]| {
+        let is_set = names.iter().any(|name| explorer.param(&key_of(name)).is_some());
+        is_set.then(|| styled_button(explorer, "", Action::new(label, &[]).forgetting(names)))
     };
     let may_pass = loading::is_loss(error) || error.kind == "unreachable";
     html! {
         <div class="actions">
             <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
-            {forget("Reset the choices", MODEL_KEYS.to_vec())}
-            {forget("Close the model", [&MODEL_KEYS[..], &["model"]].concat())}
+            {forget("Reset the choices", &MODEL_OPTIONS)}
+            {forget("Close the model", &[&MODEL_OPTIONS[..], &["model"]].concat())}
         </div>
     }
 }

@@ -7,7 +7,6 @@ use super::controls::{SearchBox, choices};
 use super::details::node_panel;
 use super::graph::Graph;
 use super::loading::use_shown;
-use super::params::SEARCH;
 use super::table::RemoteTable;
 use super::{ViewProps, changes, device_label, device_tag, problems};
 use crate::api::browse::{Change, Inspect, OpOrder, Table};
@@ -16,7 +15,7 @@ use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::headline;
 use crate::frontend::ui::widgets::{Sort, view_layout};
-use crate::view::placement::placement_sentence;
+use crate::view::placement::{label_of, placement_sentence};
 
 /// The devices that get a count of their own. On a larger machine, only those that have ops.
 const MOST_DEVICES: usize = 24;
@@ -26,16 +25,16 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
     let (explorer, table_area, sort) = (use_explorer(), use_node_ref(), use_state_eq(|| None::<Sort>));
     let inspection = use_shown(|ticket| Inspect { ticket, name: explorer.selected_node().map(str::to_owned) });
     let summary = &overview.summary;
-    let search = explorer.param(SEARCH).unwrap_or_default().to_owned();
+    let search = explorer.param("search").unwrap_or_default().to_owned();
     let order = sort.map(|sort| OpOrder { column: sort.column as u8, descending: sort.descending });
-    let (set_search, area, set_sort) = (explorer.setter(SEARCH), table_area.clone(), sort.setter());
+    let (set_search, area, set_sort) = (explorer.setter("search"), table_area.clone(), sort.setter());
     let on_search = Callback::from(move |search| {
         set_search.emit(search);
         area.cast().inspect(bring_into_sight);
     });
     let on_sort = Callback::from(move |chosen| set_sort.set(Some(chosen)));
     let actions =
-        html! { <SearchBox param={SEARCH} label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
+        html! { <SearchBox param="search" label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
     let main = html! {
         <>
             {headline(&placement_sentence(summary), &on_search)}
@@ -75,11 +74,11 @@ fn device_counts(explorer: &Explorer, summary: &Summary, on_search: &Callback<St
     let default = summary.default_device.map(|device| &summary.devices[device as usize]);
     let chips = counts.iter().map(|&(device, count)| {
         let search = format!("device:{}", device_label(device));
-        let is_pressed = explorer.param(SEARCH) == Some(&search);
+        let is_pressed = explorer.param("search") == Some(&search);
         let onclick = on_search.reform(move |_| if is_pressed { String::new() } else { search.clone() });
         html! {
             <button type="button" class="chip" aria-pressed={is_pressed.to_string()} {onclick}>
-                {device_tag(device, device.map_or("no device".to_owned(), |device| device.label()), explorer.dark)}
+                {device_tag(device, label_of(device), explorer.dark)}
                 <strong>{number(count)}</strong>
                 if device.is_some() && device == default { <span class="muted">{" default"}</span> }
             </button>

@@ -4,19 +4,21 @@ use yew::prelude::*;
 
 use super::details::chain;
 use super::node_link;
-use super::params::{self, SOFT};
-use crate::api::place::{Fix, FixChange, Problem, Summary};
+use crate::api::place::{FixChange, Problem, Summary};
 use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::Explorer;
+use crate::frontend::ui::document::styled_button;
 use crate::frontend::ui::widgets::{button, diagnostic_card};
 use crate::machine::device::DeviceName;
+use crate::view::action::Action;
 
 /// Errors past these are folded away.
 const ERRORS_IN_SIGHT: usize = 2;
 
 pub(super) fn errors(explorer: &Explorer, errors: &[Problem], devices: &[DeviceName]) -> Html {
+    let errors = Vec::from_iter(errors);
     let (first, rest) = errors.split_at(errors.len().min(ERRORS_IN_SIGHT));
-    html! { <>{cards(explorer, &mut first.iter(), devices)}{folded(explorer, counted(rest.len(), "more error"), &rest.iter().collect::<Vec<_>>(), devices)}</> }
+    cards(explorer, first, rest, counted(rest.len(), "more error"), devices)
 }
 
 /// What limits the answer stays in sight. Requests with no effect are folded under their count.
@@ -24,27 +26,25 @@ pub(super) fn warnings(explorer: &Explorer, summary: &Summary) -> Html {
     let (idle, caveats): (Vec<_>, Vec<_>) =
         summary.warnings.iter().partition(|warning| warning.kind == "no_effect" && warning.node.is_some());
     let count: u32 = idle.iter().map(|warning| warning.count).sum();
-    let title = format!(
-        "{} no effect",
-        if count == 1 { "1 device request has".to_owned() } else { format!("{} device requests have", number(count)) }
-    );
-    html! { <>{cards(explorer, &mut caveats.into_iter(), &summary.devices)}{folded(explorer, title, &idle, &summary.devices)}</> }
+    let title = format!("{} {} no effect", counted(count, "device request"), if count == 1 { "has" } else { "have" });
+    cards(explorer, &caveats, &idle, title, &summary.devices)
 }
 
-fn folded(explorer: &Explorer, title: String, problems: &[&Problem], devices: &[DeviceName]) -> Option<Html> {
-    let class = classes!("problems", problems.first()?.severity.word());
-    Some(html! {
-        <details {class}>
-            <summary>{title}</summary>
-            <div class="section">
-                {cards(explorer, &mut problems.iter().copied(), devices)}
-            </div>
-        </details>
-    })
-}
-
-fn cards(explorer: &Explorer, problems: &mut dyn Iterator<Item = &Problem>, devices: &[DeviceName]) -> Html {
-    problems.map(|problem| card(explorer, problem, devices)).collect()
+/// `title` is what the folded ones are under.
+fn cards(explorer: &Explorer, shown: &[&Problem], folded: &[&Problem], title: String, devices: &[DeviceName]) -> Html {
+    let cards =
+        |problems: &[&Problem]| Html::from_iter(problems.iter().map(|problem| card(explorer, problem, devices)));
+    html! {
+        <>
+            {cards(shown)}
+            if let Some(first) = folded.first() {
+                <details class={classes!("problems", first.severity.word())}>
+                    <summary>{title}</summary>
+                    <div class="section">{cards(folded)}</div>
+                </details>
+            }
+        </>
+    }
 }
 
 fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html {
@@ -64,20 +64,15 @@ fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html 
             if let Some(culprit) = &problem.culprit { <div class="culprit">{named("Caused by".to_owned(), std::slice::from_ref(culprit))}</div> }
             if !problem.path.is_empty() { {chain(explorer, &problem.path, devices, "")} }
             if problem.count > 1 { {named(format!("And {} more", number(problem.count - 1)), &problem.others)} }
-            <div class="actions">{for problem.fixes.iter().map(|fix| fix_button(explorer, fix))}{select}</div>
+            <div class="actions">{for problem.fixes.iter().map(|fix| styled_button(explorer, "primary", action_of(&fix.change)))}{select}</div>
         </>
     };
     diagnostic_card(&diagnostic, extra)
 }
 
-fn fix_button(explorer: &Explorer, fix: &Fix) -> Html {
-    let explorer = explorer.clone();
-    match fix.change.clone() {
-        FixChange::SoftPlacement => {
-            button("primary", "Turn soft placement on (checked)", move || params::forget(&explorer, &[SOFT]))
-        }
-        FixChange::Machine(source) => button("primary", format!("Use {source} (checked)"), move || {
-            explorer.open_machine(&[("source", Some(&source))])
-        }),
+fn action_of(fix: &FixChange) -> Action {
+    match fix {
+        FixChange::SoftPlacement => Action::new("Turn soft placement on (checked)", &[("no_soft_placement", None)]),
+        FixChange::Machine(source) => Action::new(format!("Use {source} (checked)"), &[("source", Some(source))]),
     }
 }

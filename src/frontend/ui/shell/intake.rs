@@ -9,10 +9,11 @@ use crate::api::detect::{HEAD_BYTES, Kind, is_model};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::context::Edit;
 use crate::frontend::ui::engine::Engine;
-use crate::frontend::ui::placement::MODEL_KEYS;
+use crate::frontend::ui::placement::MODEL_OPTIONS;
 use crate::frontend::ui::queries::Detect;
 use crate::frontend::ui::{browser, inputs};
 use crate::machine::snapshot::Snapshot;
+use crate::view::action::Action;
 use crate::view::link::{MAX_UNPACKED_BYTES, Params};
 
 pub(super) enum Received {
@@ -61,8 +62,8 @@ async fn key_of(file: &File) -> Result<String> {
 fn take_model(file: &File, params: &Params) -> Taken {
     let key = inputs::hold(&file.name(), file.clone().into());
     let view = if shows_model(params) { params.get("view") } else { Some("placement") };
-    let changes = [&MODEL_KEYS.map(|key| (key, None))[..], &[("model", Some(&*key)), ("view", view)]].concat();
-    Taken { edit: Edit::new(&changes, false), notice: None }
+    let action = Action::new("", &[("model", Some(&key)), ("view", view)]).forgetting(&MODEL_OPTIONS);
+    Taken { edit: Edit::of(&action), notice: None }
 }
 
 async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {
