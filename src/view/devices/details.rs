@@ -2,7 +2,7 @@
 
 use super::list::{Field, core_of, pcie};
 use crate::base::wording::{bytes, counted, joined, list, number};
-use crate::machine::platform::Facts;
+use crate::machine::platform::{Facts, Utilisation};
 use crate::machine::snapshot::{Device, Host, PcieLink, Snapshot};
 use crate::machine::topology::{HostLocation, TpuDevice, TpuTopology};
 use crate::view::document::Fact;
@@ -60,6 +60,20 @@ fn pcie_link(link: PcieLink) -> Option<String> {
 
 fn host_location(host: &HostLocation) -> String {
     format!("process {} at {}, with {}", host.id, coordinates(host.coords), counted(host.cores.len(), "device"))
+}
+
+/// Free memory, temperature and power, as far as they are known.
+pub(crate) fn readings(device: &Device, latest: Option<&Utilisation>) -> String {
+    let used = latest.and_then(|figures| figures.memory_used_bytes);
+    let parts = [
+        device.memory_bytes.map(|total| match used {
+            Some(used) => format!("{} of {} free", bytes(total.saturating_sub(used)), bytes(total)),
+            None => bytes(total),
+        }),
+        latest.and_then(|figures| figures.temperature_celsius).map(|degrees| format!("{degrees:.0} °C")),
+        latest.and_then(|figures| figures.power_watts).map(|watts| format!("{watts:.0} W")),
+    ];
+    joined(parts.iter().flatten(), " · ")
 }
 
 pub(crate) fn host_facts(host: &Host) -> Vec<Fact> {

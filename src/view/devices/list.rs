@@ -4,7 +4,7 @@ use crate::api::devices::Outlier;
 use crate::base::wording::{counted, joined};
 use crate::machine::snapshot::{Device, Host, Snapshot};
 use crate::machine::topology::TpuDevice;
-use crate::view::table::{Cell, Meaning};
+use crate::view::table::{Cell, Column, Meaning, Row, Table};
 
 /// Filters that are not searched for as text.
 pub(super) const PROBLEM: &str = "is:problem";
@@ -79,6 +79,11 @@ impl Field {
             Self::BusId => ("bus", "Bus id", 108),
             Self::Origin => ("origin", "Origin", 92),
         }
+    }
+
+    pub(crate) fn table_column(self) -> Column {
+        let (_, title, width) = self.column();
+        Column::new(title, width)
     }
 
     /// A CPU's compute capability is not unknown: it has none.
@@ -193,6 +198,19 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
         lines.extend(groups[host].iter().map(|&device| Line { host, device: Some(device) }));
     }
     lines
+}
+
+/// Every column, whichever are shown, and what the headings and badges tell.
+pub(crate) fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
+    let columns =
+        Field::ALL.map(Field::table_column).into_iter().chain(["Host", "Problem"].map(|title| Column::new(title, 0)));
+    let rows = lines.iter().filter_map(|line| {
+        let host = &snapshot.hosts[line.host];
+        let device = &host.devices[line.device?];
+        let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
+        Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
+    });
+    Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }
 }
 
 /// What is unknown comes last in either direction.

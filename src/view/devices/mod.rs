@@ -8,8 +8,8 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use details::{device_facts, host_facts, look_up, platform_facts, slice_facts};
-pub(crate) use list::{Field, Line, host_summary, lines, narrow_link};
+pub(crate) use details::{device_facts, host_facts, look_up, platform_facts, readings, slice_facts};
+pub(crate) use list::{Field, Line, exported, host_summary, lines, narrow_link};
 pub(crate) use plot::{History, Plot, ProbePlots, Trace};
 
 use crate::machine::device::{DeviceName, ShortDevice};

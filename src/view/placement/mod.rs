@@ -1,5 +1,7 @@
 //! What is said and drawn about a placement.
 
+#[cfg(target_arch = "wasm32")]
+mod browsed;
 #[cfg(any(target_arch = "wasm32", test))]
 mod calls;
 #[cfg(not(target_arch = "wasm32"))]
@@ -13,7 +15,10 @@ mod sentence;
 pub(crate) mod tables;
 
 #[cfg(target_arch = "wasm32")]
-pub(crate) use picture::{label_of, overlay, paint_of, scene};
+pub(crate) use {
+    browsed::{columns_of, node_facts, why_empty},
+    picture::{label_of, overlay, paint_of, scene},
+};
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use {
     calls::{calls_sentence, what_if_title, with_short_names},

@@ -23,9 +23,6 @@ pub(crate) const CALL_NODES: Columns = &[
     ("Final", 85),
     ("Reason", 285),
 ];
-#[cfg(target_arch = "wasm32")]
-pub(crate) const CALLS: Columns =
-    &[("Call", 215), ("Function", 145), ("Policy", 105), ("Inlined", 70), ("Requested", 100), ("Its own ops", 235)];
 
 pub(crate) fn row(line: &Line) -> Row {
     let key = line.key.clone().unwrap_or_default();
@@ -50,15 +47,6 @@ pub(crate) fn tally_text(tally: &Tally) -> Vec<String> {
         None => format!("{} without a device", number(*count)),
     };
     tally.iter().map(text).collect()
-}
-
-#[cfg(target_arch = "wasm32")]
-pub(crate) fn node_facts(node: &crate::api::browse::NodeFacts) -> Vec<Fact> {
-    let request = |request: &str| Some(if request.is_empty() { "nothing" } else { request }.to_owned());
-    let mut facts = vec![("Op", Some(node.op.clone())), ("Requested", request(&node.written_request))];
-    facts.extend((node.request != node.written_request).then(|| ("After inlining", request(&node.request))));
-    facts.push(("Device", Some(node.device.as_ref().map_or("none".to_owned(), DeviceName::label))));
-    facts
 }
 
 pub(crate) fn call_facts(call: &CallInfo) -> Vec<Fact> {

@@ -5,6 +5,7 @@
 mod document;
 
 use super::table::{Cell, Row, Table};
+use crate::base::wording::rate;
 use crate::machine::platform::{Measurement, ProbeReport};
 
 pub(crate) fn results(reports: &[ProbeReport]) -> Table {
@@ -28,4 +29,15 @@ pub(crate) fn results(reports: &[ProbeReport]) -> Table {
     };
     let sizes = reports.iter().flat_map(|report| report.measurements.iter().map(move |size| (report, size)));
     Table::new("Probe results", &columns, Vec::from_iter(sizes), usize::MAX, row)
+}
+
+pub(crate) fn best_rates(report: &ProbeReport) -> String {
+    let best = |speed: fn(&Measurement) -> f64| rate(report.measurements.iter().map(speed).fold(0.0, f64::max));
+    let (there, back) = (best(|size| size.infeed_bytes_per_second), best(|size| size.outfeed_bytes_per_second));
+    format!("Up to {there} to the device and {back} back.")
+}
+
+/// Follows [`best_rates`].
+pub(crate) fn rating(report: &ProbeReport) -> Option<String> {
+    report.nominal.as_ref().map(|(link, nominal)| format!(" {link} is rated at {} each way.", rate(*nominal)))
 }

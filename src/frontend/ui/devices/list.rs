@@ -12,8 +12,8 @@ use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
 use crate::view::action::Action;
-use crate::view::devices::{Field, Line, host_summary, lines, narrow_link, short_name};
-use crate::view::table::{Cell, Column, Row, Table};
+use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, short_name};
+use crate::view::table::{Cell, Column, Row};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
@@ -38,7 +38,7 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
     });
 
     let (actions, count) = (actions(&explorer, overview.snapshot.clone(), lines.clone()), lines.len());
-    let columns: Rc<[Column]> = fields.iter().map(|&field| column(field)).collect();
+    let columns: Rc<[Column]> = fields.iter().map(|field| field.table_column()).collect();
     let titled = fields.clone();
     let on_sort = explorer.setter(SORT).reform(move |sort: Sort| {
         format!("{}{}", if sort.descending { "-" } else { "" }, titled[sort.column].column().0)
@@ -72,11 +72,6 @@ fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) ->
     }
 }
 
-fn column(field: Field) -> Column {
-    let (_, title, width) = field.column();
-    Column::new(title, width)
-}
-
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {
     let host = &overview.snapshot.hosts[line.host];
     let Some(device) = line.device.map(|index| &host.devices[index]) else {
@@ -106,16 +101,4 @@ fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) ->
         (overview.default.as_ref() == name).then(|| badge("", "default"))
     };
     html! { <>{swatch(&device.name, explorer.dark)}{short_name(&device.name)}{role}</> }
-}
-
-/// Every column, whichever are shown, and what the headings and badges tell.
-fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
-    let columns = Field::ALL.map(column).into_iter().chain(["Host", "Problem"].map(|title| Column::new(title, 0)));
-    let rows = lines.iter().filter_map(|line| {
-        let host = &snapshot.hosts[line.host];
-        let device = &host.devices[line.device?];
-        let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
-        Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
-    });
-    Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }
 }

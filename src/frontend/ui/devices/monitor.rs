@@ -9,15 +9,14 @@ use yew::prelude::*;
 use super::poll::Asked;
 use super::probe::{Probes, use_probe_panel, use_probes};
 use super::swatch;
-use crate::base::wording::{bytes, joined};
+use crate::base::wording::bytes;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::live::spawn_stoppable;
 use crate::frontend::ui::widgets::{button, section};
 use crate::live::bridge::client::sleep;
 use crate::machine::device::DeviceName;
-use crate::machine::platform::Utilisation;
 use crate::machine::snapshot::Device;
-use crate::view::devices::{History, Trace, short_name};
+use crate::view::devices::{History, Trace, readings, short_name};
 use crate::view::scene::device_colour;
 
 /// A plugin can make up any number of devices. The list has them all.
@@ -91,7 +90,7 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
         }
     };
     let problem = latest.and_then(|figures| figures.problem.as_ref()).or(device.problem.as_ref());
-    let footer = problem.cloned().unwrap_or_else(|| footer(device, latest));
+    let footer = problem.cloned().unwrap_or_else(|| readings(device, latest));
     let model = device.model.as_deref().map(|model| model.trim_start_matches("NVIDIA "));
     let (context, picked) = (explorer.clone(), name.clone());
     let select = Callback::from(move |()| context.select_devices(std::slice::from_ref(&picked)));
@@ -109,17 +108,4 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
             <p class={if problem.is_some() { "problem" } else { "muted" }}>{footer}</p>
         </div>
     }
-}
-
-fn footer(device: &Device, latest: Option<&Utilisation>) -> String {
-    let used = latest.and_then(|figures| figures.memory_used_bytes);
-    let parts = [
-        device.memory_bytes.map(|total| match used {
-            Some(used) => format!("{} of {} free", bytes(total.saturating_sub(used)), bytes(total)),
-            None => bytes(total),
-        }),
-        latest.and_then(|figures| figures.temperature_celsius).map(|degrees| format!("{degrees:.0} °C")),
-        latest.and_then(|figures| figures.power_watts).map(|watts| format!("{watts:.0} W")),
-    ];
-    joined(parts.iter().flatten(), " · ")
 }

@@ -9,13 +9,14 @@ use yew::prelude::*;
 use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::wording::{counted, rate};
+use crate::base::wording::counted;
 use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::live::spawn_stoppable;
 use crate::frontend::ui::widgets::{DataTable, button, diagnostic_card, section};
 use crate::machine::device::DeviceName;
-use crate::machine::platform::{Measurement, Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
+use crate::machine::platform::{Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
 use crate::view::devices::{Plot, ProbePlots};
+use crate::view::probe::{best_rates, rating};
 
 /// Each device's last probe. One runs at a time, because two would share the host's bandwidth.
 #[derive(Clone)]
@@ -148,14 +149,10 @@ fn manager(name: &str, queue: Option<QueueState>) -> Html {
 }
 
 fn verdict(report: &ProbeReport) -> Html {
-    let best = |speed: fn(&Measurement) -> f64| rate(report.measurements.iter().map(speed).fold(0.0, f64::max));
-    let (there, back) = (best(|size| size.infeed_bytes_per_second), best(|size| size.outfeed_bytes_per_second));
-    let link =
-        report.nominal.as_ref().map(|(link, nominal)| format!(" {link} is rated at {} each way.", rate(*nominal)));
     let intact = report.measurements.iter().all(|size| size.verified);
     html! {
         <p>
-            <strong>{format!("Up to {there} to the device and {back} back.")}</strong>{link}{" "}
+            <strong>{best_rates(report)}</strong>{rating(report)}{" "}
             {if intact { badge("good", "verified") } else { badge("error", "some buffers came back changed") }}
             <span class="muted">{format!(" Method: {}.", report.method)}</span>
         </p>

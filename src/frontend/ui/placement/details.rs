@@ -12,8 +12,7 @@ use crate::frontend::ui::document::styled_button;
 use crate::frontend::ui::widgets::{details_panel, facts, rich_text};
 use crate::machine::device::DeviceName;
 use crate::view::action::Action;
-use crate::view::placement::tables::node_facts;
-use crate::view::placement::{label_of, with_short_names};
+use crate::view::placement::{label_of, node_facts, with_short_names};
 
 pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> Option<Html> {
     let node = inspection.node.as_ref().filter(|_| explorer.selected_node().is_some())?;

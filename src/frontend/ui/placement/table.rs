@@ -1,21 +1,19 @@
 //! A table whose rows stay in the worker.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use yew::prelude::*;
 
 use super::loading::{Display, use_shown};
 use super::{device_label, device_tag, node_name};
 use crate::api::browse::{Rows, Table};
-use crate::api::place::Reason;
 use crate::api::place::lines::{Field, Line};
-use crate::base::wording::{list, number};
+use crate::base::wording::number;
 use crate::frontend::ui::context::use_explorer;
 use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, export_buttons, rich_text, section};
 use crate::view::placement::tables::{self, tally_text};
-use crate::view::placement::with_short_names;
-use crate::view::table::{self, Column};
+use crate::view::placement::{columns_of, why_empty, with_short_names};
+use crate::view::table;
 
 /// Rows are fetched three pages at a time, so that a little scrolling asks for nothing.
 const PAGE: u32 = 50;
@@ -50,7 +48,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let window = use_shown(|ticket| Rows { ticket, table: props.table.clone(), start, count: 3 * PAGE });
     let display = use_context::<Display>();
     let Some((window, display)) = window.zip(display) else { return Html::default() };
-    let (total, columns, dark) = (window.total, columns(&props.table), explorer.dark);
+    let (total, columns, dark) = (window.total, columns_of(&props.table), explorer.dark);
     let on_toggle = props.on_toggle.clone();
     let row = Callback::from(move |index: usize| {
         Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, dark, &on_toggle))
@@ -61,7 +59,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let export = Callback::from(move |()| {
         let (engine, all) = (engine.clone(), all.clone());
         Box::pin(async move {
-            let columns = self::columns(&all.table).to_vec();
+            let columns = columns_of(&all.table).to_vec();
             let rows = engine.ask(all).await.ok()?.lines.iter().map(tables::row).collect();
             Some(table::Table { columns, rows, ..Default::default() })
         }) as Export
@@ -95,31 +93,6 @@ fn scroll_key(table: &Table) -> &str {
         Table::Ops { search, .. } | Table::Calls { search, .. } | Table::CallNodes(search) => search,
         _ => "",
     }
-}
-
-fn why_empty(table: &Table) -> String {
-    match table {
-        Table::Ops { search, .. } if !search.is_empty() => format!(
-            "No op matches. Search for part of a name, or for `op:MatMul`, `device:GPU:1`, or `reason:` with {}. A `-` before a term excludes it.",
-            list(Reason::ALL.map(Reason::word), "or")
-        ),
-        Table::Calls { .. } => {
-            "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned()
-        }
-        Table::Copies => "No tensor is known to go from one device to another.".to_owned(),
-        _ => "There are none.".to_owned(),
-    }
-}
-
-fn columns(table: &Table) -> Rc<[Column]> {
-    let columns = match table {
-        Table::Ops { .. } => tables::OPS,
-        Table::Calls { .. } => tables::CALLS,
-        Table::CallNodes(_) => tables::CALL_NODES,
-        Table::Moved(_) => tables::MOVED,
-        Table::Copies | Table::NewCopies(_) => tables::COPIES,
-    };
-    columns.iter().map(|&(title, width)| Column::new(title, width)).collect()
 }
 
 fn row(line: &Line, dark: bool, on_toggle: &Callback<String>) -> Drawn {
