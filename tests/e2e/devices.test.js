@@ -43,7 +43,7 @@ test("the list exports, and the saved snapshot opens again", async (t) => {
   const page = await show(t, "dgx-h100");
   const saved = (name) => download(page, page.getByRole("button", { name, exact: true }));
   const gpus = JSON.parse(await saved("JSON")).filter((row) => row.Device.includes("GPU"));
-  assert.deepEqual([gpus.length, gpus[0].Compute, typeof gpus[0].Memory], [8, "9.0", "number"]);
+  assert.deepEqual([gpus.length, gpus[0]["Compute capability"], typeof gpus[0].Memory], [8, "9.0", "number"]);
   assert.match(String(await saved("CSV")), /^Device,Model,Memory,/);
   const [sentence, other] = [await answer(page), await show(t, "cpu=1")];
   await drop(other, { "snapshot.json": await saved("Save snapshot") });

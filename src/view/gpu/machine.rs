@@ -23,7 +23,7 @@ pub(crate) fn machine_picture(wiring: &Wiring) -> Scene {
     layout.draw_direct_links(&mut scene);
     (0..layout.areas.len()).for_each(|part| layout.draw_part(part, &mut scene));
     if layout.parts.all.iter().any(|part| part.kind == PartKind::Unplaced) {
-        scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "not shown by the source");
+        scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "connection not known");
     }
     scene
 }

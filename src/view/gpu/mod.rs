@@ -34,7 +34,7 @@ mod tests {
 
     #[test]
     fn direct_switched_and_untold_nvlinks_are_drawn_apart() {
-        assert_eq!(legend(3, "NV2 NV1 SYS"), "NV2, direct; NV1, direct; not shown by the source");
+        assert_eq!(legend(3, "NV2 NV1 SYS"), "NV2, direct; NV1, direct; connection not known");
         assert!(legend(3, "NV18 NV18 NV18").contains("NVLinks to the switches"));
         assert!(legend(2, "NV4").contains("NV4, direct or switched"));
     }

@@ -10,8 +10,14 @@ use crate::machine::device::DeviceName;
 use crate::view::document::Fact;
 use crate::view::table::Column;
 
-const CALLS: Columns =
-    &[("Call", 215), ("Function", 145), ("Policy", 105), ("Inlined", 70), ("Requested", 100), ("Its own ops", 235)];
+const CALLS: Columns = &[
+    ("Call", 215),
+    ("Function", 145),
+    ("Policy", 105),
+    ("Inlined", 70),
+    ("Requested", 100),
+    ("Where its own ops run", 235),
+];
 
 pub(crate) fn columns_of(table: &Table) -> Rc<[Column]> {
     let columns = match table {

@@ -19,9 +19,9 @@ pub(crate) const CALL_NODES: Columns = &[
     ("Name", 135),
     ("Op", 90),
     ("Requested", 100),
-    ("After the policy", 130),
-    ("Final", 85),
-    ("Reason", 285),
+    ("After inlining", 130),
+    ("Final device", 100),
+    ("Reason", 270),
 ];
 
 pub(crate) fn row(line: &Line) -> Row {

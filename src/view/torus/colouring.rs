@@ -182,7 +182,7 @@ impl<'a> Colours<'a> {
             (Colouring::Axis(axis), Some(mesh)) if mesh.axes.len() > 1 => {
                 mesh.named_index(mesh.position(member).unwrap_or(0), Some(*axis))
             }
-            (Colouring::Axis(_), _) => "the one ring".to_owned(),
+            (Colouring::Axis(_), _) => "all devices, in one ring".to_owned(),
             (Colouring::Replica, _) => format!("replica {group}"),
             (Colouring::Shard(sharding), _) => format!("s{group} {}", sharding.label(group as u32)),
             _ => format!("host {}", number(group)),

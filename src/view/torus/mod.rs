@@ -175,7 +175,10 @@ impl Figure {
             Colouring::Host => "Coloured by host. ".to_owned(),
             Colouring::Axis(axis) => format!("Each colour is one ring of {}. ", axis_name(axis)),
             Colouring::Load(axis) => {
-                format!("Routes on each link when every device sends to the next on {}. ", axis_name(axis))
+                format!(
+                    "Colour shows how many routes share each link when every device sends to the next along {}. ",
+                    axis_name(axis)
+                )
             }
             Colouring::Replica => "Coloured by replica. ".to_owned(),
             Colouring::Shard(_) => "Devices with one shard number hold the same part of the array. ".to_owned(),
@@ -186,17 +189,20 @@ impl Figure {
             (flat, Swatch::Outline(Paint::BORDER), "host"),
             (wraps, Swatch::Dashed(planes::LINK), "wrap-around link"),
             (drawn.short_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[0]), "1 hop"),
-            (drawn.long_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[1]), "2 hops, or as numbered"),
+            (drawn.long_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[1]), "2 hops, or more where numbered"),
         ];
         entries.into_iter().filter(|entry| entry.0).for_each(|(_, swatch, label)| scene.add_legend(swatch, label));
         let under = if matches!(self.colouring, Colouring::Shard(_)) { "shard" } else { "index" };
         let sentences = [
-            (flat && colours.arrangement.is_some(), &*format!("Each device shows its id over its {under}. ")),
+            (
+                flat && colours.arrangement.is_some(),
+                &*format!("Each device shows its id, with its {under} underneath. "),
+            ),
             (flat && colours.arrangement.is_none(), "Numbers are device ids. "),
-            (drawn.corner_stubs, "An arrow at a corner goes to another plane: ↗ up z, ↙ down. "),
+            (drawn.corner_stubs, "An arrow at a corner goes to another plane: ↗ to a higher z, ↙ to a lower. "),
             (
                 flat && topology.bounds[2] > 1 && !drawn.corner_stubs,
-                "Each chip also links to its place in the next plane. ",
+                "Each chip also links to the chip at the same x and y in the next plane. ",
             ),
             (drawn.between_slices, "Steps between slices cross the data-centre network. "),
             (solid, "Only the outside is drawn; the planes show every chip. "),

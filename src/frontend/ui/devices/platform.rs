@@ -27,7 +27,8 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
 
     let ask = question.setter();
     let slice = snapshot.tpu.as_ref().zip(slice.as_ref().clone()).map(|(tpu, rows)| {
-        let field = text_field("Look up", &question, "an id, or x,y,z", Callback::from(move |text| ask.set(text)));
+        let field =
+            text_field("Look up", &question, "a device id or chip x,y,z", Callback::from(move |text| ask.set(text)));
         let found = (!question.is_empty()).then(|| look_up(tpu, &question));
         section("Topology", Html::default(), html! { <>{facts(rows)}{field}<p role="status">{found}</p></> })
     });

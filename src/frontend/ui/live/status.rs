@@ -12,8 +12,8 @@ pub(crate) fn bridge_status(live: &Live) -> Html {
         (Status::Connected, _) => ("connected", format!("Live: {}", host.unwrap_or("this machine"))),
         (Status::Stale(_), true) => ("stale", "Stale: reconnecting…".to_owned()),
         (Status::Stale(_), false) => ("stale", "No server: retrying…".to_owned()),
-        (Status::Refused(_), true) => ("refused", "Stale: refused".to_owned()),
-        (Status::Refused(_), false) => ("refused", "Refused".to_owned()),
+        (Status::Refused(_), true) => ("refused", "Stale: the server refused".to_owned()),
+        (Status::Refused(_), false) => ("refused", "The server refused".to_owned()),
     };
     let title = live.status.problem().map(ToString::to_string);
     html! { <span class="bridge-status" role="status" data-state={state} {title}>{text}</span> }

@@ -65,7 +65,7 @@ fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Htm
     html! {
         <div class="actions">
             <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
-            {forget("Reset the choices", &MODEL_OPTIONS)}
+            {forget("Reset the options", &MODEL_OPTIONS)}
             {forget("Close the model", &[&MODEL_OPTIONS[..], &["model"]].concat())}
         </div>
     }

@@ -72,7 +72,11 @@ fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html 
 
 fn action_of(fix: &FixChange) -> Action {
     match fix {
-        FixChange::SoftPlacement => Action::new("Turn soft placement on (checked)", &[("no_soft_placement", None)]),
-        FixChange::Machine(source) => Action::new(format!("Use {source} (checked)"), &[("source", Some(source))]),
+        FixChange::SoftPlacement => {
+            Action::new("Turn soft placement on (a verified fix)", &[("no_soft_placement", None)])
+        }
+        FixChange::Machine(source) => {
+            Action::new(format!("Use {source} (a verified fix)"), &[("source", Some(source))])
+        }
     }
 }
