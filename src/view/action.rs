@@ -13,9 +13,12 @@ impl Action {
         Self { label: label.into(), changes }
     }
 
-    /// Clears these options before it makes its own changes.
-    pub(crate) fn forgetting(mut self, names: &[&'static str]) -> Self {
-        self.changes.splice(0..0, names.iter().map(|&name| (name, None)));
+    pub(crate) fn clearing(label: impl Into<String>, names: &[&'static str]) -> Self {
+        Self { label: label.into(), changes: names.iter().map(|&name| (name, None)).collect() }
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, value: Option<&str>) -> Self {
+        self.changes.push((name, value.map(str::to_owned)));
         self
     }
 }

@@ -12,7 +12,7 @@ use yew::Callback;
 use super::browser;
 use super::hooks::Same;
 use super::host::Host;
-use super::queries::{Request, Routed, garbled};
+use super::queries::{Routed, garbled};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Progress;
 
@@ -43,7 +43,26 @@ impl Engine {
 
     /// The files are read in the worker, as the request's attachments.
     pub(crate) async fn ask_with<Q: Routed>(&self, query: Q, files: Vec<Blob>) -> Result<Q::Answer> {
-        postcard::from_bytes(&self.send(query.into_request(), files).await?).map_err(garbled)?
+        let request = postcard::to_allocvec(&query.into_request()).map_err(garbled)?;
+        let engine = self.clone();
+        let on_progress = Closure::<dyn Fn(String, f64, Option<f64>)>::new(move |stage, done, total: Option<f64>| {
+            engine.report(Some(Progress { stage, done: done as u64, total: total.map(|total| total as u64) }));
+        });
+        let (shared, generation) = (&self.0, self.generation());
+        if shared.waiting.replace(shared.waiting.get() + 1) == 0 {
+            self.report(Some(Progress::new("Working", 0, None)));
+        }
+        let reply = JsFuture::from(shared.host.ask(request, files, on_progress.into_js_value().unchecked_ref())).await;
+        if shared.waiting.replace(shared.waiting.get() - 1) == 1 {
+            self.report(None);
+        }
+        match reply {
+            Ok(bytes) => postcard::from_bytes(&Uint8Array::unchecked_from_js(bytes).to_vec()).map_err(garbled)?,
+            Err(error) => {
+                shared.generation.set(self.generation().max(generation + 1));
+                Err(stopped(&error))
+            }
+        }
     }
 
     /// Changes whenever the worker is replaced, after a cancel or a crash. What the old one kept is then gone.
@@ -63,29 +82,6 @@ impl Engine {
     fn report(&self, progress: Option<Progress>) {
         let watcher = self.0.watcher.borrow().clone();
         watcher.emit(progress);
-    }
-
-    async fn send(&self, request: Request, files: Vec<Blob>) -> Result<Vec<u8>> {
-        let request = postcard::to_allocvec(&request).map_err(garbled)?;
-        let engine = self.clone();
-        let on_progress = Closure::<dyn Fn(String, f64, Option<f64>)>::new(move |stage, done, total: Option<f64>| {
-            engine.report(Some(Progress { stage, done: done as u64, total: total.map(|total| total as u64) }));
-        });
-        let (shared, generation) = (&self.0, self.generation());
-        if shared.waiting.replace(shared.waiting.get() + 1) == 0 {
-            self.report(Some(Progress::new("Working", 0, None)));
-        }
-        let reply = JsFuture::from(shared.host.ask(request, files, on_progress.into_js_value().unchecked_ref())).await;
-        if shared.waiting.replace(shared.waiting.get() - 1) == 1 {
-            self.report(None);
-        }
-        match reply {
-            Ok(bytes) => Ok(Uint8Array::unchecked_from_js(bytes).to_vec()),
-            Err(error) => {
-                shared.generation.set(self.generation().max(generation + 1));
-                Err(stopped(&error))
-            }
-        }
     }
 }
 

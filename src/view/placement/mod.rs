@@ -7,20 +7,17 @@ mod calls;
 #[cfg(not(target_arch = "wasm32"))]
 #[warn(dead_code, unused_imports)]
 mod document;
-#[cfg(any(target_arch = "wasm32", test))]
 mod layers;
 #[cfg(any(target_arch = "wasm32", test))]
 mod picture;
 mod sentence;
 pub(crate) mod tables;
 
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use calls::{calls_sentence, what_if_title, with_short_names};
+pub(crate) use sentence::placement_sentence;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use {
     browsed::{columns_of, node_facts, why_empty},
     picture::{label_of, overlay, paint_of, scene},
-};
-#[cfg(any(target_arch = "wasm32", test))]
-pub(crate) use {
-    calls::{calls_sentence, what_if_title, with_short_names},
-    sentence::placement_sentence,
 };

@@ -137,36 +137,30 @@ impl Mark {
         Self::new(Shape::Text(text), bounds).fill(Paint::TEXT)
     }
 
-    pub(crate) fn fill(mut self, paint: Paint) -> Self {
-        self.fill = Some(paint);
-        self
+    pub(crate) fn fill(self, paint: Paint) -> Self {
+        Self { fill: Some(paint), ..self }
     }
 
     /// On text this is a halo behind the letters, which keeps them readable over lines.
-    pub(crate) fn stroke(mut self, paint: Paint, width: f32) -> Self {
-        (self.stroke, self.stroke_width) = (Some(paint), width);
-        self
+    pub(crate) fn stroke(self, paint: Paint, width: f32) -> Self {
+        Self { stroke: Some(paint), stroke_width: width, ..self }
     }
 
-    pub(crate) fn dashed(mut self) -> Self {
-        self.dashed = true;
-        self
+    pub(crate) fn dashed(self) -> Self {
+        Self { dashed: true, ..self }
     }
 
-    pub(crate) fn arrow(mut self) -> Self {
-        self.arrow = true;
-        self
+    pub(crate) fn arrow(self) -> Self {
+        Self { arrow: true, ..self }
     }
 
-    pub(crate) fn always_lit(mut self) -> Self {
-        self.always_lit = true;
-        self
+    pub(crate) fn always_lit(self) -> Self {
+        Self { always_lit: true, ..self }
     }
 
     /// Marks it as a detail, which a large scene draws only from this zoom up.
-    pub(crate) fn detail(mut self, least_zoom: f32) -> Self {
-        self.least_zoom = least_zoom;
-        self
+    pub(crate) fn detail(self, least_zoom: f32) -> Self {
+        Self { least_zoom, ..self }
     }
 
     pub(crate) fn rounded(mut self, radius: f32) -> Self {

@@ -9,7 +9,7 @@ use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
 use crate::frontend::ui::hooks::Same;
-use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
+use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
 use crate::view::action::Action;
 use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, short_name};
@@ -59,14 +59,13 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
 
 fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
     let (filter, saved) = (explorer.param(FILTER), snapshot.clone());
-    let export = Callback::from(move |()| Box::pin(std::future::ready(Some(exported(&snapshot, &lines)))) as Export);
     let save =
         move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
             if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
-            {export_buttons("devices", export)}
+            {export_buttons("devices", async move || Some(exported(&snapshot, &lines)))}
             {button("quiet", "Save snapshot", save)}
         </>
     }

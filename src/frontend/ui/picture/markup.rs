@@ -34,7 +34,7 @@ impl Picture {
                     </svg>
                 </div>
                 <div class="picture-tooltip" ref={&self.tooltip} hidden={label.is_none()} aria-hidden="true">{label.clone()}</div>
-                <div class="picture-spoken" aria-live="polite">{label.filter(|_| self.by_key)}</div>
+                <div class="unseen" aria-live="polite">{label.filter(|_| self.by_key)}</div>
                 <figcaption>
                     <div class="picture-legend">
                         {for legend.map(|entry| self.legend_entry(entry))}

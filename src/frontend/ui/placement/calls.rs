@@ -81,7 +81,7 @@ fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -
             // One call is changed at a time.
             let earlier: &[_] = if is_changed { &[] } else { &["policy", "caller_device"] };
             let value = Some(&*value).filter(|value| !value.is_empty());
-            explorer.apply(&Action::new(label, &[("call", Some(&name)), (option, value)]).forgetting(earlier));
+            explorer.apply(&Action::clearing(label, earlier).with("call", Some(&name)).with(option, value));
         });
         select(label, value, &choices, on_choose)
     };

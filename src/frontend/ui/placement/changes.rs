@@ -18,15 +18,11 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
     let (class, title, actions) = match change {
         Change::WhatIf => {
             let [call, policy, device] = WHAT_IF_OPTIONS.map(|name| explorer.option(name));
-            (
-                "what-if",
-                what_if_title(call, policy, device),
-                vec![Action::new("Undo", &[]).forgetting(&WHAT_IF_OPTIONS)],
-            )
+            ("what-if", what_if_title(call, policy, device), vec![Action::clearing("Undo", &WHAT_IF_OPTIONS)])
         }
         Change::Machine => {
             let switch = Action::new("Switch to it", &[("source", Some(machine)), ("compare", None)]);
-            ("comparison", format!("On `{machine}`"), vec![switch, Action::new("Close", &[("compare", None)])])
+            ("comparison", format!("On `{machine}`"), vec![switch, Action::clearing("Close", &["compare"])])
         }
     };
     // The fixes of these errors are for the other placement, not for the one that a click would change.

@@ -4,7 +4,7 @@ use gloo::timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::params::{MODEL_OPTIONS, WHAT_IF_OPTIONS, go_inside};
+use super::params::{WHAT_IF_OPTIONS, go_inside, model_options};
 use crate::api::browse::{Change, Overview};
 use crate::api::place::{Entry, ModelInfo, PlaceOptions};
 use crate::base::wording::counted;
@@ -26,11 +26,7 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
         action_button(explorer, Action::new(format!("Default device {device} ✕"), &[("default_device", None)]))
     });
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
-        styled_button(
-            explorer,
-            "chip hypothetical",
-            Action::new("Showing a what-if ✕", &[]).forgetting(&WHAT_IF_OPTIONS),
-        )
+        styled_button(explorer, "chip hypothetical", Action::clearing("Showing a what-if ✕", &WHAT_IF_OPTIONS))
     });
     html! {
         <>
@@ -65,8 +61,8 @@ fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
     let explorer = explorer.clone();
     let on_choose = move |choice: String| {
         let (key, value) = choice.split_once('=').unwrap_or_default();
-        let chosen = MODEL_OPTIONS.map(|name| (name, (key_of(name) == key).then_some(value)));
-        explorer.apply(&Action::new(value, &chosen));
+        let changes = model_options().into_iter().map(|name| (name, (key_of(name) == key).then_some(value)));
+        explorer.apply(&Action::new(value, &Vec::from_iter(changes)));
     };
     html! {
         <label class="field model-entry">

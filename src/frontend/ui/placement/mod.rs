@@ -26,7 +26,7 @@ use crate::view::action::Action;
 use crate::view::link::key_of;
 use crate::view::placement::paint_of;
 use loading::{Display, use_overview};
-pub(crate) use params::MODEL_OPTIONS;
+pub(crate) use params::model_options;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct PlacementProps {
@@ -59,14 +59,14 @@ pub(crate) fn PlacementView(props: &PlacementProps) -> Html {
 fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Html {
     let forget = |label, names: &[&'static str]| {
         let is_set = names.iter().any(|name| explorer.param(&key_of(name)).is_some());
-        is_set.then(|| styled_button(explorer, "", Action::new(label, &[]).forgetting(names)))
+        is_set.then(|| styled_button(explorer, "", Action::clearing(label, names)))
     };
     let may_pass = loading::is_loss(error) || error.kind == "unreachable";
     html! {
         <div class="actions">
             <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
-            {forget("Reset the options", &MODEL_OPTIONS)}
-            {forget("Close the model", &[&MODEL_OPTIONS[..], &["model"]].concat())}
+            {forget("Reset the options", &model_options())}
+            {forget("Close the model", &[model_options(), vec!["model"]].concat())}
         </div>
     }
 }

@@ -10,25 +10,19 @@ use crate::view::action::Action;
 const SEPARATOR: &str = "|";
 
 pub(super) const WHAT_IF_OPTIONS: [&str; 3] = ["call", "policy", "caller_device"];
-/// Those that mean something only for one model. From `inside` on, only for one of its graphs.
-pub(crate) const MODEL_OPTIONS: [&str; 11] = [
-    "signature",
-    "function",
-    "main_graph",
-    "inside",
-    "call",
-    "policy",
-    "caller_device",
-    "scope",
-    "search",
-    "call_search",
-    "node",
-];
+/// Those that mean something only for one graph of a model.
+const GRAPH_OPTIONS: [&str; 8] =
+    ["inside", "call", "policy", "caller_device", "scope", "search", "call_search", "node"];
+
+/// Those that mean something only for one model.
+pub(crate) fn model_options() -> Vec<&'static str> {
+    [&["signature", "function", "main_graph"][..], &GRAPH_OPTIONS].concat()
+}
 
 /// Shows the body of the last of `calls`, or with none the graph itself.
 pub(super) fn go_inside(label: &str, calls: &[String], view: Option<&str>) -> Action {
     let inside = (!calls.is_empty()).then(|| calls.join(SEPARATOR));
-    Action::new(label, &[("inside", inside.as_deref()), ("view", view)]).forgetting(&MODEL_OPTIONS[3..])
+    Action::clearing(label, &GRAPH_OPTIONS).with("inside", inside.as_deref()).with("view", view)
 }
 
 pub(super) fn scenario(explorer: &Explorer) -> Result<Scenario> {

@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use super::details::chain;
 use super::node_link;
-use crate::api::place::{FixChange, Problem, Summary};
+use crate::api::place::{Fix, FixChange, Problem, Summary};
 use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::document::styled_button;
@@ -64,14 +64,14 @@ fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html 
             if let Some(culprit) = &problem.culprit { <div class="culprit">{named("Caused by".to_owned(), std::slice::from_ref(culprit))}</div> }
             if !problem.path.is_empty() { {chain(explorer, &problem.path, devices, "")} }
             if problem.count > 1 { {named(format!("And {} more", number(problem.count - 1)), &problem.others)} }
-            <div class="actions">{for problem.fixes.iter().map(|fix| styled_button(explorer, "primary", action_of(&fix.change)))}{select}</div>
+            <div class="actions">{for problem.fixes.iter().map(|fix| styled_button(explorer, "primary", action_of(fix)))}{select}</div>
         </>
     };
     diagnostic_card(&diagnostic, extra)
 }
 
-fn action_of(fix: &FixChange) -> Action {
-    match fix {
+fn action_of(fix: &Fix) -> Action {
+    match &fix.change {
         FixChange::SoftPlacement => {
             Action::new("Turn soft placement on (a verified fix)", &[("no_soft_placement", None)])
         }

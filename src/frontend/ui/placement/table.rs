@@ -10,7 +10,7 @@ use crate::api::browse::{Rows, Table};
 use crate::api::place::lines::{Field, Line};
 use crate::base::wording::number;
 use crate::frontend::ui::context::use_explorer;
-use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, export_buttons, rich_text, section};
+use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, export_buttons, rich_text, section};
 use crate::view::placement::tables::{self, tally_text};
 use crate::view::placement::{columns_of, why_empty, with_short_names};
 use crate::view::table;
@@ -56,14 +56,10 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
     let (engine, all) =
         (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.clone(), start: 0, count: total });
-    let export = Callback::from(move |()| {
-        let (engine, all) = (engine.clone(), all.clone());
-        Box::pin(async move {
-            let columns = columns_of(&all.table).to_vec();
-            let rows = engine.ask(all).await.ok()?.lines.iter().map(tables::row).collect();
-            Some(table::Table { columns, rows, ..Default::default() })
-        }) as Export
-    });
+    let export = async move || {
+        let rows = engine.ask(all.clone()).await.ok()?.lines.iter().map(tables::row).collect();
+        Some(table::Table { columns: columns_of(&all.table).to_vec(), rows, ..Default::default() })
+    };
     let exports = match total {
         0 => Html::default(),
         1..=MOST_EXPORTED => export_buttons(&props.title, export),

@@ -9,28 +9,19 @@ use crate::api::detect::{HEAD_BYTES, Kind, is_model};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::context::Edit;
 use crate::frontend::ui::engine::Engine;
-use crate::frontend::ui::placement::MODEL_OPTIONS;
+use crate::frontend::ui::placement::model_options;
 use crate::frontend::ui::queries::Detect;
 use crate::frontend::ui::{browser, inputs};
 use crate::machine::snapshot::Snapshot;
 use crate::view::action::Action;
 use crate::view::link::{MAX_UNPACKED_BYTES, Params};
 
-pub(super) enum Received {
-    Files(Vec<File>),
-    Name(String),
-}
-
 pub(crate) struct Taken {
     pub(super) edit: Edit,
     pub(super) notice: Option<Notice>,
 }
 
-pub(super) async fn take(received: Received, params: &Params, engine: &Engine) -> Result<Taken> {
-    let files = match received {
-        Received::Name(name) => return take_name(name, params, engine).await,
-        Received::Files(files) => files,
-    };
+pub(super) async fn take_files(files: Vec<File>, params: &Params, engine: &Engine) -> Result<Taken> {
     let mut keys = Vec::new();
     for file in &files {
         if is_model(&browser::read(file, 0, HEAD_BYTES as u64).await?) {
@@ -62,11 +53,11 @@ async fn key_of(file: &File) -> Result<String> {
 fn take_model(file: &File, params: &Params) -> Taken {
     let key = inputs::hold(&file.name(), file.clone().into());
     let view = if shows_model(params) { params.get("view") } else { Some("placement") };
-    let action = Action::new("", &[("model", Some(&key)), ("view", view)]).forgetting(&MODEL_OPTIONS);
+    let action = Action::clearing(file.name(), &model_options()).with("model", Some(&key)).with("view", view);
     Taken { edit: Edit::of(&action), notice: None }
 }
 
-async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {
+pub(super) async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {
     let wanted = Wanted::only("source", &name);
     if !wanted.is_local() {
         wanted.open(engine).await?;

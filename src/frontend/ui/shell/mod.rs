@@ -13,7 +13,7 @@ use web_sys::File;
 use yew::prelude::*;
 
 use self::frame::Frame;
-use self::intake::{Received, Taken};
+use self::intake::{Taken, take_files, take_name};
 use super::context::Edit;
 use super::engine::Engine;
 use super::hooks::StatusBoard;
@@ -100,8 +100,8 @@ impl Component for Shell {
             Message::Edit(edit) => self.edit(&edit),
             Message::Look { dark, compact } => (self.frame.dark, self.frame.compact) = (dark, compact),
             Message::Connect(address) => self.frame.bridge = Some(address),
-            Message::Receive(files) => self.take_in(Received::Files(files), context),
-            Message::Name(name) => self.take_in(Received::Name(name), context),
+            Message::Receive(files) => self.take_in(context, files, take_files),
+            Message::Name(name) => self.take_in(context, name, take_name),
             Message::Taken(number, _) if number != self.intake => return false,
             Message::Taken(_, taken) => {
                 self.frame.taking_in = false;
@@ -160,12 +160,15 @@ impl Shell {
         self.frame.params = Rc::new(params);
     }
 
-    fn take_in(&mut self, received: Received, context: &Context<Self>) {
+    fn take_in<T: 'static>(
+        &mut self,
+        context: &Context<Self>,
+        received: T,
+        take: impl AsyncFnOnce(T, &Params, &Engine) -> Result<Taken> + 'static,
+    ) {
         self.intake += 1;
         self.frame.taking_in = true;
         let (number, engine, params) = (self.intake, self.frame.engine.clone(), self.frame.params.clone());
-        context
-            .link()
-            .send_future(async move { Message::Taken(number, intake::take(received, &params, &engine).await) });
+        context.link().send_future(async move { Message::Taken(number, take(received, &params, &engine).await) });
     }
 }

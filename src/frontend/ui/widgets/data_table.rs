@@ -1,7 +1,6 @@
 //! A sortable, exportable table of rows that the page holds.
 
 use std::cmp::Ordering;
-use std::future::ready;
 use std::rc::Rc;
 
 use yew::prelude::*;
@@ -36,10 +35,10 @@ pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let (table, dark, on_action) = (&props.table, props.dark, props.on_action.clone());
     let order = use_memo((table.clone(), *sort), |(table, sort)| sorted(&table.rows, *sort));
     let (exported, all) = (table.clone(), order.clone());
-    let export = Callback::from(move |()| {
+    let export = async move || {
         let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
-        Box::pin(ready(Some(Table { columns: exported.columns.clone(), rows, ..Table::default() }))) as Export
-    });
+        Some(Table { columns: exported.columns.clone(), rows, ..Table::default() })
+    };
     let shown = table.clone();
     let row = Callback::from(move |index: usize| {
         let row = &shown.rows[*order.get(index)?];
@@ -87,11 +86,9 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
     number(a).total_cmp(&number(b)).then_with(|| natural(&a.text).cmp(&natural(&b.text)))
 }
 
-/// All of a table, perhaps after asking the worker for it; `None` if that failed.
-pub(crate) type Export = futures::future::LocalBoxFuture<'static, Option<Table>>;
-
-/// Buttons that save a table as CSV and as JSON.
-pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
+/// Buttons that save a table as CSV and as JSON. `table` gives all of it, or `None` if the worker failed to.
+pub(crate) fn export_buttons(name: &str, table: impl AsyncFn() -> Option<Table> + 'static) -> Html {
+    let table = Rc::new(table);
     let stem = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     type Writer = fn(&Table) -> String;
     let formats: [(_, _, Writer); 2] =
@@ -99,9 +96,9 @@ pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
     let buttons = formats.map(|(format, media_type, write)| {
         let (file, table) = (format!("{stem}.{}", format.to_ascii_lowercase()), table.clone());
         button("quiet", format, move || {
-            let (file, export) = (file.clone(), table.emit(()));
+            let (file, table) = (file.clone(), table.clone());
             wasm_bindgen_futures::spawn_local(async move {
-                if let Some(table) = export.await {
+                if let Some(table) = table().await {
                     browser::download(&file, &browser::blob(write(&table).as_bytes(), media_type));
                 }
             });
