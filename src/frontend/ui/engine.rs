@@ -10,9 +10,9 @@ use web_sys::Blob;
 use yew::Callback;
 
 use super::browser;
-use super::hooks::Same;
 use super::host::Host;
 use super::queries::{Routed, garbled};
+use super::same::Same;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Progress;
 

@@ -10,6 +10,7 @@ use yew::prelude::*;
 use super::context::use_explorer;
 use super::host::Host;
 use super::queries::{AboutMachine, Json, Routed};
+pub(crate) use super::same::Same;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::snapshot::Snapshot;
 
@@ -47,35 +48,6 @@ where
         let machine = slice.unwrap_or_else(|| Snapshot::clone(&machine));
         Box::pin(async move { explorer.engine.ask(AboutMachine(machine, options?)).await?.read() })
     })
-}
-
-/// Equal only to a clone of itself, for keys that are too large to compare.
-pub(crate) struct Same<T: ?Sized>(pub Rc<T>);
-
-impl<T: ?Sized> PartialEq for Same<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<T: ?Sized> Clone for Same<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T: ?Sized> std::ops::Deref for Same<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> yew::html::IntoPropValue<Same<T>> for Rc<T> {
-    fn into_prop_value(self) -> Same<T> {
-        Same(self)
-    }
 }
 
 /// Runs `start` whenever `key` changes, and drops the result of a run that a newer one has overtaken.

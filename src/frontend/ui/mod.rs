@@ -19,6 +19,7 @@ mod options;
 mod picture;
 mod placement;
 mod queries;
+mod same;
 mod shell;
 #[cfg(test)]
 mod testing;

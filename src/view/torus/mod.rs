@@ -176,7 +176,7 @@ impl Figure {
             Colouring::Axis(axis) => format!("Each colour is one ring of {}. ", axis_name(axis)),
             Colouring::Load(axis) => {
                 format!(
-                    "Colour shows how many routes share each link when every device sends to the next along {}. ",
+                    "Colour shows how many routes share each link when every device sends to the next on {}. ",
                     axis_name(axis)
                 )
             }

@@ -8,7 +8,7 @@ use super::{FILTER, Overview, badge, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
-use crate::frontend::ui::hooks::Same;
+use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
 use crate::view::action::Action;

@@ -6,8 +6,8 @@ use futures::future::LocalBoxFuture;
 use yew::prelude::*;
 
 use crate::base::diagnostic::Result;
-use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::live::spawn_stoppable;
+use crate::frontend::ui::same::Same;
 use crate::live::bridge::client::sleep;
 use crate::machine::platform::Platform;
 

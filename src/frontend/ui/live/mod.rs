@@ -9,7 +9,7 @@ use futures::future::{abortable, join, ready};
 pub(crate) use status::bridge_status;
 use yew::prelude::*;
 
-use super::hooks::Same;
+use super::same::Same;
 pub(crate) use crate::live::bridge::client::{BridgeAddress, Status};
 use crate::live::bridge::client::{BridgeClient, sleep};
 use crate::machine::platform::{Platform, Registry, SimulatedPlatform};

@@ -19,7 +19,7 @@ use web_sys::{Element, HtmlElement, ResizeObserver};
 use yew::prelude::*;
 
 use super::context::Explorer;
-use super::hooks::Same;
+use super::same::Same;
 use crate::view::scene::svg::Writer;
 use crate::view::scene::{Overlay, Point, Scene, Target, Viewport, point};
 

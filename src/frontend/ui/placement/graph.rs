@@ -10,8 +10,8 @@ use super::loading::use_shown;
 use crate::api::browse::{DrawLevel, Level, Part, PartKind};
 use crate::base::wording::number;
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::hooks::Same;
 use crate::frontend::ui::picture::{Pick, Picture};
+use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::button;
 use crate::view::placement::{overlay, scene};
 

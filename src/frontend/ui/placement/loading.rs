@@ -16,9 +16,10 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::engine::CANCELLED;
-use crate::frontend::ui::hooks::{Same, use_query, use_task};
+use crate::frontend::ui::hooks::{use_query, use_task};
 use crate::frontend::ui::inputs::Input;
 use crate::frontend::ui::queries::Routed;
+use crate::frontend::ui::same::Same;
 
 const REGISTRY: &str = "data/registry.txt.gz";
 /// The first read in a zip archive. Each further one is twice as long, so that a huge directory takes few.

@@ -17,7 +17,7 @@ use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
 use super::document::styled_button;
-use super::hooks::Same;
+use super::same::Same;
 use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;

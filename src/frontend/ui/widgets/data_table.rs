@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
 use crate::frontend::ui::browser;
-use crate::frontend::ui::hooks::Same;
+use crate::frontend::ui::same::Same;
 use crate::view::action::Action;
 use crate::view::scene::device_colour;
 use crate::view::table::{Cell, Meaning, Row, Table};
