@@ -1,9 +1,9 @@
-use gloo::timers::future::TimeoutFuture;
 use gloo::utils::{body, document};
 use wasm_bindgen_test::wasm_bindgen_test;
 use web_sys::{HtmlCanvasElement, KeyboardEventInit};
 
 use super::*;
+use crate::frontend::ui::testing::settle;
 use crate::view::scene::{Mark, Paint, Rect};
 
 /// A mounted picture of `count` boxes in a row, and the picks that it makes.
@@ -21,7 +21,8 @@ async fn row(count: u16) -> (Element, Rc<RefCell<Vec<Pick>>>) {
     let (scene, overlay) = (Same(Rc::new(scene)), Same(Rc::default()));
     let props = PictureProps { scene, overlay, name: "row".into(), on_pick, on_rotate: None };
     yew::Renderer::<Picture>::with_root_and_props(root.clone(), props).render();
-    TimeoutFuture::new(0).await;
+    // After a slow first draw Yew yields to the browser, and only then does the picture start to listen.
+    settle().await;
     (root, picks)
 }
 
@@ -37,7 +38,7 @@ async fn press(root: &Element, key: &str, shift: bool) -> bool {
     init.set_cancelable(true);
     let event = KeyboardEvent::new_with_keyboard_event_init_dict("keydown", &init).unwrap();
     let unclaimed = find(root, ".picture-stage").unwrap().dispatch_event(&event).unwrap();
-    TimeoutFuture::new(0).await;
+    settle().await;
     unclaimed
 }
 
