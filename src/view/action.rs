@@ -12,4 +12,13 @@ impl Action {
         let changes = changes.iter().map(|&(name, value)| (name, value.map(str::to_owned))).collect();
         Self { label: label.into(), changes }
     }
+
+    pub(crate) fn clearing(label: impl Into<String>, names: &[&'static str]) -> Self {
+        Self { label: label.into(), changes: names.iter().map(|&name| (name, None)).collect() }
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, value: Option<&str>) -> Self {
+        self.changes.push((name, value.map(str::to_owned)));
+        self
+    }
 }

@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub(crate) use call_tree::{CallCounts, CountCalls};
 pub(crate) use fold::RUN_JOINT;
 pub(crate) use graph::{DrawLevel, Level, Link, Part, PartKind, SCOPE_OF_NODE};
-pub(crate) use inspect::{Inspect, Inspection, Neighbour};
+pub(crate) use inspect::{Inspect, Inspection, Neighbour, NodeFacts};
 pub(crate) use rows::{Change, OpOrder, Rows, Table};
 pub(crate) use show::{Overview, Scenario, Show, Showing};
 
@@ -89,7 +89,7 @@ fn stale() -> Diagnostic {
     Diagnostic::note(STALE, "this placement is no longer in memory")
 }
 
-fn tally(placement: &Placement, nodes: &mut dyn Iterator<Item = NodeId>) -> Tally {
+fn tally(placement: &Placement, nodes: impl Iterator<Item = NodeId>) -> Tally {
     let devices = placement.devices();
     let mut counts = vec![0; devices.len() + 1];
     nodes.for_each(|node| counts[slot(placement, node)] += 1);

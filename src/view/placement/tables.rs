@@ -19,13 +19,10 @@ pub(crate) const CALL_NODES: Columns = &[
     ("Name", 135),
     ("Op", 90),
     ("Requested", 100),
-    ("After the policy", 130),
-    ("Final", 85),
-    ("Reason", 285),
+    ("After inlining", 130),
+    ("Final device", 100),
+    ("Reason", 270),
 ];
-#[cfg(target_arch = "wasm32")]
-pub(crate) const CALLS: Columns =
-    &[("Call", 215), ("Function", 145), ("Policy", 105), ("Inlined", 70), ("Requested", 100), ("Its own ops", 235)];
 
 pub(crate) fn row(line: &Line) -> Row {
     let key = line.key.clone().unwrap_or_default();

@@ -113,13 +113,11 @@ impl Mark {
     }
 
     pub(crate) fn polyline(points: &[Point]) -> Self {
-        Self::path(joined(points))
+        Self::path(joined(points).collect())
     }
 
     pub(crate) fn polygon(points: &[Point]) -> Self {
-        let mut segments = joined(points);
-        segments.push(Segment::Close);
-        Self::path(segments)
+        Self::path(joined(points).chain([Segment::Close]).collect())
     }
 
     pub(crate) fn curve(from: Point, first: Point, second: Point, to: Point) -> Self {
@@ -128,7 +126,8 @@ impl Mark {
 
     /// A curve whose middle lies `bend` to the left of the straight way.
     pub(crate) fn arc(from: Point, to: Point, bend: f32) -> Self {
-        Self::path(vec![Segment::Move(from), Segment::arc(from, to, bend)])
+        let (along, aside) = ((to - from) * 0.25, (to - from).unit().turned() * (bend * 4.0 / 3.0));
+        Self::curve(from, from + along + aside, to - along + aside, to)
     }
 
     /// Text in [`Paint::TEXT`] that starts at `at`, which is half way up the line.
@@ -138,36 +137,30 @@ impl Mark {
         Self::new(Shape::Text(text), bounds).fill(Paint::TEXT)
     }
 
-    pub(crate) fn fill(mut self, paint: Paint) -> Self {
-        self.fill = Some(paint);
-        self
+    pub(crate) fn fill(self, paint: Paint) -> Self {
+        Self { fill: Some(paint), ..self }
     }
 
     /// On text this is a halo behind the letters, which keeps them readable over lines.
-    pub(crate) fn stroke(mut self, paint: Paint, width: f32) -> Self {
-        (self.stroke, self.stroke_width) = (Some(paint), width);
-        self
+    pub(crate) fn stroke(self, paint: Paint, width: f32) -> Self {
+        Self { stroke: Some(paint), stroke_width: width, ..self }
     }
 
-    pub(crate) fn dashed(mut self) -> Self {
-        self.dashed = true;
-        self
+    pub(crate) fn dashed(self) -> Self {
+        Self { dashed: true, ..self }
     }
 
-    pub(crate) fn arrow(mut self) -> Self {
-        self.arrow = true;
-        self
+    pub(crate) fn arrow(self) -> Self {
+        Self { arrow: true, ..self }
     }
 
-    pub(crate) fn always_lit(mut self) -> Self {
-        self.always_lit = true;
-        self
+    pub(crate) fn always_lit(self) -> Self {
+        Self { always_lit: true, ..self }
     }
 
     /// Marks it as a detail, which a large scene draws only from this zoom up.
-    pub(crate) fn detail(mut self, least_zoom: f32) -> Self {
-        self.least_zoom = least_zoom;
-        self
+    pub(crate) fn detail(self, least_zoom: f32) -> Self {
+        Self { least_zoom, ..self }
     }
 
     pub(crate) fn rounded(mut self, radius: f32) -> Self {
@@ -201,10 +194,15 @@ impl Mark {
         self
     }
 
+    /// Empty unless it is a path.
+    pub(crate) fn segments(&self) -> &[Segment] {
+        if let Shape::Path(segments) = &self.shape { segments } else { &[] }
+    }
+
     /// The filled triangle at the end of an arrow.
     pub(crate) fn arrowhead(&self) -> Option<Self> {
-        let (true, Shape::Path(segments)) = (self.arrow, &self.shape) else { return None };
-        let (from, tip) = match segments.as_slice() {
+        let (from, tip) = match self.segments() {
+            _ if !self.arrow => return None,
             [.., Segment::Curve(_, from, tip)] => (*from, *tip),
             [.., Segment::Move(from) | Segment::Line(from) | Segment::Curve(_, _, from), Segment::Line(tip)] => {
                 (*from, *tip)
@@ -219,20 +217,8 @@ impl Mark {
     }
 }
 
-impl Segment {
-    /// A curve whose middle lies `bend` to the left of the straight way.
-    pub(crate) fn arc(from: Point, to: Point, bend: f32) -> Self {
-        let (along, aside) = ((to - from) * 0.25, (to - from).unit().turned() * (bend * 4.0 / 3.0));
-        Self::Curve(from + along + aside, to - along + aside, to)
-    }
-}
-
-fn joined(points: &[Point]) -> Vec<Segment> {
-    points
-        .iter()
-        .enumerate()
-        .map(|(index, &at)| if index == 0 { Segment::Move(at) } else { Segment::Line(at) })
-        .collect()
+fn joined(points: &[Point]) -> impl Iterator<Item = Segment> {
+    points.iter().enumerate().map(|(index, &at)| if index == 0 { Segment::Move(at) } else { Segment::Line(at) })
 }
 
 impl Text {

@@ -7,17 +7,20 @@ use yew::prelude::*;
 use super::{FILTER, Overview, badge, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::widgets::{Drawn, Export, Sort, WindowedTable, button, export_buttons, section, text_field};
+use crate::frontend::ui::document::action_button;
+use crate::frontend::ui::same::Same;
+use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
 use crate::machine::snapshot::{Device, Snapshot};
-use crate::view::devices::{Field, Line, host_summary, lines, narrow_link, short_name};
-use crate::view::table::{Cell, Column, Row, Table};
+use crate::view::action::Action;
+use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, short_name};
+use crate::view::table::{Cell, Column, Row};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
 
 #[derive(PartialEq, Properties)]
 pub(super) struct DeviceListProps {
-    pub overview: Rc<Overview>,
+    pub overview: Same<Overview>,
 }
 
 #[function_component]
@@ -35,7 +38,7 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
     });
 
     let (actions, count) = (actions(&explorer, overview.snapshot.clone(), lines.clone()), lines.len());
-    let columns: Rc<[Column]> = fields.iter().map(|&field| column(field)).collect();
+    let columns: Rc<[Column]> = fields.iter().map(|field| field.table_column()).collect();
     let titled = fields.clone();
     let on_sort = explorer.setter(SORT).reform(move |sort: Sort| {
         format!("{}{}", if sort.descending { "-" } else { "" }, titled[sort.column].column().0)
@@ -55,23 +58,17 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
 }
 
 fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
-    let (filter, clear, saved) = (explorer.param(FILTER), explorer.setter(FILTER), snapshot.clone());
-    let export = Callback::from(move |()| Box::pin(std::future::ready(Some(exported(&snapshot, &lines)))) as Export);
+    let (filter, saved) = (explorer.param(FILTER), snapshot.clone());
     let save =
         move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
-            if filter.is_some() { {button("chip", "Show all", move || clear.emit(String::new()))} }
-            {export_buttons("devices", export)}
+            if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
+            {export_buttons("devices", async move || Some(exported(&snapshot, &lines)))}
             {button("quiet", "Save snapshot", save)}
         </>
     }
-}
-
-fn column(field: Field) -> Column {
-    let (_, title, width) = field.column();
-    Column::new(title, width)
 }
 
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {
@@ -103,16 +100,4 @@ fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) ->
         (overview.default.as_ref() == name).then(|| badge("", "default"))
     };
     html! { <>{swatch(&device.name, explorer.dark)}{short_name(&device.name)}{role}</> }
-}
-
-/// Every column, whichever are shown, and what the headings and badges tell.
-fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
-    let columns = Field::ALL.map(column).into_iter().chain(["Host", "Problem"].map(|title| Column::new(title, 0)));
-    let rows = lines.iter().filter_map(|line| {
-        let host = &snapshot.hosts[line.host];
-        let device = &host.devices[line.device?];
-        let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
-        Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
-    });
-    Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }
 }

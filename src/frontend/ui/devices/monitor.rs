@@ -7,17 +7,16 @@ use futures::future::join;
 use yew::prelude::*;
 
 use super::poll::Asked;
-use super::probe::{ProbePanel, Probes, use_probes};
+use super::probe::{Probes, use_probe_panel, use_probes};
 use super::swatch;
-use crate::base::wording::{bytes, joined};
+use crate::base::wording::bytes;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::live::spawn_stoppable;
 use crate::frontend::ui::widgets::{button, section};
 use crate::live::bridge::client::sleep;
 use crate::machine::device::DeviceName;
-use crate::machine::platform::Utilisation;
 use crate::machine::snapshot::Device;
-use crate::view::devices::{History, Trace, short_name};
+use crate::view::devices::{History, Trace, readings, short_name};
 use crate::view::scene::device_colour;
 
 /// A plugin can make up any number of devices. The list has them all.
@@ -36,16 +35,12 @@ pub(super) struct MonitorProps {
 pub(super) fn Monitor(MonitorProps { asked, focus }: &MonitorProps) -> Html {
     let explorer = use_explorer();
     let (history, probes) = (use_history(asked), use_probes(asked));
+    let probe_panel = use_probe_panel(asked, focus, &probes);
     let devices = explorer.snapshot.hosts.iter().take(1).flat_map(|host| &host.devices).take(MOST_TILES);
     let tiles = devices.map(|device| tile(&explorer, device, device.name == *focus, &history.borrow(), &probes));
     let tiles = html! { <div class={classes!("tiles", (!asked.changing).then_some("stale"))}>{for tiles}</div> };
     let title = if asked.changing { "The last minute" } else { "The last minute seen (stale)" };
-    html! {
-        <>
-            {section(title, Html::default(), tiles)}
-            <ProbePanel asked={asked.clone()} device={focus.clone()} probes={probes.clone()} />
-        </>
-    }
+    html! { <>{section(title, Html::default(), tiles)}{probe_panel}</> }
 }
 
 #[hook]
@@ -79,9 +74,9 @@ fn use_history(asked: &Asked) -> Rc<RefCell<History>> {
 fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, probes: &Probes) -> Html {
     let name = &device.name;
     let latest = history.latest(name);
-    let busy = history.trace(name, &|figures| Some(f64::from(figures.busy_percent?) / 100.0));
+    let busy = history.trace(name, |figures| Some(f64::from(figures.busy_percent?) / 100.0));
     let memory =
-        history.trace(name, &|figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
+        history.trace(name, |figures| Some(figures.memory_used_bytes? as f64 / device.memory_bytes?.max(1) as f64));
     let missing = if history.is_empty() { "…" } else { "unknown" };
     let figure = |label: &str, trace: Trace, value: Option<String>| {
         html! {
@@ -95,7 +90,7 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
         }
     };
     let problem = latest.and_then(|figures| figures.problem.as_ref()).or(device.problem.as_ref());
-    let footer = problem.cloned().unwrap_or_else(|| footer(device, latest));
+    let footer = problem.cloned().unwrap_or_else(|| readings(device, latest));
     let model = device.model.as_deref().map(|model| model.trim_start_matches("NVIDIA "));
     let (context, picked) = (explorer.clone(), name.clone());
     let select = Callback::from(move |()| context.select_devices(std::slice::from_ref(&picked)));
@@ -113,17 +108,4 @@ fn tile(explorer: &Explorer, device: &Device, focused: bool, history: &History, 
             <p class={if problem.is_some() { "problem" } else { "muted" }}>{footer}</p>
         </div>
     }
-}
-
-fn footer(device: &Device, latest: Option<&Utilisation>) -> String {
-    let used = latest.and_then(|figures| figures.memory_used_bytes);
-    let parts = [
-        device.memory_bytes.map(|total| match used {
-            Some(used) => format!("{} of {} free", bytes(total.saturating_sub(used)), bytes(total)),
-            None => bytes(total),
-        }),
-        latest.and_then(|figures| figures.temperature_celsius).map(|degrees| format!("{degrees:.0} °C")),
-        latest.and_then(|figures| figures.power_watts).map(|watts| format!("{watts:.0} W")),
-    ];
-    joined(parts.iter().flatten(), " · ")
 }

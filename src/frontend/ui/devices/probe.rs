@@ -9,17 +9,19 @@ use yew::prelude::*;
 use super::badge;
 use super::poll::{Asked, use_poll};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::wording::{counted, rate};
+use crate::base::wording::counted;
 use crate::frontend::ui::live::spawn_stoppable;
+use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{DataTable, button, diagnostic_card, section};
 use crate::machine::device::DeviceName;
-use crate::machine::platform::{Measurement, Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
+use crate::machine::platform::{Platform, ProbeReport, ProbeRequest, ProbeSample, QueueState};
 use crate::view::devices::{Plot, ProbePlots};
+use crate::view::probe::{best_rates, rating};
 
 /// Each device's last probe. One runs at a time, because two would share the host's bandwidth.
 #[derive(Clone)]
 pub(super) struct Probes {
-    platform: Rc<dyn Platform>,
+    platform: Same<dyn Platform>,
     state: Rc<RefCell<State>>,
     redraw: UseForceUpdateHandle,
 }
@@ -90,22 +92,9 @@ impl Probes {
     }
 }
 
-#[derive(Properties)]
-pub(super) struct ProbePanelProps {
-    pub asked: Asked,
-    pub device: DeviceName,
-    pub probes: Probes,
-}
-
-impl PartialEq for ProbePanelProps {
-    /// The probes change in place.
-    fn eq(&self, _: &Self) -> bool {
-        false
-    }
-}
-
-#[function_component]
-pub(super) fn ProbePanel(ProbePanelProps { asked, device, probes }: &ProbePanelProps) -> Html {
+/// The panel of one device. It is no component, since the probes change in place and so cannot be compared.
+#[hook]
+pub(super) fn use_probe_panel(asked: &Asked, device: &DeviceName, probes: &Probes) -> Html {
     let stage = probes.state.borrow().run_of(device).map(|run| (run.samples.is_empty(), run.outcome.is_some()));
     let executor = use_poll(asked, (device.clone(), stage), |platform, (device, _)| {
         Box::pin(async { Ok((device.clone(), platform.executor(device).await?)) })
@@ -160,14 +149,10 @@ fn manager(name: &str, queue: Option<QueueState>) -> Html {
 }
 
 fn verdict(report: &ProbeReport) -> Html {
-    let best = |speed: fn(&Measurement) -> f64| rate(report.measurements.iter().map(speed).fold(0.0, f64::max));
-    let (there, back) = (best(|size| size.infeed_bytes_per_second), best(|size| size.outfeed_bytes_per_second));
-    let link =
-        report.nominal.as_ref().map(|(link, nominal)| format!(" {link} is rated at {} each way.", rate(*nominal)));
     let intact = report.measurements.iter().all(|size| size.verified);
     html! {
         <p>
-            <strong>{format!("Up to {there} to the device and {back} back.")}</strong>{link}{" "}
+            <strong>{best_rates(report)}</strong>{rating(report)}{" "}
             {if intact { badge("good", "verified") } else { badge("error", "some buffers came back changed") }}
             <span class="muted">{format!(" Method: {}.", report.method)}</span>
         </p>

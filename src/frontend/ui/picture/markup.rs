@@ -15,7 +15,7 @@ impl Picture {
         let props = ctx.props();
         let Rect { x, y, width, height } = self.viewport(props).visible(self.size);
         let scene = &props.scene;
-        let legend = scene.legend.iter().chain(props.overlay.iter().flat_map(|overlay| &overlay.legend));
+        let legend = scene.legend.iter().chain(&props.overlay.legend);
         let label = self.hovered.as_ref().map(|target| target.label.clone());
         let classes = classes!("picture-stage", self.moved.map(|_| "moved"), label.as_ref().map(|_| "pointing"));
         let tool = |text: &'static str, label: &'static str, message: fn() -> Message| {
@@ -34,7 +34,7 @@ impl Picture {
                     </svg>
                 </div>
                 <div class="picture-tooltip" ref={&self.tooltip} hidden={label.is_none()} aria-hidden="true">{label.clone()}</div>
-                <div class="picture-spoken" aria-live="polite">{label.filter(|_| self.by_key)}</div>
+                <div class="unseen" aria-live="polite">{label.filter(|_| self.by_key)}</div>
                 <figcaption>
                     <div class="picture-legend">
                         {for legend.map(|entry| self.legend_entry(entry))}
@@ -59,7 +59,7 @@ impl Picture {
 
     fn legend_entry(&self, entry: &LegendEntry) -> Html {
         let (width, height, marks) =
-            (Swatch::WIDTH, Swatch::HEIGHT, self.svg_of(&entry.swatch.marks(Point::default())));
+            (Swatch::WIDTH, Swatch::HEIGHT, self.svg_of(&[entry.swatch.mark(Point::default())]));
         let swatch = format!(r#"<svg aria-hidden="true" width="{width}" height="{height}">{marks}</svg>"#);
         html!(<span>{Html::from_html_unchecked(swatch.into())}{&entry.label}</span>)
     }

@@ -13,47 +13,34 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::rc::Rc;
-
 use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
+use super::document::styled_button;
+use super::same::Same;
 use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
+use crate::view::action::Action;
+use crate::view::link::key_of;
 use crate::view::placement::paint_of;
 use loading::{Display, use_overview};
-pub(crate) use params::MODEL_KEYS;
+pub(crate) use params::model_options;
 
-#[function_component]
-pub(crate) fn PlacementView() -> Html {
-    html! { <Placed calls=false /> }
-}
-
-#[function_component]
-pub(crate) fn CallsView() -> Html {
-    html! { <Placed calls=true /> }
+#[derive(PartialEq, Properties)]
+pub(crate) struct PlacementProps {
+    /// Whether it is the Calls view.
+    pub calls: bool,
 }
 
 #[derive(PartialEq, Properties)]
-struct PlacedProps {
-    calls: bool,
-}
-
-#[derive(Properties)]
 struct ViewProps {
-    overview: Rc<Overview>,
-}
-
-impl PartialEq for ViewProps {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.overview, &other.overview)
-    }
+    overview: Same<Overview>,
 }
 
 #[function_component]
-fn Placed(props: &PlacedProps) -> Html {
+pub(crate) fn PlacementView(props: &PlacementProps) -> Html {
     let explorer = use_explorer();
     let loaded = use_overview(&explorer);
     let view = match loaded.shown {
@@ -70,16 +57,16 @@ fn Placed(props: &PlacedProps) -> Html {
 }
 
 fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Html {
-    let forget = |label, keys: Vec<&'static str>| {
-        let (is_set, explorer) = (keys.iter().any(|key| explorer.param(key).is_some()), explorer.clone());
-        is_set.then(|| button("", label, move || params::forget(&explorer, &keys)))
+    let forget = |label, names: &[&'static str]| {
+        let is_set = names.iter().any(|name| explorer.param(&key_of(name)).is_some());
+        is_set.then(|| styled_button(explorer, "", Action::clearing(label, names)))
     };
     let may_pass = loading::is_loss(error) || error.kind == "unreachable";
     html! {
         <div class="actions">
             <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
-            {forget("Reset the choices", MODEL_KEYS.to_vec())}
-            {forget("Close the model", [&MODEL_KEYS[..], &["model"]].concat())}
+            {forget("Reset the options", &model_options())}
+            {forget("Close the model", &[model_options(), vec!["model"]].concat())}
         </div>
     }
 }

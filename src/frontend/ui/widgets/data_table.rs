@@ -7,14 +7,15 @@ use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
 use crate::frontend::ui::browser;
+use crate::frontend::ui::same::Same;
 use crate::view::action::Action;
 use crate::view::scene::device_colour;
 use crate::view::table::{Cell, Meaning, Row, Table};
 
-#[derive(Properties)]
+#[derive(PartialEq, Properties)]
 pub(crate) struct DataTableProps {
     /// Sorting keeps each row under the heading row before it.
-    pub table: Rc<Table>,
+    pub table: Same<Table>,
     #[prop_or_default]
     pub dark: bool,
     #[prop_or_default]
@@ -28,27 +29,19 @@ pub(crate) struct DataTableProps {
     pub actions: Html,
 }
 
-impl PartialEq for DataTableProps {
-    /// Comparing thousands of rows costs more than drawing the few in sight.
-    fn eq(&self, _: &Self) -> bool {
-        false
-    }
-}
-
 #[function_component]
 pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let sort = use_state_eq(|| None);
     let (table, dark, on_action) = (&props.table, props.dark, props.on_action.clone());
-    // The memo holds the table, so its address cannot be reused while it is the key.
-    let order = use_memo((Rc::as_ptr(table), *sort), |_| (sorted(&table.rows, *sort), table.clone()));
-    let exported = order.clone();
-    let export = Callback::from(move |()| {
-        let rows = exported.0.iter().map(|&index| exported.1.rows[index].clone()).collect();
-        Box::pin(std::future::ready(Some(Table { columns: exported.1.columns.clone(), rows, ..Table::default() })))
-            as Export
-    });
+    let order = use_memo((table.clone(), *sort), |(table, sort)| sorted(&table.rows, *sort));
+    let (exported, all) = (table.clone(), order.clone());
+    let export = async move || {
+        let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
+        Some(Table { columns: exported.columns.clone(), rows, ..Table::default() })
+    };
+    let shown = table.clone();
     let row = Callback::from(move |index: usize| {
-        let row = &order.1.rows[*order.0.get(index)?];
+        let row = &shown.rows[*order.get(index)?];
         Some(Drawn(row.clone(), row.cells.iter().map(|cell| draw(cell, dark, &on_action)).collect()))
     });
     let (columns, set_sort) = (Rc::from(&table.columns[..]), sort.setter());
@@ -93,11 +86,9 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
     number(a).total_cmp(&number(b)).then_with(|| natural(&a.text).cmp(&natural(&b.text)))
 }
 
-/// All of a table, perhaps after asking the worker for it; `None` if that failed.
-pub(crate) type Export = futures::future::LocalBoxFuture<'static, Option<Table>>;
-
-/// Buttons that save a table as CSV and as JSON.
-pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
+/// Buttons that save a table as CSV and as JSON. `table` gives all of it, or `None` if the worker failed to.
+pub(crate) fn export_buttons(name: &str, table: impl AsyncFn() -> Option<Table> + 'static) -> Html {
+    let table = Rc::new(table);
     let stem = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     type Writer = fn(&Table) -> String;
     let formats: [(_, _, Writer); 2] =
@@ -105,9 +96,9 @@ pub(crate) fn export_buttons(name: &str, table: Callback<(), Export>) -> Html {
     let buttons = formats.map(|(format, media_type, write)| {
         let (file, table) = (format!("{stem}.{}", format.to_ascii_lowercase()), table.clone());
         button("quiet", format, move || {
-            let (file, export) = (file.clone(), table.emit(()));
+            let (file, table) = (file.clone(), table.clone());
             wasm_bindgen_futures::spawn_local(async move {
-                if let Some(table) = export.await {
+                if let Some(table) = table().await {
                     browser::download(&file, &browser::blob(write(&table).as_bytes(), media_type));
                 }
             });
