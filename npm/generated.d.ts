@@ -288,6 +288,10 @@ export interface Links {
    */
   warnings?: Diagnostic[];
   notes: Diagnostic[];
+  /**
+   * What is known of the GPU or the pair that the option `gpu` names, in words.
+   */
+  selection?: Description;
 }
 export interface Link {
   a: number;
@@ -332,6 +336,13 @@ export interface Best {
    * The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order.
    */
   cuda_visible_devices: string;
+}
+/**
+ * A title and labelled facts.
+ */
+export interface Description {
+  title: string;
+  facts: [string, string][];
 }
 export interface Topology {
   /**

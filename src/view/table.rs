@@ -183,10 +183,9 @@ impl Cell {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+    use crate::base::testing::test;
 
     #[test]
     fn exports_hold_numbers_and_inert_text() {

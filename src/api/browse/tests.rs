@@ -1,10 +1,8 @@
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::*;
 use crate::api::place::PlaceOptions;
 use crate::api::place::lines::{Field, Line};
 use crate::api::{Attachment, Query};
+use crate::base::testing::test;
 use crate::machine::device::DeviceName;
 use crate::machine::presets;
 use crate::view::document::Phrase;

@@ -1,10 +1,8 @@
 use std::io::Write;
 use std::rc::Rc;
 
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::*;
+use crate::base::testing::test;
 
 const MODEL: &[u8] = b"node { name: 'a' op: 'NoOp' }";
 const LISTING: &[u8] = b"GPU 0: Tesla T4 (UUID: GPU-0)\n";

@@ -1,10 +1,8 @@
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::*;
 use crate::analysis::mesh::{AxisKind, Estimate};
 use crate::api::run;
 use crate::api::topology::{TopologyOptions, TopologyReport};
+use crate::base::testing::test;
 use crate::machine::presets;
 use crate::view::link::Params;
 

@@ -1,9 +1,7 @@
-#[cfg(target_arch = "wasm32")]
-use wasm_bindgen_test::wasm_bindgen_test as test;
-
 use super::summary::sentence;
 use super::*;
 use crate::api::devices::Outlier;
+use crate::base::testing::test;
 use crate::machine::platform::{ProbeSample, Utilisation};
 use crate::machine::snapshot::Origin;
 use crate::machine::topology::TpuTopology;

@@ -20,10 +20,9 @@ pub(crate) fn picked_gpus(id: &str) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_arch = "wasm32")]
-    use wasm_bindgen_test::wasm_bindgen_test as test;
 
     use super::*;
+    use crate::base::testing::test;
     use crate::machine::interconnect::Wiring;
     use crate::machine::interconnect::tests::from_matrix;
 

@@ -65,8 +65,8 @@ pub(crate) fn DevicesView() -> Html {
     let main = html! {
         <>
             {headline(&document.headline, &explorer.setter(FILTER))}
-            {blocks(&explorer, &document.lead)}
             {staleness(&explorer)}
+            {blocks(&explorer, &document.lead)}
             if let Some((_, device)) = shown.filter(|_| explorer.is_local) {
                 <Monitor asked={asked.clone()} focus={device.name.clone()} />
             }
