@@ -26,7 +26,7 @@ async function enter(page, label, text) {
 
 /** The rows of a table about the mesh's axes, each as its cells. */
 async function axisRows(page, title = "Mesh axes") {
-  const rows = await page.locator(".section", { hasText: title }).locator("tbody tr.selectable").allInnerTexts();
+  const rows = await page.locator(".section", { hasText: title }).locator("tbody tr[aria-rowindex]").allInnerTexts();
   return rows.map((row) => row.split("\t").map((cell) => cell.trim()));
 }
 

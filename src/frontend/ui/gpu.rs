@@ -6,9 +6,10 @@ use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
 use super::document::{self, Controls, headline, option_field, part};
-use super::hooks::{Same, use_report};
+use super::hooks::use_report;
 use super::options::{STYLE, label, session};
 use super::picture::{Pick, Picture};
+use super::same::Same;
 use super::widgets::{self, CopyButton, Failure, button, diagnostic_card};
 use crate::api::links::{Links, LinksOptions};
 use crate::api::mesh::{MeshOptions, MeshReport};

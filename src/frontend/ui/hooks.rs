@@ -10,7 +10,7 @@ use yew::prelude::*;
 use super::context::use_explorer;
 use super::host::Host;
 use super::queries::{AboutMachine, Json, Routed};
-pub(crate) use super::same::Same;
+use super::same::Same;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::snapshot::Snapshot;
 

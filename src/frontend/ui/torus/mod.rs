@@ -10,9 +10,9 @@ use state::{COLOUR, PROJECTION, State, use_view_state};
 use yew::prelude::*;
 
 use super::document::{Controls, blocks, blocks_with, headline, option_field, part};
-use super::hooks::Same;
 use super::options::STYLE;
 use super::picture::{Pick, Picture};
+use super::same::Same;
 use super::widgets::{Failure, view_layout};
 use crate::base::diagnostic::Diagnostic;
 use crate::view::document::Say;
