@@ -11,7 +11,6 @@ use crate::analysis::mesh::plain::PlainDevices;
 use crate::analysis::mesh::python::{self, Call};
 use crate::analysis::mesh::sharding::Sharding;
 use crate::analysis::mesh::{MeshAxis, optimize, report_axes};
-use crate::api::options::filled;
 use crate::api::topology::wiring_notes;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::counted;
@@ -42,7 +41,7 @@ pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Res
         None => (jax, None),
     };
     let [dtype, spec] = [&options.dtype, &options.spec].map(|text| text.as_deref().unwrap_or_default());
-    let array = filled(&options.array).filter(|_| layout.ok);
+    let array = options.array.as_deref().filter(|_| layout.ok);
     let sharding = array.map(|array| Sharding::new(&axes, array, dtype, spec, target.device_memory())).transpose()?;
     layout.ok &= sharding.as_ref().is_none_or(|sharding| sharding.error.is_none());
     Ok(Mesh { layout, summary, notes: [notes, options.unused()].concat(), jax, size_bytes: wanted.size, sharding })

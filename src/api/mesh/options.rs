@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::options::filled;
 use crate::base::diagnostic::{Diagnostic, Severity, option};
 
 /// The options of `mesh`.
@@ -48,7 +47,7 @@ impl MeshOptions {
                 ("axes", Some(_)) => ("{} has no effect with {}", "shape"),
                 ("axes", None) => return None,
                 (_, None) => ("{} has no effect without {}", "shape"),
-                ("dtype" | "spec", _) if filled(&self.array).is_none() => ("{} has no effect without {}", "array"),
+                ("dtype" | "spec", _) if self.array.is_none() => ("{} has no effect without {}", "array"),
                 _ => return None,
             };
             Some(Diagnostic::usage(message, &[option(name), option(other)]).with_severity(Severity::Warning))

@@ -25,7 +25,6 @@ struct Asset {
     path: String,
     media_type: &'static str,
     plain: Bytes,
-    /// Made on first request.
     gzipped: OnceCell<Option<Bytes>>,
 }
 
@@ -39,6 +38,13 @@ impl Assets {
         };
         let started = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         Self { files: page.into_iter().map(asset).collect(), tag: format!("W/\"{started:x}\"") }
+    }
+
+    /// Compresses every file while the browser is still starting, so that the first request need not wait for it.
+    pub(super) async fn prepare(&self) {
+        for file in &self.files {
+            file.gzipped().await;
+        }
     }
 
     /// Looks `path` up in the list; it never reaches the file system.
@@ -57,11 +63,17 @@ impl Assets {
             return (StatusCode::NOT_MODIFIED, about).into_response();
         }
         if accepts_gzip(headers)
-            && let Some(gzipped) = file.gzipped.get_or_init(|| compress(file.plain.clone())).await
+            && let Some(gzipped) = file.gzipped().await
         {
             return (about, [(header::CONTENT_ENCODING, "gzip")], gzipped.clone()).into_response();
         }
         (about, file.plain.clone()).into_response()
+    }
+}
+
+impl Asset {
+    async fn gzipped(&self) -> &Option<Bytes> {
+        self.gzipped.get_or_init(|| compress(self.plain.clone())).await
     }
 }
 

@@ -101,7 +101,8 @@ impl Server {
             self.listener.set_nonblocking(true)?;
             let listener =
                 tokio::net::TcpListener::from_std(self.listener)?.tap_io(|stream| _ = stream.set_nodelay(true));
-            tokio::spawn(measure_while_watched(shared));
+            tokio::spawn(measure_while_watched(shared.clone()));
+            tokio::spawn(async move { shared.assets.prepare().await });
             tokio::select! {
                 served = axum::serve(listener, routes) => served,
                 _ = stop => Ok(()),
