@@ -118,8 +118,11 @@ launcher() {
   chmod +x "$CACHE/bin/$1"
 }
 
+# conda-forge's Firefox expects the system to have GTK and ALSA, which a server does not.
 need_firefox() {
-  has firefox || from_conda firefox firefox || fail "Firefox was not found" "put it on PATH, or install micromamba"
+  has firefox && return
+  from_conda "" firefox gtk3 alsa-lib || fail "Firefox was not found" "put it on PATH, or install micromamba"
+  launcher firefox "LD_LIBRARY_PATH='$CACHE/conda/firefox/lib' exec '$CACHE/conda/firefox/bin/firefox'"
 }
 
 # need_python NAME REQUIREMENT…: makes the environment $CACHE/python/NAME.

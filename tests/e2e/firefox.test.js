@@ -8,8 +8,8 @@ import puppeteer from "puppeteer-core";
 
 import { ROOT, findProgram, serve } from "./harness.js";
 
-const server = await serve();
 const browser = await puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? findProgram("firefox") });
+const server = await serve();
 after(() => Promise.all([browser.close(), server.stop()]));
 
 async function open(t, url) {
