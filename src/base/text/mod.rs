@@ -4,6 +4,7 @@
 
 mod characters;
 mod escapes;
+mod lines_read;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 pub(crate) mod mess;
 mod prefix;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 
 pub(crate) use characters::{decode, is_binary, marked_utf16};
 use indexmap::IndexMap;
+pub(crate) use lines_read::LinesRead;
 pub(crate) use prefix::{Sender, ends_in_log_prefix};
 use rustc_hash::FxBuildHasher;
 pub(crate) use shared::PrefixEnd;

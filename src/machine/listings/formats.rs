@@ -1,20 +1,23 @@
 //! The table of formats, and the wording of a reader's fault.
 
 use super::fault::{CUT, Fault, Reading};
+use super::marks::Marks;
 use super::tensorflow::{cluster, lists, log};
-use super::{hwloc, jax, mlir, names, nccl, smi};
+use super::{amd, hwloc, jax, linux, mlir, names, nccl, schedulers, smi, tpu_info};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::text::{Joined, Paste};
 use crate::base::wording::number;
 use crate::machine::snapshot::{Origin, Snapshot};
 use crate::machine::topology::proto;
 
+type Reader = fn(&str, &mut Marks) -> Reading;
+
 pub(super) struct Format {
     pub name: &'static str,
     /// What prints it whole.
     command: &'static str,
     pub role: Role,
-    read: fn(&str) -> Reading,
+    read: Reader,
     /// Whether the reader wants the lines joined, because terminals wrap this format in mid-word.
     joins_lines: bool,
 }
@@ -27,6 +30,10 @@ pub(super) enum Role {
     Driver,
     /// A whole host whose link classes are worked out from its PCI tree.
     Tree,
+    /// Many hosts, as a scheduler counts their cards.
+    Inventory,
+    /// A host's network cards, and nothing of its GPUs.
+    Network,
     /// The devices that one program sees, in its own numbering.
     Program,
     /// Exactly these devices.
@@ -41,23 +48,26 @@ pub(super) struct Listing<'a> {
     pub snapshot: Snapshot,
 }
 
-const fn format(name: &'static str, command: &'static str, role: Role, read: fn(&str) -> Reading) -> Format {
+pub(super) const fn format(name: &'static str, command: &'static str, role: Role, read: Reader) -> Format {
     Format { name, command, role, read, joins_lines: false }
 }
 
-const fn wrapped(name: &'static str, command: &'static str, read: fn(&str) -> Reading) -> Format {
+const fn wrapped(name: &'static str, command: &'static str, read: Reader) -> Format {
     Format { name, command, role: Role::Program, read, joins_lines: true }
 }
 
 const QUERY: &str = "nvidia-smi --query-gpu=index,name,memory.total,compute_cap,pci.bus_id --format=csv";
 const LIST_DEVICES: &str = "print(tf.config.list_logical_devices())";
 
-pub(super) static SAVED: Format = format("saved snapshot", "device-explorer snapshot", Role::Saved, |_| Ok(None));
-pub(super) static HOSTS: Format = format("listings of several hosts", "pdsh nvidia-smi", Role::Driver, |_| Ok(None));
+pub(super) static SAVED: Format = format("saved snapshot", "device-explorer snapshot", Role::Saved, |_, _| Ok(None));
+pub(super) static HOSTS: Format = format("listings of several hosts", "pdsh nvidia-smi", Role::Driver, |_, _| Ok(None));
 pub(super) static TOPOLOGY: Format = format("TopologyProto", "topology.serialized()", Role::Program, read_topology);
 
 /// Formats that cannot be mistaken. All that a text holds are read.
-pub(super) static FORMATS: [Format; 14] = [
+pub(super) static FORMATS: &[&[Format]] =
+    &[OTHERS, amd::FORMATS, linux::FORMATS, schedulers::FORMATS, tpu_info::FORMATS];
+
+static OTHERS: &[Format] = &[
     format("nvidia-smi XML", "nvidia-smi -q -x", Role::Driver, smi::report::read_xml),
     format("nvidia-smi report", "nvidia-smi -q", Role::Driver, smi::report::read_text),
     format("nvidia-smi CSV", QUERY, Role::Driver, smi::csv::read),
@@ -75,7 +85,7 @@ pub(super) static FORMATS: [Format; 14] = [
 ];
 
 /// Formats that other text may resemble. They count only where nothing else is found, and the first that fits is all.
-pub(super) static FALLBACKS: [Format; 7] = [
+pub(super) static FALLBACKS: &[&[Format]] = &[&[
     format("TopologyProto", "print(topology_proto)", Role::Program, read_topology),
     format("TensorFlow log", LIST_DEVICES, Role::Program, log::read_found),
     format("TensorFlow cluster", "print(cluster_spec.as_dict())", Role::Cluster, cluster::read_bare),
@@ -83,9 +93,9 @@ pub(super) static FALLBACKS: [Format; 7] = [
     format("nvidia-smi CSV", QUERY, Role::Driver, smi::csv::read_guessing),
     wrapped("list of device names", LIST_DEVICES, names::read_printed),
     format("list of device names", "", Role::Names, names::read_lines),
-];
+]];
 
-fn read_topology(text: &str) -> Reading {
+fn read_topology(text: &str, _marks: &mut Marks) -> Reading {
     let Some(start) = super::scan::find(text, "mesh_shape:") else { return Ok(None) };
     let fields = text[start..].lines().take_while(|line| line.contains(':') || line.starts_with(' '));
     let fields = crate::base::wording::joined(fields, "\n");
@@ -94,17 +104,23 @@ fn read_topology(text: &str) -> Reading {
 }
 
 /// The listings of these formats. One that is cut short is only a warning beside another that is whole.
-pub(super) fn read(paste: &Paste, formats: &'static [Format]) -> Result<Vec<Listing<'static>>> {
+pub(super) fn read(paste: &Paste, formats: &'static [&[Format]]) -> Result<Vec<Listing<'static>>> {
     let mut joined = None;
     let (mut listings, mut cut) = (Vec::new(), Vec::new());
-    for format in formats {
+    for format in formats.iter().copied().flatten() {
+        let mut marks = Marks::default();
         let joined = format.joins_lines.then(|| &*joined.get_or_insert_with(|| paste.joined()));
-        match (format.read)(joined.map_or(paste.text(), |joined| &joined.text)) {
-            Ok(snapshot) => listings.extend(snapshot.map(|snapshot| format.listing(snapshot))),
+        match (format.read)(joined.map_or(paste.text(), |joined| &joined.text), &mut marks) {
+            Ok(None) => {}
+            Ok(Some(mut snapshot)) => {
+                let doubts = marks.doubts.into_iter().map(|doubt| format.explain(doubt, paste, joined));
+                snapshot.notes.extend(doubts.map(|it| it.with_severity(Severity::Warning)));
+                listings.push(format.listing(snapshot));
+            }
             Err(fault) if fault.problem.kind == CUT => cut.push(format.explain(fault, paste, joined)),
             Err(fault) => return Err(format.explain(fault, paste, joined)),
         }
-        if !listings.is_empty() && std::ptr::eq(formats, &FALLBACKS[..]) {
+        if !listings.is_empty() && std::ptr::eq(formats, FALLBACKS) {
             break;
         }
     }

@@ -1,5 +1,6 @@
 //! `jax.devices()` and `jax.local_devices()`.
 
+use super::marks::Marks;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -30,7 +31,7 @@ const CLASSES: [(&str, &str); 7] = [
 type Found = BTreeMap<(&'static str, u32, u32), (TpuDevice, bool)>;
 
 /// Takes text whose lines are joined.
-pub(super) fn read(text: &str) -> Reading {
+pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let mut found = Found::new();
     let (mut ends, mut is_shortened) = (None, false);
     for (before, rest) in scan::around(text, "(id=") {

@@ -1,6 +1,7 @@
 //! The `tf.devices` attribute of an MLIR module, read and written. Names on ops are not devices.
 
 use super::fault::{Fault, Reading, Result};
+use super::marks::Marks;
 use super::roster::{self, Roster};
 use super::scan;
 use crate::base::wording::{joined, quoted};
@@ -8,7 +9,7 @@ use crate::machine::device::{ComputeCapability, RuntimeDevices};
 use crate::machine::snapshot::Device;
 
 /// Takes text whose lines are joined. A dump of many passes repeats the module, so the first one counts.
-pub(super) fn read(text: &str) -> Reading {
+pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let value = scan::around(text, "tf.devices").find_map(|(_, rest)| scan::skip(rest.trim_start_matches('"'), "="));
     let Some(value) = value else { return Ok(None) };
     let end = match value.chars().next() {

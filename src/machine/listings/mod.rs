@@ -2,6 +2,7 @@
 //!
 //! Every reader is shown the whole cleaned text and picks out its own part, so one paste may hold several listings.
 
+mod amd;
 mod combine;
 mod facts;
 mod fault;
@@ -9,15 +10,19 @@ mod formats;
 mod hosts;
 mod hwloc;
 mod jax;
+mod linux;
+mod marks;
 mod mlir;
 mod names;
 mod nccl;
 mod roster;
 mod scan;
+mod schedulers;
 mod smi;
 mod tensorflow;
 #[cfg(test)]
 mod tests;
+mod tpu_info;
 mod wiring;
 mod xml;
 
@@ -82,12 +87,12 @@ fn read_text(paste: Paste) -> Result<Vec<Listing<'static>>> {
 }
 
 fn read_any_format(paste: &Paste) -> Result<Vec<Listing<'static>>> {
-    let listings = read_behind_prefix(paste, &FORMATS, PrefixEnd::AnyWord)?;
-    if listings.is_empty() { read_behind_prefix(paste, &FALLBACKS, PrefixEnd::NoPlainWord) } else { Ok(listings) }
+    let listings = read_behind_prefix(paste, FORMATS, PrefixEnd::AnyWord)?;
+    if listings.is_empty() { read_behind_prefix(paste, FALLBACKS, PrefixEnd::NoPlainWord) } else { Ok(listings) }
 }
 
 /// A fault may be the work of a prefix, so it counts only if nothing is found behind one.
-fn read_behind_prefix(paste: &Paste, formats: &'static [Format], end: PrefixEnd) -> Result<Vec<Listing<'static>>> {
+fn read_behind_prefix(paste: &Paste, formats: &'static [&[Format]], end: PrefixEnd) -> Result<Vec<Listing<'static>>> {
     let mut first_fault = None;
     let found = paste.find_behind_prefix(end, |paste| match formats::read(paste, formats) {
         Ok(listings) if listings.is_empty() => None,

@@ -1,6 +1,7 @@
 //! Plain lists of device names: TensorFlow's, and the `TPU:3` of X10 and torch_xla.
 
 use super::fault::{Fault, Reading, Result};
+use super::marks::Marks;
 use super::roster::{self, Roster};
 use super::scan;
 use crate::base::wording::quoted;
@@ -9,7 +10,7 @@ use crate::machine::device::{DeviceKind, DeviceName};
 const SEPARATORS: [char; 8] = [' ', '\t', ',', ';', '\'', '"', '`', '\\'];
 
 /// Names alone on their lines, in the order given. Other lines may stand above and below, but not between them.
-pub(super) fn read_lines(text: &str) -> Reading {
+pub(super) fn read_lines(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let mut stray = None;
     for line in text.lines().map(|line| scan::until(line, &['#']).trim_start_matches(['-', '*', ' '])) {
@@ -41,7 +42,7 @@ fn not_a_name(line: &str) -> Fault {
 }
 
 /// Lists as Python prints them, and Swift's `Device(kind: .TPU, ordinal: 3, …)`. Takes text whose lines are joined.
-pub(super) fn read_printed(text: &str) -> Reading {
+pub(super) fn read_printed(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let mut untyped = None;
     for (at, _) in text.match_indices(['[', '(']) {

@@ -1,6 +1,7 @@
 //! The topology XML of NCCL and RCCL. A `cpu` is a NUMA node, and a `pci` with others inside is a whole switch.
 
 use super::fault::{Fault, Reading, Result};
+use super::marks::Marks;
 use super::xml::{self, Document, Element};
 use super::{roster, scan, wiring};
 use crate::machine::cluster;
@@ -10,7 +11,7 @@ use crate::machine::snapshot::{Device, Host, LinkClass, Nic, NumaNode, PcieLink,
 
 const NVSWITCH_CLASS: &str = "0x068000";
 
-pub(super) fn read(text: &str) -> Reading {
+pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let is_root = |(_, rest): &(&str, &str)| rest.starts_with(" version") || scan::skip(rest, "> <cpu").is_some();
     let Some((before, _)) = scan::around(text, "<system").find(is_root) else { return Ok(None) };
     let document = Document::parse(text, before.len())?;
@@ -46,7 +47,7 @@ fn read_host(nodes: &[Element]) -> Result<Snapshot> {
             } else if card.attribute("class").starts_with("0x02") || card.children("nic").next().is_some() {
                 let name = card.descendants("net").next().and_then(|net| xml::value(net.attribute("name")));
                 let (name, pci_parent) = (name.or(bus_id.clone()).unwrap_or_default(), parent_of(card));
-                host.nics.push(Nic { name, bus_id, pci_parent, numa_node: Some(id), paths: Vec::new() });
+                host.nics.push(Nic { name, bus_id, pci_parent, numa_node: Some(id), ..Nic::default() });
             }
         }
         if host.numa_nodes.last().is_none_or(|last| last.id != id) {

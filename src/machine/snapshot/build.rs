@@ -102,6 +102,6 @@ impl Device {
             ($($field:ident),*) => { $(self.$field = self.$field.take().or(other.$field);)* };
 }
         fill!(model, memory_bytes, usable_memory_bytes, compute_capability, uuid, bus_id, cuda_ordinal, tpu_id);
-        fill!(numa_node, cpus, pci_parent, pcie, nvlinks_to_switches, problem);
+        fill!(numa_node, cpus, pci_parent, pcie, nvlinks_to_switches, fabric, c2c_bytes_per_second, problem, hidden);
     }
 }

@@ -14,7 +14,7 @@ pub(crate) use saved::FORMAT;
 pub(crate) use saved::ascii_json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(crate) use wiring::{Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
+pub(crate) use wiring::{Fabric, Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
@@ -58,10 +58,14 @@ pub(crate) struct Host {
     /// Host bridges and switches, parents before children.
     pub pci: Vec<PciNode>,
     pub nics: Vec<Nic>,
+    /// Whether `nics` has all its RDMA cards, so that an empty list means none.
+    pub lists_all_nics: bool,
     pub nvswitch_count: Option<u32>,
     pub driver_version: Option<String>,
     pub cuda_version: Option<String>,
     pub operating_system: Option<String>,
+    /// Why work cannot go there as usual, such as "drained: GPU Xid 79".
+    pub problem: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,10 +95,16 @@ pub(crate) struct Device {
     pub pcie: Option<PcieLink>,
     /// How many of its NVLinks end on an NVSwitch.
     pub nvlinks_to_switches: Option<u32>,
+    /// The NVLink fabric that it has joined, which may span hosts.
+    pub fabric: Option<Fabric>,
+    /// Its link to the CPU where that is NVLink-C2C, as on a GH200: the rate in each direction.
+    pub c2c_bytes_per_second: Option<u64>,
     /// The profiles of its MIG instances, such as `3g.40gb`.
     pub mig: Vec<String>,
     /// Why it cannot be used or was only partly read, such as "fell off the bus".
     pub problem: Option<String>,
+    /// Why a program started on its host would not get it, such as "hidden by CUDA_VISIBLE_DEVICES".
+    pub hidden: Option<String>,
 }
 
 impl Snapshot {

@@ -58,7 +58,7 @@ fn prune(value: &mut Value) {
             match field {
                 Value::Null => false,
                 Value::Array(items) => !items.is_empty() || key == "hints",
-                Value::Bool(false) => key != "nvlink_spans_hosts",
+                Value::Bool(false) => !["nvlink_spans_hosts", "lists_all_nics"].contains(&key.as_str()),
                 _ => true,
             }
         }),

@@ -19,6 +19,15 @@ pub(crate) struct Link {
     /// For NVLink: whether it runs through NVSwitches rather than straight between the two.
     pub switched: Option<bool>,
     pub peer_to_peer: Option<bool>,
+    /// For XGMI: whether other GPUs forward the traffic, because the two have no link of their own.
+    pub indirect: Option<bool>,
+}
+
+/// GPUs with equal values are in one NVLink domain, whichever hosts they are in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Fabric {
+    pub cluster_uuid: String,
+    pub clique_id: u32,
 }
 
 /// nvidia-smi's classes of path, and AMD's XGMI.
@@ -82,12 +91,14 @@ pub(crate) struct Nic {
     pub pci_parent: Option<u32>,
     /// The class of its path to each GPU ordinal for which that is known.
     pub paths: Vec<(u32, LinkClass)>,
+    /// Why it carries nothing, such as "port 1 is down".
+    pub problem: Option<String>,
 }
 
 impl Link {
     /// Between two ordinals in either order, with only its class known.
     pub(crate) fn new(a: u32, b: u32, class: LinkClass, origin: Origin) -> Self {
-        Self { a: a.min(b), b: a.max(b), class, origin, switched: None, peer_to_peer: None }
+        Self { a: a.min(b), b: a.max(b), class, origin, switched: None, peer_to_peer: None, indirect: None }
     }
 }
 

@@ -41,7 +41,11 @@ pub(super) fn add(host: &mut Host, gpus: &[Option<&Gpu>]) {
         let status = first.p2p_status(second, P2pCapabilitiesIndex::Read).ok();
         let peer_to_peer = status.filter(|status| *status != P2pStatus::Unknown).map(|status| status == P2pStatus::Ok);
         let (a, b) = (a as u32, b as u32);
-        host.links.extend(class.map(|class| Link { a, b, class, origin: Origin::Measured, switched, peer_to_peer }));
+        host.links.extend(class.map(|class| Link {
+            switched,
+            peer_to_peer,
+            ..Link::new(a, b, class, Origin::Measured)
+        }));
     }
 }
 

@@ -6,12 +6,13 @@ use super::fault::{Fault, Reading, Result};
 use super::wiring::{self, Step, Tree};
 use super::xml::{self, Document, Element};
 use super::{roster, scan};
+use crate::machine::listings::marks::Marks;
 use crate::machine::snapshot::{Device, Host, MAX_PARTS, Nic, NumaNode, PciKind};
 
 /// POWER9 numbers the NUMA nodes that are GPU memory downwards from 255.
 const FIRST_GPU_NODE: u32 = 248;
 
-pub(super) fn read(text: &str) -> Reading {
+pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let is_root = |(_, rest): &(&str, &str)| rest.starts_with(" version") || rest.starts_with('>');
     let Some((before, _)) = scan::around(text, "<topology").find(is_root) else { return Ok(None) };
     let document = Document::parse(text, before.len())?;
@@ -42,7 +43,7 @@ pub(super) fn read(text: &str) -> Reading {
                 cards.push(card);
             } else {
                 let name = nic_name(card).or(bus_id.clone()).unwrap_or_default();
-                host.nics.push(Nic { name, bus_id, pci_parent, numa_node, paths: Vec::new() });
+                host.nics.push(Nic { name, bus_id, pci_parent, numa_node, ..Nic::default() });
             }
             roster::check_gpu_count(gpus.len(), card.tag())?;
             Fault::check_limit(card.tag(), host.nics.len(), MAX_PARTS, "network card")?;

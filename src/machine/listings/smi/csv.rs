@@ -1,5 +1,6 @@
 //! `nvidia-smi --query-gpu=… --format=csv`: any columns in any order, with or without a header and units.
 
+use crate::machine::listings::marks::Marks;
 use std::cmp::Ordering;
 
 use indexmap::IndexSet;
@@ -15,7 +16,7 @@ use crate::machine::snapshot::{Device, Host};
 /// Columns that no other CSV is likely to have.
 const TELLING: [&str; 6] = ["memory.", "pci.", "pcie.", "compute_cap", "utilization.gpu", "temperature.gpu"];
 
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let mut table = Table::default();
     // The header of the rows being read, or the query of a command that asks for none.
     let mut columns: Vec<String> = Vec::new();
@@ -34,7 +35,7 @@ pub(in crate::machine::listings) fn read(text: &str) -> Reading {
 }
 
 /// Rows without a header or a command, whose columns are told from how their cells look.
-pub(in crate::machine::listings) fn read_guessing(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_guessing(text: &str, _marks: &mut Marks) -> Reading {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let is_row = |line: &&str| line.len() < 4096 && line.contains(',') && cells(line).any(scan::is_gpu_model);
     let Some(first) = lines.by_ref().take(5).find(is_row) else { return Ok(None) };

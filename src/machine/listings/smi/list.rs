@@ -1,6 +1,7 @@
 //! `nvidia-smi -L`: `GPU 0: model (UUID: …)`, with `MIG` lines below.
 
 use crate::machine::listings::fault::{Fault, Reading};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 use crate::machine::snapshot::{Device, Host};
@@ -8,7 +9,7 @@ use crate::machine::snapshot::{Device, Host};
 /// PyTorch's and vLLM's `collect_env` print the list under this heading, without the UUIDs.
 const HEADING: &str = "GPU models and configuration:";
 
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let has_uuids = scan::find(text, "(UUID:").is_some();
     let Some(text) = (if has_uuids { Some(text) } else { scan::after(text, HEADING) }) else { return Ok(None) };
     let mut roster = Roster::default();
@@ -40,7 +41,7 @@ pub(in crate::machine::listings) fn read(text: &str) -> Reading {
 }
 
 /// The same list after someone has taken the UUIDs out.
-pub(in crate::machine::listings) fn read_without_uuids(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_without_uuids(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     for line in text.lines().map(str::trim).filter(|line| line.starts_with("GPU ")) {
         if let Some((number, model)) = gpu_line(line).filter(|it| scan::is_gpu_model(it.1)) {

@@ -1,5 +1,6 @@
 //! `nvidia-smi topo -m`, and `topo -p2p` beside it.
 
+use crate::machine::listings::marks::Marks;
 use itertools::Itertools;
 
 use super::grid::{Cell, GAPS, Matrix, Row, labels, next_matrix};
@@ -8,7 +9,7 @@ use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::{roster, scan};
 use crate::machine::snapshot::{Device, Host, Link, Nic, NumaNode, Origin, Snapshot};
 
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let mut labels = labels(text).peekable();
     let (mut first, mut peer_to_peer, mut has_rival) = (None::<Matrix>, None, false);
     while let Some(matrix) = next_matrix(&mut labels)? {

@@ -4,12 +4,13 @@ use super::pcie_link;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{bytes, counted};
 use crate::machine::listings::fault::{Fault, Reading, Result};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 use crate::machine::listings::xml::{self, Document, Element};
 use crate::machine::snapshot::{Device, Host};
 
-pub(in crate::machine::listings) fn read_xml(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_xml(text: &str, _marks: &mut Marks) -> Reading {
     let Some(start) = scan::find(text, "<nvidia_smi_log") else { return Ok(None) };
     let document = Document::parse(text, start)?;
     let log = document.root();
@@ -39,7 +40,7 @@ fn xml_gpu(gpu: Element, ordinal: u32) -> Result<Device> {
     })
 }
 
-pub(in crate::machine::listings) fn read_text(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_text(text: &str, _marks: &mut Marks) -> Reading {
     let Some(rest) = scan::after(text, "Attached GPUs") else { return Ok(None) };
     let rest = &rest[..scan::find(rest, "Attached GPUs").unwrap_or(rest.len())];
     let mut roster = Roster::default();

@@ -3,11 +3,12 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::bytes;
 use crate::machine::listings::fault::{Fault, Reading, Result};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 use crate::machine::snapshot::{Device, Host};
 
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let heading = scan::after(text, "| NVIDIA-SMI ").or_else(|| scan::after(text, "| Bus-Id"));
     if heading.is_none() && scan::find(text, "MiB /").is_none() {
         return Ok(None);

@@ -3,6 +3,7 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::quoted;
 use crate::machine::listings::fault::{Fault, Reading, Result};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 
@@ -12,7 +13,7 @@ struct Task<'a> {
     address: &'a str,
 }
 
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let under_key =
         scan::around(text, "cluster").filter_map(|(_, rest)| rest.trim_start_matches(scan::QUOTES).strip_prefix(':'));
     let in_repr = scan::around(text, "ClusterSpec(").map(|(_, rest)| rest);
@@ -27,7 +28,7 @@ pub(in crate::machine::listings) fn read(text: &str) -> Reading {
 }
 
 /// A map of jobs with nothing around it to say so. Only its addresses tell it from other JSON.
-pub(in crate::machine::listings) fn read_bare(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_bare(text: &str, _marks: &mut Marks) -> Reading {
     for (before, _) in scan::around(text, "{").take(16) {
         let mut tasks = Vec::new();
         let outcome = Parser { rest: &text[before.len()..] }.jobs(&mut tasks);

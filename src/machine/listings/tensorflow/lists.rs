@@ -3,11 +3,12 @@
 use super::{described, with_limit};
 use crate::base::wording::quoted;
 use crate::machine::listings::fault::{Fault, Reading};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 
 /// Text protos of `DeviceAttributes`, joined by commas.
-pub(in crate::machine::listings) fn read_protos(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_protos(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let mut is_list = false;
     let mut starts = scan::around(text, "name: \"").filter(|(_, rest)| rest.starts_with('/')).peekable();
@@ -49,7 +50,7 @@ fn string(text: &str) -> Option<&str> {
 }
 
 /// `_DeviceAttributes(name, type, bytes, incarnation)`, `PhysicalDevice(name=…)` and `LogicalDevice(name=…)`.
-pub(in crate::machine::listings) fn read_reprs(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_reprs(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     for opening in ["_DeviceAttributes(", "alDevice("] {
         let mut ends = None;

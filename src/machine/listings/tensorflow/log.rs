@@ -3,12 +3,13 @@
 use super::{described, with_limit};
 use crate::base::wording::quoted;
 use crate::machine::listings::fault::{Fault, Reading, Result};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 use crate::machine::snapshot::Device;
 
 /// Takes text whose lines are joined.
-pub(in crate::machine::listings) fn read(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let openings = ["ed device", "ed TensorFlow device (", "ing TensorFlow device ("];
     for (_, rest) in scan::around(text, "Creat") {
@@ -66,7 +67,7 @@ fn add_available(roster: &mut Roster, list: &str) -> Result<()> {
 }
 
 /// `Found device 0 with properties:`, for a log that stops before TensorFlow creates its devices.
-pub(in crate::machine::listings) fn read_found(text: &str) -> Reading {
+pub(in crate::machine::listings) fn read_found(text: &str, _marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     for (_, rest) in scan::around(text, "Found device ") {
         let (number, rest) = scan::digits(rest);

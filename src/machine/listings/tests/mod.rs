@@ -53,21 +53,21 @@ fn sample(name: &str) -> &'static str {
 }
 
 #[track_caller]
-fn open(text: &str) -> Snapshot {
+pub(super) fn open(text: &str) -> Snapshot {
     super::read(&[("input", text.as_bytes())]).unwrap()
 }
 
 #[track_caller]
-fn refusal(text: &str) -> String {
+pub(super) fn refusal(text: &str) -> String {
     super::read(&[("input", text.as_bytes())]).unwrap_err().to_string()
 }
 
-fn note_kinds(snapshot: &Snapshot) -> Vec<&str> {
+pub(super) fn note_kinds(snapshot: &Snapshot) -> Vec<&str> {
     snapshot.notes.iter().map(|note| note.kind.as_str()).collect()
 }
 
 /// The devices, then the first host's links and network cards, then the slice.
-fn digest(snapshot: &Snapshot) -> String {
+pub(super) fn digest(snapshot: &Snapshot) -> String {
     let device = |device: &Device| {
         let facts = [
             Some(device.name.label()),

@@ -1,0 +1,72 @@
+//! Which lines of a text an answer rests on.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Paste;
+use crate::base::wording::{list, number};
+
+/// How many ranges a sentence names.
+const NAMED: usize = 6;
+
+/// The lines of one file or paste that an answer uses.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LinesRead {
+    /// Set where there are several files.
+    pub file: Option<String>,
+    /// The first and the last line of each stretch that was used, counted from 1.
+    pub lines: Vec<[u32; 2]>,
+    /// The number of other lines that are not blank.
+    pub unread: u32,
+}
+
+impl Paste<'_> {
+    /// Takes the first and last line of each stretch, in any order. Stretches with only blank lines between become one.
+    pub(crate) fn lines_read(&self, mut stretches: Vec<[u32; 2]>) -> LinesRead {
+        stretches.sort_unstable();
+        let (mut read, mut stretches) = (LinesRead::default(), stretches.into_iter().peekable());
+        let (mut reach, mut is_open) = (0, false);
+        for (index, _) in self.text.lines().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()) {
+            let line = self.number(index);
+            reach = stretches.peeking_take_while(|&[first, _]| first <= line).fold(reach, |end, it| end.max(it[1]));
+            match read.lines.last_mut() {
+                _ if line > reach => read.unread += 1,
+                Some([_, last]) if is_open => *last = line,
+                _ => read.lines.push([line, line]),
+            }
+            is_open = line <= reach;
+        }
+        read
+    }
+}
+
+impl LinesRead {
+    pub(crate) fn contains(&self, line: u32) -> bool {
+        let after = self.lines.partition_point(|&[first, _]| first <= line);
+        after > 0 && line <= self.lines[after - 1][1]
+    }
+
+    /// `Lines 3–9 and 12 were used, and 5 other lines were not.` There is none if all were used.
+    pub(crate) fn sentence(&self) -> Option<String> {
+        if self.unread == 0 {
+            return None;
+        }
+        let stretch = |&[first, last]: &[u32; 2]| match first == last {
+            true => number(first),
+            false => format!("{}–{}", number(first), number(last)),
+        };
+        let more = (self.lines.len() > NAMED).then(|| "more".to_owned());
+        let named = list(self.lines.iter().take(NAMED).map(stretch).chain(more), "and");
+        let of_file = self.file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default();
+        let used = match self.lines[..] {
+            [] => return Some(format!("No line{of_file} was used.")),
+            [[first, last]] if first == last => format!("Line {named}{of_file} was used"),
+            _ => format!("Lines {named}{of_file} were used"),
+        };
+        Some(match self.unread {
+            1 => format!("{used}, and 1 other line was not."),
+            count => format!("{used}, and {} other lines were not.", number(count)),
+        })
+    }
+}

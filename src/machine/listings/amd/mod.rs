@@ -1,0 +1,5 @@
+//! What `rocm-smi`, `amd-smi` and `rocminfo` print.
+
+use super::formats::Format;
+
+pub(super) static FORMATS: &[Format] = &[];

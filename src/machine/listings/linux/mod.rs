@@ -1,0 +1,5 @@
+//! What the Linux tools for PCI and InfiniBand print.
+
+use super::formats::Format;
+
+pub(super) static FORMATS: &[Format] = &[];
