@@ -17,8 +17,7 @@ mod base;
 mod frontend;
 mod live;
 mod machine;
-// The command line draws only a part of it, so it is checked for dead code with the page.
-#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "the page's build checks it"))]
 mod view;
 
 pub use api::machine::MachineOptions;
@@ -28,4 +27,7 @@ pub use base::diagnostic::Diagnostic;
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
 pub use frontend::cli::main;
+#[doc(hidden)]
+#[cfg(fuzzing)]
+pub use frontend::fuzzing::open_link;
 pub use frontend::library::{Machine, Model, diagnose};

@@ -2,6 +2,8 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod cli;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod js;
 pub(crate) mod library;

@@ -5,7 +5,7 @@ pub(crate) mod devices;
 pub(crate) mod diagnose;
 pub(crate) mod document;
 pub(crate) mod gpu;
-#[cfg(any(target_arch = "wasm32", test))]
+#[cfg(any(target_arch = "wasm32", test, fuzzing))]
 pub(crate) mod link;
 pub(crate) mod mesh;
 #[cfg(not(target_arch = "wasm32"))]

@@ -29,7 +29,7 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Value, Diagnostic> {
     ask(&DiagnoseOptions {}, text.as_ref())
 }
 
-fn ask<'a, Q: Question<'a>>(options: &Q, input: Q::Input) -> Result<Value, Diagnostic> {
+pub(super) fn ask<'a, Q: Question<'a>>(options: &Q, input: Q::Input) -> Result<Value, Diagnostic> {
     let report = api::run(options, input, &mut Session::default())?;
     serde_json::to_value(report).map_err(|error| Diagnostic::error("internal", error.to_string()))
 }
