@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use super::Kind::{self, Log, Machine, Model};
 use crate::analysis::model_file::{self, EXPORT_FROM_KERAS, HEAD_BYTES, ONLY_TENSORFLOW, zip};
+use crate::machine::listings;
 
 pub(super) struct Foreign {
     /// The kinds of input that it is taken for, which are those that its hint helps with.
@@ -19,7 +20,6 @@ pub(super) struct Foreign {
 const ANY: &[Kind] = &[Model, Machine, Log];
 const ORIGINAL: &str = "give the SavedModel that it was converted from";
 const BESIDE: &str = "give the saved_model.pb or the .meta file that was written with it";
-const USE_HWLOC: &str = "`lstopo --of xml` and `device-explorer snapshot` describe the same machine";
 
 /// The end of every table file, which a checkpoint's index is.
 const TABLE_MAGIC: &[u8] = b"\x57\xfb\x80\x8b\x24\x75\x47\xdb";
@@ -72,8 +72,6 @@ const THINGS: &[Foreign] = &[
     listing("NCCL's graph file, not its topology", "set NCCL_TOPO_DUMP_FILE, not NCCL_GRAPH_DUMP_FILE", |it| {
         it.says("<graphs")
     }),
-    listing("in rocm-smi's format, which is not read", USE_HWLOC, |it| it.says("ROCm System Management")),
-    listing("in lspci's format, which is not read", USE_HWLOC, |it| it.says(" controller: ")),
     listing("in lstopo's text format, which is not read", "run `lstopo --of xml`", |it| it.says("Package L#0")),
     listing("a report, which is not read back", "`device-explorer snapshot` saves a machine", |it| {
         it.says("\"default_device\"")
@@ -81,6 +79,11 @@ const THINGS: &[Foreign] = &[
     listing("a Python error, which lists no devices", "mend the error, and run the program again", |it| {
         it.says("Traceback (most recent")
     }),
+    listing(
+        "Python source code, which names the devices that it wants and not those that a machine has",
+        "give what the program prints",
+        |it| it.text.is_some_and(listings::is_source_code),
+    ),
 ];
 
 const fn thing(

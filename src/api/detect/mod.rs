@@ -41,7 +41,7 @@ pub(crate) fn open_model(file: Attachment) -> Result<ModelFile> {
 /// [`listings::read`], with its refusal of a file explained.
 pub(crate) fn open_listings(files: &[(&str, &[u8])]) -> Result<Snapshot> {
     listings::read(files).map_err(|problem| {
-        match files.iter().find(|&&file| files.len() == 1 || listings::read(&[file]).is_err()) {
+        match files.iter().find(|(label, _)| files.len() == 1 || problem.subject.as_deref() == Some(label)) {
             Some((_, bytes)) => explain_refusal(problem, Kind::Machine, bytes),
             None => problem,
         }

@@ -22,6 +22,25 @@ pub(crate) struct LinesRead {
 }
 
 impl Paste<'_> {
+    /// The line of the input that each offset lies on, in a text that has `length` bytes of each line and no line ends.
+    /// The offsets must ascend.
+    pub(crate) fn numbers_when_joined(
+        &self,
+        length: fn(&str) -> usize,
+        offsets: impl IntoIterator<Item = usize>,
+    ) -> Vec<u32> {
+        let mut lines = self.text.trim_ascii_end().split('\n');
+        let (mut count, mut end) = (0_usize, 0);
+        Vec::from_iter(offsets.into_iter().map(|offset| {
+            while end <= offset
+                && let Some(line) = lines.next()
+            {
+                (count, end) = (count + 1, end + length(line));
+            }
+            self.number(count.saturating_sub(1))
+        }))
+    }
+
     /// Takes the first and last line of each stretch, in any order. Stretches with only blank lines between become one.
     pub(crate) fn lines_read(&self, mut stretches: Vec<[u32; 2]>) -> LinesRead {
         stretches.sort_unstable();

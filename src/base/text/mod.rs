@@ -4,10 +4,12 @@
 
 mod characters;
 mod escapes;
+mod host_list;
 mod lines_read;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 pub(crate) mod mess;
 mod prefix;
+mod senders;
 mod shared;
 #[cfg(test)]
 mod tests;
@@ -16,11 +18,11 @@ mod wrapping;
 use std::borrow::Cow;
 
 pub(crate) use characters::{decode, is_binary, marked_utf16};
-use indexmap::IndexMap;
+pub(crate) use host_list::expand_hosts;
 pub(crate) use lines_read::LinesRead;
-pub(crate) use prefix::{Sender, ends_in_log_prefix};
-use rustc_hash::FxBuildHasher;
-pub(crate) use shared::PrefixEnd;
+pub(crate) use prefix::ends_in_log_prefix;
+pub(crate) use senders::{Attribution, Part, Sender};
+pub(crate) use shared::{PrefixEnd, is_alike};
 pub(crate) use wrapping::Joined;
 
 /// Text on its way to being clean.
@@ -31,15 +33,6 @@ pub(crate) struct Paste<'a> {
     numbers: Vec<u32>,
 }
 
-pub(crate) struct Line<'a> {
-    /// Its number in the input, from 1.
-    pub number: u32,
-    /// The host or rank that a launcher labelled it with.
-    pub sender: Option<Sender<'a>>,
-    /// What follows that label.
-    pub text: &'a str,
-}
-
 impl<'a> Paste<'a> {
     /// See [`decode`].
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
@@ -48,6 +41,10 @@ impl<'a> Paste<'a> {
 
     pub(crate) fn text(&self) -> &str {
         &self.text
+    }
+
+    pub(crate) fn borrowed(&self) -> Paste<'_> {
+        self.with_text(self.text())
     }
 
     /// Without Markdown fences, prompt signs (the command stays), quote marks and the prefixes that are known.
@@ -65,22 +62,9 @@ impl<'a> Paste<'a> {
         Self { text: result.into(), ..self }
     }
 
-    pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
-        self.text.lines().enumerate().map(|(index, line)| {
-            let (sender, text) = prefix::split_sender(line).map_or((None, line), |(sender, rest)| (Some(sender), rest));
-            Line { number: self.number(index), sender, text }
-        })
-    }
-
-    /// What each sender printed, in the order of their first lines.
-    pub(crate) fn by_sender(&self) -> Vec<(Option<Sender<'_>>, Paste<'static>)> {
-        let mut parts = IndexMap::<_, Paste, FxBuildHasher>::default();
-        for line in self.lines() {
-            let part = parts.entry(line.sender).or_default();
-            part.text.to_mut().extend([line.text, "\n"]);
-            part.numbers.push(line.number);
-        }
-        parts.into_iter().collect()
+    /// The same lines, of which those that are not to be kept are blank.
+    pub(crate) fn keeping(&self, mut keep: impl FnMut(&str) -> bool) -> Paste<'static> {
+        self.with_text(String::from_iter(self.text.split_inclusive('\n').map(|it| if keep(it) { it } else { "\n" })))
     }
 
     /// The line of the input that each offset in the text lies on. The offsets must ascend.

@@ -1,7 +1,8 @@
 //! What quoting, prompts, loggers and launchers put before a line.
 
-use std::fmt;
 use std::ops::RangeInclusive;
+
+use super::Sender;
 
 /// Every prefix that is known. The first that fits is taken, and then the next prefix is looked for.
 const PREFIXES: &[Prefix] = &[
@@ -11,19 +12,21 @@ const PREFIXES: &[Prefix] = &[
     prefix(b'-'..=b'-', When::BehindAnother, after_separator),
     prefix(b'|'..=b'|', When::BehindAnother, after_separator),
     prefix(DIGIT, When::Always, after_time),
-    prefix(b'['..=b'[', When::Always, after_tag),
+    prefix(b'['..=b'[', When::Always, after_tag).naming(tagged),
     // Ray's `(Trainer pid=99)`.
-    prefix(b'('..=b'(', When::Always, |text| Some(text.split_once(')').filter(|(tag, _)| tag.contains("pid="))?.1)),
+    prefix(b'('..=b'(', When::Always, |text| Some(text.split_once(')').filter(|(tag, _)| tag.contains("pid="))?.1))
+        .naming(ray_node),
     prefix(CAPITAL, When::Always, after_level),
     prefix(CAPITAL, When::Always, after_syslog),
     prefix(CAPITAL, When::Always, after_cell_number),
     // A container runtime's log.
     prefix(b's'..=b's', When::BehindAnother, |text| text.strip_prefix("stdout F").or(text.strip_prefix("stderr F"))),
-    prefix(ANY, When::Always, after_prompt_or_service),
+    prefix(ANY, When::Always, after_prompt_or_service)
+        .naming(|label| label.strip_suffix('|').map(|service| Sender::Host(service.trim_ascii_end()))),
     // `srun --label`
     prefix(DIGIT, When::OnMostLines, after_rank)
         .naming(|label| label.strip_suffix(':')?.parse().ok().map(Sender::Rank)),
-    // `pdsh`
+    // `pdsh` and `clush`
     prefix(ANY, When::SendersAreAsked, after_host).naming(|label| label.strip_suffix(':').map(Sender::Host)),
 ];
 
@@ -32,14 +35,8 @@ const CAPITAL: RangeInclusive<u8> = b'A'..=b'Z';
 const ANY: RangeInclusive<u8> = 0..=u8::MAX;
 /// No prefix is looked for past this many bytes, which keeps a long line cheap.
 const LONGEST: usize = 160;
+const DEEPEST: usize = 12;
 const LEVELS: [&str; 7] = ["INFO", "WARNING", "WARN", "ERROR", "DEBUG", "CRITICAL", "FATAL"];
-
-/// Who printed a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Sender<'a> {
-    Host(&'a str),
-    Rank(u32),
-}
 
 struct Prefix {
     /// The least and the greatest byte that it may start with, which spare most lines the call of `skip`.
@@ -52,6 +49,7 @@ struct Prefix {
 }
 
 /// When text of a prefix's form is taken for one, and not for content.
+#[derive(Clone, Copy, PartialEq)]
 enum When {
     Always,
     BehindAnother,
@@ -78,12 +76,24 @@ impl Prefix {
     }
 }
 
-/// The sender that the label at the start of a line names, and the rest of the line.
-pub(super) fn split_sender(line: &str) -> Option<(Sender<'_>, &str)> {
-    PREFIXES.iter().find_map(|prefix| {
-        let (sender, (label, rest)) = (prefix.sender?, prefix.split(line.trim_ascii_start())?);
-        Some((sender(label)?, rest))
-    })
+/// The prefix that a line starts with, its text and the rest of the line.
+fn next_prefix(line: &str, counts: impl Fn(When) -> bool) -> Option<(&'static Prefix, &str, &str)> {
+    let text = line.trim_ascii_start();
+    let first = *text.as_bytes().first()?;
+    let mut possible = PREFIXES.iter().filter(|it| it.first.0 <= first && first <= it.first.1 && counts(it.when));
+    possible.find_map(|prefix| prefix.split(text).map(|(label, rest)| (prefix, label, rest)))
+}
+
+/// The sender that the first label in a line's stack of prefixes names, and the rest of the line.
+pub(super) fn split_sender(mut line: &str) -> Option<(Sender<'_>, &str)> {
+    for depth in 0..DEEPEST {
+        let (prefix, label, rest) = next_prefix(line, |when| when != When::BehindAnother || depth > 0)?;
+        if let Some(sender) = prefix.sender.and_then(|sender| sender(label)) {
+            return Some((sender, rest));
+        }
+        line = rest;
+    }
+    None
 }
 
 /// Whether most lines have a prefix that counts only then.
@@ -95,28 +105,49 @@ pub(super) fn has_ranks(text: &str) -> bool {
 
 /// The line without its stack of prefixes.
 pub(super) fn without_known_prefixes(mut line: &str, mut has_rank: bool) -> &str {
-    'stack: for depth in 0..12 {
-        let text = line.trim_ascii_start();
-        let Some(&first) = text.as_bytes().first() else { break };
-        for prefix in PREFIXES {
-            if first < prefix.first.0 || first > prefix.first.1 {
-                continue;
-            }
-            let counts = match prefix.when {
-                When::Always => true,
-                When::BehindAnother => depth > 0,
-                When::OnMostLines => has_rank,
-                When::SendersAreAsked => false,
-            };
-            if counts && let Some((_, rest)) = prefix.split(text) {
-                has_rank &= !matches!(prefix.when, When::OnMostLines);
-                line = rest;
-                continue 'stack;
-            }
-        }
-        break;
+    for depth in 0..DEEPEST {
+        let counts = |when| match when {
+            When::Always => true,
+            When::BehindAnother => depth > 0,
+            When::OnMostLines => has_rank,
+            When::SendersAreAsked => false,
+        };
+        let Some((prefix, _, rest)) = next_prefix(line, counts) else { break };
+        has_rank &= prefix.when != When::OnMostLines;
+        line = rest;
     }
     line
+}
+
+/// The shell's prompt that the line starts with.
+pub(super) fn prompt(line: &str) -> Option<&str> {
+    let head = &line[..line.floor_char_boundary(LONGEST)];
+    Some(&head[..head.len() - after_prompt_or_service(head)?.len()]).filter(|it| !it.ends_with('|'))
+}
+
+/// Whether a word can be a host's name, or many names as in `node[1-4,7]`.
+pub(super) fn is_host(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_alphanumeric()) && word.chars().all(is_in_host)
+}
+
+fn is_in_host(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '.' | '_' | '[' | ']' | ',')
+}
+
+/// kubectl's `[pod/NAME/CONTAINER]`, MPI's `[JOB,RANK]<stdout>:` or `[RANK]`, and parallel-ssh's `[HOST]`. PyTorch's
+/// `[rank0]:` is none of them: it runs a rank for each GPU, so its ranks say nothing about hosts.
+fn tagged(label: &str) -> Option<Sender<'_>> {
+    let (tag, end) = label[1..].split_once(']')?;
+    if let Some(path) = tag.strip_prefix("pod/") {
+        return path.split('/').next().map(Sender::Host);
+    }
+    let is_named = end.is_empty() && is_host(tag) && !tag.starts_with("rank") && tag.contains(char::is_numeric);
+    tag.rsplit(',').next()?.parse().ok().map(Sender::Rank).or(is_named.then_some(Sender::Host(tag)))
+}
+
+/// Ray gives the address of every node but the one on which the job was started.
+fn ray_node(label: &str) -> Option<Sender<'_>> {
+    Some(Sender::Host(label.split_once("ip=").map_or(Some("head"), |it| it.1.split([',', ')']).next())?))
 }
 
 /// Whether the text ends in a C++ logger's prefix, such as `placer.cc:114]`.
@@ -130,8 +161,8 @@ fn after_rank(text: &str) -> Option<&str> {
 }
 
 fn after_host(text: &str) -> Option<&str> {
-    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-._".contains(c));
-    rest.strip_prefix(':').filter(|after| rest.len() < text.len() && ends_word(after))
+    let (host, rest) = text.split_at(text.find(|c| !is_in_host(c))?);
+    rest.strip_prefix(':').filter(|after| ends_word(after) && is_host(host))
 }
 
 /// The dash of `10:50:28 - INFO - text`. A table's row has wider gaps.
@@ -213,13 +244,4 @@ fn after_prompt_or_service(text: &str) -> Option<&str> {
         head.contains('@') && !head.ends_with(' ') && head.split(' ').count() <= 3
     };
     (is_prefix && ends_word(rest)).then_some(rest)
-}
-
-impl fmt::Display for Sender<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Host(name) => f.write_str(name),
-            Self::Rank(rank) => write!(f, "{rank}"),
-        }
-    }
 }

@@ -29,7 +29,7 @@ impl Paste<'_> {
     /// The first answer of `read`, which is shown the text as it stands and then without more and more shared words.
     pub(crate) fn find_behind_prefix<T>(&self, end: PrefixEnd, mut read: impl FnMut(&Paste) -> Option<T>) -> Option<T> {
         read(self).or_else(|| {
-            let mut rest = self.with_text(self.text());
+            let mut rest = self.borrowed();
             for _ in 0..MAX_WORDS {
                 let word = shared_word(&rest.text)?;
                 let may_end = matches!(end, PrefixEnd::AnyWord) || !is_plain(word);
@@ -44,7 +44,7 @@ impl Paste<'_> {
 
     /// Without all its shared words, up to the last that is not plain.
     pub(super) fn without_shared_prefix(&self) -> Paste<'_> {
-        let (mut result, mut pending) = (self.with_text(self.text()), None);
+        let (mut result, mut pending) = (self.borrowed(), None);
         for _ in 0..MAX_WORDS {
             let paste = pending.as_ref().unwrap_or(&result);
             let Some(word) = shared_word(&paste.text) else { break };
@@ -57,10 +57,11 @@ impl Paste<'_> {
     /// Without that word, and without the known prefixes that it hid.
     fn without_word(&self, shared: &str) -> Paste<'static> {
         let mut result = String::with_capacity(self.text.len());
-        for line in self.text.lines() {
+        for line in self.text.split('\n') {
             let (word, rest) = first_word(line);
             result.extend([if is_alike(word, shared) { rest.strip_prefix(' ').unwrap_or(rest) } else { line }, "\n"]);
         }
+        result.pop();
         self.with_text(result).undecorated()
     }
 }
@@ -91,7 +92,8 @@ fn is_content(word: &str) -> bool {
         || ["PU", "/job:", "/cpu:", "/gpu:", "(id=", "evice"].iter().any(|mark| word.contains(mark))
 }
 
-fn is_alike(a: &str, b: &str) -> bool {
+/// Whether two words are the same, digits aside.
+pub(crate) fn is_alike(a: &str, b: &str) -> bool {
     let shape = |word| str::bytes(word).filter(|b| !b.is_ascii_digit());
     shape(a).eq(shape(b))
 }

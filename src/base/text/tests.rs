@@ -68,12 +68,29 @@ fn content_that_resembles_a_prefix_stays() {
 #[test]
 fn a_line_keeps_its_number_through_every_step() {
     let paste = Paste::new(b"n1: first\n 7: other\nn1: > a\\nb\\nc\nplain\nn1: last\n");
-    let parts = paste.by_sender();
-    let senders = Vec::from_iter(parts.iter().map(|(sender, _)| *sender));
-    assert_eq!(senders, [Some(Sender::Host("n1")), Some(Sender::Rank(7)), None]);
-    let host = parts[0].1.clone().unescaped().undecorated();
+    let parts = paste.by_sender(Attribution::Labels);
+    assert_eq!(Vec::from_iter(parts.iter().map(|part| part.sender)), [Sender::Host("n1"), Sender::Rank(7)]);
+    assert_eq!((paste.unlabelled().text(), paste.unlabelled().line_numbers([0])), ("plain\n", vec![4]));
+    let host = parts[0].paste.clone().unescaped().undecorated();
     assert_eq!(host.text(), "first\na\nb\nc\nlast\n");
     assert_eq!(host.line_numbers([0, 6, 10, 12, 99]), [1, 3, 3, 5, 5]);
     let joined = host.joined();
-    assert_eq!((joined.text.as_str(), [4, 7, 8].map(|at| joined.line_number(at))), ("firstabclast", [1, 3, 5]));
+    assert_eq!((joined.text.as_str(), joined.line_numbers([4, 7, 8])), ("firstabclast", vec![1, 3, 5]));
+}
+
+#[test]
+fn a_short_list_of_hosts_is_written_out_up_to_a_limit() {
+    let names = |list, most| expand_hosts(list, most).map(|names| names.join(" "));
+    assert_eq!(names("a1,n[08-10,7]x,r[1-2]g[0-1]", 9).unwrap(), "a1 n08x n09x n10x n7x r1g0 r1g1 r2g0 r2g1");
+    for list in ["n[1-10]", "n[0-4294967295]", "n[1-4]g[1-4]", "n[2-1]", "n[1-", "n[a]", "n[1-9],b"] {
+        assert_eq!(names(list, 9), None, "{list}");
+    }
+}
+
+#[test]
+fn the_lines_that_were_used_are_given_as_stretches() {
+    let read = Paste::new(b"a\nb\n\nc\nd\ne\n").lines_read(vec![[6, 6], [4, 4], [2, 2]]);
+    assert_eq!(read.sentence().unwrap(), "Lines 2–4 and 6 were used, and 2 other lines were not.");
+    assert_eq!([1, 2, 4, 5, 6].map(|line| read.contains(line)), [false, true, true, false, true]);
+    assert_eq!(Paste::new(b"a\n\n").lines_read(vec![[1, 1]]).sentence(), None);
 }

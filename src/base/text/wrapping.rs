@@ -49,13 +49,8 @@ impl Paste<'_> {
 }
 
 impl Joined<'_> {
-    /// The line of the input that an offset in the joined text lies on.
-    pub(crate) fn line_number(&self, offset: usize) -> u32 {
-        let ends = self.lines.text.trim_ascii_end().split('\n').scan(0, |end, line| {
-            *end += line.trim_ascii_start().len();
-            Some(*end)
-        });
-        let index = ends.take_while(|&end| end <= offset.min(self.text.trim_ascii_end().len().saturating_sub(1)));
-        self.lines.number(index.count())
+    /// The line of the input that each offset in the joined text lies on. The offsets must ascend.
+    pub(crate) fn line_numbers(&self, offsets: impl IntoIterator<Item = usize>) -> Vec<u32> {
+        self.lines.numbers_when_joined(|line| line.trim_ascii_start().len(), offsets)
     }
 }

@@ -2,24 +2,28 @@
 
 mod outliers;
 
-use indexmap::IndexMap;
+use std::hash::BuildHasher;
+
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::outliers::{Outlier, outliers};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::{counted, joined};
+use crate::base::wording::{counted, joined, quoted};
 use crate::machine::snapshot::{Host, Origin, Snapshot};
 use crate::machine::topology::TpuTopology;
 
 /// One snapshot of all these hosts, as the tasks of the job `worker`. They keep their order, unless each knows its
 /// place in a TPU slice. A host that is there twice, as when srun starts several tasks on it, counts once.
 pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
-    let mut seen = FxHashSet::default();
-    parts.retain(|part| identity(part).is_none_or(|identity| seen.insert(identity)));
-    if parts.len() <= 1 {
-        return Ok(parts.pop().unwrap_or_default());
-    }
+    let warnings = drop_doubles(&mut parts);
+    let mut cluster = if parts.len() > 1 { join_distinct(parts)? } else { parts.pop().unwrap_or_default() };
+    cluster.notes.extend(warnings);
+    Ok(cluster)
+}
+
+fn join_distinct(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
     let process = |part: &Snapshot| part.tpu.as_ref()?.local_process.filter(|_| part.hosts.len() == 1);
     let processes = parts.iter().filter_map(process).sorted().dedup().collect_vec();
     let has_places = processes.len() == parts.len();
@@ -43,9 +47,39 @@ pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
     })
 }
 
+/// Keeps the first of each host, with a warning if a later one tells of another state.
+fn drop_doubles(parts: &mut Vec<Snapshot>) -> Vec<Diagnostic> {
+    let (mut seen, mut changed) = (FxHashMap::default(), IndexSet::new());
+    for part in parts.iter_mut() {
+        // A slice's hosts go with its topology.
+        let is_separable = part.hosts.len() == 1 || part.tpu.is_none();
+        part.hosts.retain(|host| {
+            let Some(identity) = identity(host).filter(|_| is_separable) else { return true };
+            let (count, state) = (seen.len(), state(host));
+            if *seen.entry(identity).or_insert(state) != state {
+                changed.insert(host.label());
+            }
+            seen.len() > count
+        });
+    }
+    parts.retain(|part| !part.hosts.is_empty());
+    let warning = |host: String| {
+        let message = format!("host {} is there twice, and the two differ; the first is shown", quoted(&host));
+        Diagnostic::warning("contradiction", message).hint("gather each host once, or open the two one at a time")
+    };
+    changed.into_iter().map(warning).collect()
+}
+
+/// A digest of what differs between two looks at a host only if something happened to it.
+fn state(host: &Host) -> u64 {
+    let devices = Vec::from_iter(host.devices.iter().map(|device| (&device.model, &device.problem)));
+    let links = Vec::from_iter(host.links.iter().map(|link| link.class));
+    FxBuildHasher.hash_one((&host.driver_version, &host.problem, devices, links))
+}
+
 /// What tells one real host from all others, if anything does. Containers may share a name.
-fn identity(part: &Snapshot) -> Option<String> {
-    let [Host { name: Some(name), devices, .. }] = &part.hosts[..] else { return None };
+fn identity(host: &Host) -> Option<String> {
+    let Host { name: Some(name), devices, .. } = host else { return None };
     let cards =
         devices.iter().map(|device| device.uuid.clone().or(device.tpu_id.map(|id| id.to_string())).unwrap_or_default());
     Some(format!("{name} {}", joined(cards, " ")))

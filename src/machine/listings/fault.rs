@@ -9,6 +9,7 @@ pub(super) type Reading = Result<Option<Snapshot>>;
 pub(super) type Result<T> = std::result::Result<T, Fault>;
 
 pub(super) const CUT: &str = "cut_short";
+const MAYBE_CUT: &str = "maybe_cut";
 pub(super) const CONTRADICTION: &str = "contradiction";
 
 #[derive(Debug)]
@@ -26,6 +27,10 @@ impl Fault {
 
     pub(super) fn cut(piece: &str, detail: impl AsRef<str>) -> Self {
         Self::new(CUT, piece, format!("it is cut short: {}", detail.as_ref()))
+    }
+
+    pub(super) fn maybe_cut(piece: &str, detail: impl AsRef<str>) -> Self {
+        Self::new(MAYBE_CUT, piece, format!("it may be cut short: {}", detail.as_ref()))
     }
 
     pub(super) fn malformed(piece: &str, message: impl Into<String>) -> Self {
@@ -58,6 +63,11 @@ impl Fault {
     pub(super) fn offset_in(&self, text: &str) -> Option<usize> {
         self.address.checked_sub(text.as_ptr().addr()).filter(|&offset| offset <= text.len())
     }
+}
+
+/// Whether it says that a listing is cut short, or may be.
+pub(super) fn tells_of_cut(problem: &Diagnostic) -> bool {
+    [CUT, MAYBE_CUT].contains(&problem.kind.as_str())
 }
 
 impl From<Diagnostic> for Fault {

@@ -1,12 +1,9 @@
-//! The table of formats, and the wording of a reader's fault.
+//! The table of formats.
 
-use super::fault::{CUT, Fault, Reading};
+use super::fault::Reading;
 use super::marks::Marks;
 use super::tensorflow::{cluster, lists, log};
 use super::{amd, hwloc, jax, linux, mlir, names, nccl, schedulers, smi, tpu_info};
-use crate::base::diagnostic::{Diagnostic, Result, Severity};
-use crate::base::text::{Joined, Paste};
-use crate::base::wording::number;
 use crate::machine::snapshot::{Origin, Snapshot};
 use crate::machine::topology::proto;
 
@@ -15,11 +12,20 @@ type Reader = fn(&str, &mut Marks) -> Reading;
 pub(super) struct Format {
     pub name: &'static str,
     /// What prints it whole.
-    command: &'static str,
+    pub command: &'static str,
     pub role: Role,
-    read: Reader,
-    /// Whether the reader wants the lines joined, because terminals wrap this format in mid-word.
-    joins_lines: bool,
+    pub read: Reader,
+    pub input: Input,
+}
+
+/// What a reader is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Input {
+    Lines,
+    /// The lines as one, because terminals wrap the format in mid-word.
+    Joined,
+    /// The same without the lines that are source code, in which a name is a wish and not a device.
+    JoinedOutput,
 }
 
 /// What a listing can vouch for. Where two give one fact, the earlier role's stays.
@@ -32,6 +38,8 @@ pub(super) enum Role {
     Tree,
     /// Many hosts, as a scheduler counts their cards.
     Inventory,
+    /// Which pairs of a host's GPUs have peer access. Its links have no real class.
+    Peers,
     /// A host's network cards, and nothing of its GPUs.
     Network,
     /// The devices that one program sees, in its own numbering.
@@ -41,19 +49,12 @@ pub(super) enum Role {
     Cluster,
 }
 
-pub(super) struct Listing<'a> {
-    pub format: &'static Format,
-    /// Set where there are several files.
-    pub file: Option<&'a str>,
-    pub snapshot: Snapshot,
-}
-
 pub(super) const fn format(name: &'static str, command: &'static str, role: Role, read: Reader) -> Format {
-    Format { name, command, role, read, joins_lines: false }
+    Format { name, command, role, read, input: Input::Lines }
 }
 
 const fn wrapped(name: &'static str, command: &'static str, read: Reader) -> Format {
-    Format { name, command, role: Role::Program, read, joins_lines: true }
+    Format { name, command, role: Role::Program, read, input: Input::Joined }
 }
 
 const QUERY: &str = "nvidia-smi --query-gpu=index,name,memory.total,compute_cap,pci.bus_id --format=csv";
@@ -74,6 +75,7 @@ static OTHERS: &[Format] = &[
     format("nvidia-smi table", "nvidia-smi", Role::Driver, smi::table::read),
     format("nvidia-smi list", "nvidia-smi -L", Role::Driver, smi::list::read),
     format("nvidia-smi matrix", "nvidia-smi topo -m", Role::Driver, smi::matrix::read),
+    format("nvidia-smi P2P matrix", "nvidia-smi topo -m", Role::Peers, smi::peers::read),
     format("hwloc XML", "lstopo --of xml", Role::Tree, hwloc::read),
     format("NCCL topology", "NCCL_TOPO_DUMP_FILE=topology.xml", Role::Tree, nccl::read),
     format("TensorFlow device list", "print(device_lib.list_local_devices())", Role::Program, lists::read_protos),
@@ -91,76 +93,15 @@ pub(super) static FALLBACKS: &[&[Format]] = &[&[
     format("TensorFlow cluster", "print(cluster_spec.as_dict())", Role::Cluster, cluster::read_bare),
     format("nvidia-smi list", "nvidia-smi -L", Role::Driver, smi::list::read_without_uuids),
     format("nvidia-smi CSV", QUERY, Role::Driver, smi::csv::read_guessing),
-    wrapped("list of device names", LIST_DEVICES, names::read_printed),
+    Format { input: Input::JoinedOutput, ..wrapped("list of device names", LIST_DEVICES, names::read_printed) },
     format("list of device names", "", Role::Names, names::read_lines),
 ]];
 
-fn read_topology(text: &str, _marks: &mut Marks) -> Reading {
+fn read_topology(text: &str, marks: &mut Marks) -> Reading {
     let Some(start) = super::scan::find(text, "mesh_shape:") else { return Ok(None) };
     let fields = text[start..].lines().take_while(|line| line.contains(':') || line.starts_with(' '));
+    fields.clone().for_each(|line| marks.used(line));
     let fields = crate::base::wording::joined(fields, "\n");
     let is_proto = fields.contains("num_tasks") && proto::looks_like(fields.as_bytes());
     Ok(is_proto.then(|| proto::parse(fields.as_bytes())).transpose()?.map(|it| Snapshot::of_tpu(it, Origin::Imported)))
-}
-
-/// The listings of these formats. One that is cut short is only a warning beside another that is whole.
-pub(super) fn read(paste: &Paste, formats: &'static [&[Format]]) -> Result<Vec<Listing<'static>>> {
-    let mut joined = None;
-    let (mut listings, mut cut) = (Vec::new(), Vec::new());
-    for format in formats.iter().copied().flatten() {
-        let mut marks = Marks::default();
-        let joined = format.joins_lines.then(|| &*joined.get_or_insert_with(|| paste.joined()));
-        match (format.read)(joined.map_or(paste.text(), |joined| &joined.text), &mut marks) {
-            Ok(None) => {}
-            Ok(Some(mut snapshot)) => {
-                let doubts = marks.doubts.into_iter().map(|doubt| format.explain(doubt, paste, joined));
-                snapshot.notes.extend(doubts.map(|it| it.with_severity(Severity::Warning)));
-                listings.push(format.listing(snapshot));
-            }
-            Err(fault) if fault.problem.kind == CUT => cut.push(format.explain(fault, paste, joined)),
-            Err(fault) => return Err(format.explain(fault, paste, joined)),
-        }
-        if !listings.is_empty() && std::ptr::eq(formats, FALLBACKS) {
-            break;
-        }
-    }
-    let mut cut = cut.into_iter();
-    match listings.first_mut() {
-        Some(first) => first.snapshot.notes.extend(cut.map(|it| it.with_severity(Severity::Warning))),
-        None => cut.next().map_or(Ok(()), Err)?,
-    }
-    Ok(listings)
-}
-
-impl Format {
-    pub(super) fn listing(&'static self, snapshot: Snapshot) -> Listing<'static> {
-        Listing { format: self, file: None, snapshot }
-    }
-
-    /// Says what was recognised, where it broke and how to get it whole.
-    fn explain(&self, fault: Fault, paste: &Paste, joined: Option<&Joined>) -> Diagnostic {
-        let line = match joined {
-            Some(joined) => fault.offset_in(&joined.text).map(|offset| joined.line_number(offset)),
-            None => paste.line_numbers(fault.offset_in(paste.text())).pop(),
-        };
-        let place = line.map(|line| format!(", line {}", number(line))).unwrap_or_default();
-        let problem = fault.problem.amended(|it| it.message = format!("{}{place}: {}", self.name, it.message));
-        match self.command {
-            "" if problem.hints.is_empty() => {
-                problem.hint("write one name a line, like /job:worker/replica:0/task:1/device:GPU:0")
-            }
-            "" => problem,
-            command => problem.hint(format!("`{command}` gives a listing that can be read; paste all of it")),
-        }
-    }
-}
-
-impl Listing<'_> {
-    /// What to call it beside another.
-    pub(super) fn name(&self) -> String {
-        match self.file {
-            Some(file) => format!("the {} in {file}", self.format.name),
-            None => format!("the {}", self.format.name),
-        }
-    }
 }

@@ -1,118 +1,136 @@
-//! Output gathered from many hosts by `srun --label`, `pdsh` or `gcloud … --worker=all`.
+//! Listings that a launcher gathered from many hosts into one text.
 
-use super::formats::{HOSTS, Listing, Role, SAVED};
-use super::{combine, scan};
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::text::{Paste, Sender};
-use crate::base::wording::quoted;
+use super::combine;
+use super::formats::Role;
+use super::listing::{Found, Label, Listing, read_text};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::text::{self, Attribution, Part, Paste, Sender};
+use crate::base::wording::{counted, quoted};
 use crate::machine::cluster;
-use crate::machine::snapshot::{FORMAT, Snapshot};
+use crate::machine::snapshot::MAX_DEVICES;
+
+/// Each host's listings under its label. `None` if the text does not tell hosts apart.
+pub(super) fn read(paste: &Paste) -> Option<Found> {
+    [Attribution::Headings, Attribution::Labels, Attribution::Prompts].into_iter().find_map(|it| read_parts(paste, it))
+}
 
 /// What each host printed, in the order of their labels.
-fn by_sender<'a>(paste: &'a Paste) -> Vec<(Option<Sender<'a>>, Paste<'static>)> {
-    let mut parts = paste.by_sender();
-    parts.sort_by_cached_key(|(sender, _)| sender.map(|sender| cluster::natural_key(&sender.to_string())));
+pub(super) fn parts<'a>(paste: &'a Paste, attribution: Attribution) -> Vec<Part<'a>> {
+    let mut parts = paste.by_sender(attribution);
+    parts.sort_by_cached_key(|part| cluster::natural_key(&part.sender.to_string()));
     parts
 }
 
-fn name_after(sender: Option<Sender>, snapshot: &mut Snapshot) {
-    if let ([host], Some(Sender::Host(name))) = (&mut snapshot.hosts[..], sender) {
-        host.name.get_or_insert_with(|| name.to_owned());
-    }
-}
-
-fn left_out(sender: Option<Sender>, why: &str) -> Diagnostic {
-    let host = sender.map_or("a host".to_owned(), |sender| format!("host {}", quoted(&sender.to_string())));
-    Diagnostic::warning("host_missing", format!("{host} is left out: {why}"))
-}
-
-/// Where each saved snapshot starts, with its format.
-fn saved_starts(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    scan::around(text, "\"format\"").filter_map(|(before, rest)| {
-        let start = before.trim_ascii_end().strip_suffix('{')?.len();
-        let (format, rest) = scan::digits(scan::skip(rest, ":")?);
-        (!format.is_empty() && !rest.starts_with('.')).then(|| (&text[start..], format))
+/// `what` is a host or a file.
+pub(super) fn left_out(what: &str, problem: Diagnostic) -> Diagnostic {
+    problem.with_severity(Severity::Warning).amended(|it| {
+        (it.kind, it.message) = ("host_missing".to_owned(), format!("{what} is left out: {}", it.message));
     })
 }
 
-/// Every saved snapshot in the text. A host that gave none, or half of one, costs a warning and not the rest.
-pub(super) fn read_saved(paste: &Paste) -> Result<Vec<Listing<'static>>> {
-    let is_number = |rest| scan::skip(rest, ":").and_then(scan::leading_number).is_some();
-    if !scan::around(paste.text(), "\"format\"").any(|(_, rest)| is_number(rest)) {
-        return Ok(Vec::new());
-    }
-    let (mut snapshots, mut failures, mut silent) = (Vec::new(), Vec::new(), Vec::new());
-    for (sender, part) in by_sender(paste) {
-        // srun breaks a long line into labelled pieces, and a terminal wraps one.
-        let part = if sender.is_none() { part.undecorated() } else { part };
-        let joined = part.unbroken();
-        let (first, failed) = (snapshots.len(), failures.len());
-        let mut starts = saved_starts(&joined).peekable();
-        while let Some((json, format)) = starts.next() {
-            check_format(format)?;
-            match Snapshot::from_json(&json[..json.len() - starts.peek().map_or(0, |next| next.0.len())]) {
-                Ok(snapshot) => snapshots.push(snapshot),
-                Err(problem) => failures.push((sender, problem)),
-            }
-        }
-        snapshots[first..].iter_mut().for_each(|snapshot| name_after(sender, snapshot));
-        // Without labels, hosts come in the order in which they happened to answer.
-        snapshots[first..].sort_by_cached_key(|it| cluster::natural_key(it.hosts[0].name.as_deref().unwrap_or("")));
-        // Tools put their own messages behind a word and a colon too, but that word has no number.
-        let is_host = sender.is_some_and(|sender| sender.to_string().contains(|c: char| c.is_ascii_digit()));
-        if is_host && (first, failed) == (snapshots.len(), failures.len()) {
-            silent.push(left_out(sender, &format!("it printed {}", quoted(scan::until(part.text(), &['\n'])))));
-        }
-    }
-    let Some(first) = snapshots.first_mut() else { return failures.pop().map_or(Ok(Vec::new()), |it| Err(it.1)) };
-    let notes = failures.iter().map(|(sender, problem)| left_out(*sender, &problem.message)).chain(silent);
-    first.notes.extend(notes.map(|note| note.hint("run `device-explorer snapshot` there again")));
-    Ok(snapshots.into_iter().map(|snapshot| SAVED.listing(snapshot)).collect())
+pub(super) fn host(sender: Sender) -> String {
+    format!("host {}", quoted(&sender.to_string()))
 }
 
-fn check_format(format: &str) -> Result<()> {
-    if format.parse() == Ok(FORMAT) {
-        return Ok(());
-    }
-    let message = format!("the snapshot has format {}, and this version reads format {FORMAT}", scan::head(format, 20));
-    Err(Diagnostic::error("newer_format", message).hint("a newer device-explorer saved it; update this one"))
+/// What went wrong on a host that gave no listing.
+pub(super) fn printed(part: &Paste) -> Diagnostic {
+    let line = part.text().lines().find(|line| !line.trim_ascii().is_empty());
+    Diagnostic::error("host_missing", format!("it printed {}", line.map_or("nothing".to_owned(), quoted)))
 }
 
-/// Listings of whole machines, such as those of `pdsh nvidia-smi`, each behind its host's label.
-pub(super) fn read_labelled(paste: &Paste) -> Result<Option<Listing<'static>>> {
-    let mut lines = paste.lines().filter(|line| line.sender.is_some() || !line.text.trim_ascii().is_empty());
-    if lines.clone().take(1000).filter(|line| line.sender.is_none()).nth(8).is_some() || lines.nth(1).is_none() {
-        return Ok(None);
+fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
+    let parts = parts(paste, attribution);
+    // One heading may stand for many hosts.
+    if parts.len() < 2 && parts.first().is_none_or(|part| labels(part.sender, MAX_DEVICES).len() < 2) {
+        return None;
     }
-    let groups = Vec::from_iter(by_sender(paste).into_iter().filter(|(sender, _)| sender.is_some()));
-    if groups.len() < 2 {
-        return Ok(None);
-    }
-    let (mut snapshots, mut notes) = (Vec::new(), Vec::new());
-    for (sender, part) in groups {
-        let listings = super::read_text(part);
-        let is_machine = |listings: &Vec<Listing>| listings.iter().any(|listing| listing.format.role <= Role::Tree);
-        match listings.and_then(|it| is_machine(&it).then(|| combine::combine(it)).transpose()) {
-            Ok(Some(mut snapshot)) if is_whole_host(&snapshot) => {
-                name_after(sender, &mut snapshot);
-                snapshots.push(snapshot);
-            }
+    let (mut hosts, mut failures) = (Vec::new(), Vec::new());
+    for part in &parts {
+        match read_text(part.paste.borrowed()) {
+            Ok(found) if is_whole_host(&found) => hosts.push((part, found)),
+            Ok(_) if attribution == Attribution::Prompts => {}
             // The labels are something else, such as the numbers of the lines.
-            Ok(_) => return Ok(None),
-            Err(_) if notes.len() > snapshots.len() + 8 => return Ok(None),
-            Err(problem) => notes.push(left_out(sender, &problem.message)),
+            Ok(_) => return None,
+            Err(problem) => failures.push((part, problem)),
         }
     }
-    if snapshots.len() < 2 {
-        return Ok(None);
+    let (first, like) = hosts.first().map(|(part, found)| (part.sender, &found.listings))?;
+    // Tools put their own messages behind a word and a colon too.
+    failures.retain(|(part, problem)| match attribution {
+        Attribution::Headings => true,
+        Attribution::Labels => problem.kind != "unknown_format" || are_alike(part.sender, first),
+        Attribution::Prompts => false,
+    });
+    let are_hosts = match (attribution, first) {
+        (Attribution::Headings, _) => true,
+        (Attribution::Labels, Sender::Host(_)) => hosts.len() + failures.len() > 1,
+        (Attribution::Labels, Sender::Rank(_)) => hosts.len() > 1,
+        (Attribution::Prompts, _) => {
+            let all_have = |one| hosts.iter().all(|(_, found)| found.listings.iter().any(|it| it.is_like(one)));
+            let cards = Vec::from_iter(hosts.iter().filter_map(|(_, found)| combine::first_uuid(&found.listings)));
+            hosts.len() > 1 && like.iter().any(all_have) && !cards.windows(2).any(|pair| pair[0] == pair[1])
+        }
+    };
+    if !are_hosts {
+        return None;
     }
-    let mut snapshot = cluster::join(snapshots)?;
-    snapshot.notes.extend(notes);
-    Ok(Some(HOSTS.listing(snapshot)))
+    let is_program = |listing: &Listing| listing.format.role == Role::Program;
+    if matches!(first, Sender::Rank(_)) && hosts.iter().all(|(_, found)| found.listings.iter().all(is_program)) {
+        return ranks_as_one_host(paste, hosts.len());
+    }
+    let (mut all, mut room) = (Found::default(), MAX_DEVICES);
+    for (part, found) in hosts {
+        let size = found.listings.iter().map(|it| it.snapshot.devices().count() + it.snapshot.hosts[0].links.len());
+        let size = size.sum::<usize>().max(1);
+        let labels = labels(part.sender, room / size);
+        room = room.saturating_sub(size * labels.len());
+        for label in labels {
+            all.listings.extend(found.listings.iter().map(|it| Listing { label: Some(label.clone()), ..it.clone() }));
+        }
+        let about_host = |it: &mut Diagnostic| it.message = format!("{}: {}", host(part.sender), it.message);
+        all.notes.extend(found.notes.into_iter().map(|note| note.amended(about_host)));
+        all.used.extend(found.used.iter().chain(&part.headings));
+    }
+    for (part, problem) in failures {
+        let problem = if problem.kind == "unknown_format" { printed(&part.paste) } else { problem };
+        all.notes.push(left_out(&host(part.sender), problem).hint("run the command on that host again"));
+    }
+    Some(all)
+}
+
+/// A list of more than `most` names stays one name.
+fn labels(sender: Sender, most: usize) -> Vec<Label> {
+    match sender {
+        Sender::Rank(rank) => vec![Label::Rank(rank)],
+        Sender::Host(list) => {
+            text::expand_hosts(list, most).unwrap_or_else(|| vec![list.into()]).into_iter().map(Label::Host).collect()
+        }
+    }
+}
+
+fn are_alike(a: Sender, b: Sender) -> bool {
+    match (a, b) {
+        (Sender::Host(a), Sender::Host(b)) => text::is_alike(a, b) || a.contains(|c: char| c.is_ascii_digit()),
+        (Sender::Rank(_), Sender::Rank(_)) => true,
+        _ => false,
+    }
 }
 
 /// One line of a longer listing lacks GPU 0, or the header.
-fn is_whole_host(snapshot: &Snapshot) -> bool {
-    snapshot.hosts[0].gpus().any(|gpu| gpu.ordinal() == 0)
-        && snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
+fn is_whole_host(found: &Found) -> bool {
+    let is_whole = |listing: &Listing| {
+        let mut gpus = listing.snapshot.hosts[0].gpus().peekable();
+        (gpus.peek().is_none() || gpus.any(|gpu| gpu.ordinal() == 0))
+            && listing.snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
+    };
+    found.listings.iter().any(|listing| listing.is_of_one_host() && is_whole(listing))
+}
+
+/// A job runs a rank for each GPU as often as one for each host, and a framework's list does not tell which.
+fn ranks_as_one_host(paste: &Paste, ranks: usize) -> Option<Found> {
+    let mut found = read_text(paste.borrowed()).ok()?;
+    let message = format!("{} list their devices, and are shown as one host", counted(ranks, "rank"));
+    let hint = "ranks may or may not share a host; `srun --label nvidia-smi -L` tells hosts apart";
+    found.notes.push(Diagnostic::warning("hosts_unknown", message).hint(hint));
+    Some(found)
 }

@@ -1,11 +1,13 @@
 //! `jax.devices()` and `jax.local_devices()`.
 
-use super::marks::Marks;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::brackets::Brackets;
 use super::fault::{Fault, Reading, Result};
+use super::jax_info::{Summary, hosts_unknown};
+use super::marks::Marks;
 use super::{roster, scan};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, number};
@@ -31,9 +33,9 @@ const CLASSES: [(&str, &str); 7] = [
 type Found = BTreeMap<(&'static str, u32, u32), (TpuDevice, bool)>;
 
 /// Takes text whose lines are joined.
-pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
+pub(super) fn read(text: &str, marks: &mut Marks) -> Reading {
     let mut found = Found::new();
-    let (mut ends, mut is_shortened) = (None, false);
+    let (mut brackets, mut gap) = (Brackets::default(), None);
     for (before, rest) in scan::around(text, "(id=") {
         let class = scan::tail(before, 12).to_ascii_lowercase();
         let class = class.strip_suffix("device").unwrap_or(&class);
@@ -46,24 +48,30 @@ pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
             (device.0.slice_index, after) = (field(wrapper, "slice_id=")?.unwrap_or(0), rest);
         }
         insert(&mut found, kind, device, arguments)?;
-        is_shortened |= after.trim_start_matches([',', ' ']).starts_with("...");
-        ends = Some((ends.map_or(before, |(first, _)| first), after));
+        gap = gap.or(after.trim_start_matches([',', ' ']).strip_prefix("..."));
+        let start = before.trim_end_matches(|c: char| c.is_alphabetic() || "(=".contains(c));
+        marks.used(brackets.item(text, start, after));
     }
-    if let Some((before, after)) = ends {
-        scan::check_closed(before.trim_end_matches(|c: char| c.is_alphabetic() || "(=".contains(c)), after)?;
-    } else {
-        read_strings(text, &mut found)?;
-        read_pathways(text, &mut found)?;
+    if found.is_empty() {
+        read_strings(text, &mut found, marks)?;
+        read_pathways(text, &mut found, &mut brackets, marks)?;
     }
-    let mut snapshot = match found.values().any(|(_, has_coords)| *has_coords) {
+    brackets.check_closed()?;
+    let summary = Summary::find(text, marks)?;
+    let kind = found.keys().map(|key| key.0).max();
+    if let Some(summary) =
+        summary.as_ref().filter(|summary| found.len() < summary.total && (gap.is_some() || kind.is_none()))
+    {
+        return summary.describe(kind).map(Some);
+    }
+    let snapshot = match found.values().any(|(_, has_coords)| *has_coords) {
         _ if found.is_empty() => return Ok(None),
-        true => slices(&found, text)?,
+        true => slices(&found, summary.and_then(|summary| summary.generation()))?,
         false => processes(&found),
     };
-    snapshot.notes.extend(is_shortened.then(|| {
-        Diagnostic::warning("maybe_cut", "the list is shortened with `...`, so devices are missing")
-            .hint("`print(jax.devices())` prints them all")
-    }));
+    if let Some(gap) = gap {
+        marks.doubt(Fault::maybe_cut(gap, "the list is shortened with `...`, so devices are missing"));
+    }
     Ok(Some(snapshot))
 }
 
@@ -98,11 +106,13 @@ fn numbers(text: &str) -> Result<[u32; 4]> {
 }
 
 /// What `str` gives for a TPU device: `TPU_3(process=0,(1,1,0,0))`.
-fn read_strings(text: &str, found: &mut Found) -> Result<()> {
-    for (_, rest) in scan::around(text, "TPU_") {
+fn read_strings(text: &str, found: &mut Found, marks: &mut Marks) -> Result<()> {
+    for (before, rest) in scan::around(text, "TPU_") {
         let (id, rest) = scan::digits(rest);
         let Some(rest) = rest.strip_prefix("(process=").or_else(|| rest.strip_prefix("(host=")) else { continue };
-        let (process, place) = scan::arguments(rest)?.0.split_once(',').unwrap_or_default();
+        let (arguments, after) = scan::arguments(rest)?;
+        let (process, place) = arguments.split_once(',').unwrap_or_default();
+        marks.used(&text[before.len()..text.len() - after.len()]);
         let ([x, y, z, core_on_chip], process_index) = (numbers(place)?, scan::ordinal(process)?);
         let device =
             TpuDevice { id: scan::ordinal(id)?, coords: [x, y, z], core_on_chip, process_index, slice_index: 0 };
@@ -112,10 +122,11 @@ fn read_strings(text: &str, found: &mut Found) -> Result<()> {
 }
 
 /// `device(144,TPU_DEVICE,coords=[0,0,0,0],vtask=0,slice=0,…)`
-fn read_pathways(text: &str, found: &mut Found) -> Result<()> {
+fn read_pathways<'a>(text: &'a str, found: &mut Found, brackets: &mut Brackets<'a>, marks: &mut Marks) -> Result<()> {
     for (before, rest) in scan::around(text, ",TPU_DEVICE,coords=") {
         let id = scan::ordinal(scan::tail(before, 20).rsplit('(').next().unwrap_or_default())?;
-        let (arguments, _) = scan::arguments(rest)?;
+        let (arguments, after) = scan::arguments(rest)?;
+        marks.used(brackets.item(text, before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '('), after));
         let [x, y, z, core_on_chip] = numbers(arguments)?;
         let [process_index, slice_index] =
             [field(arguments, "task=")?, field(arguments, "slice=")?].map(Option::unwrap_or_default);
@@ -141,7 +152,7 @@ fn insert(found: &mut Found, kind: &'static str, device: (TpuDevice, bool), piec
     Fault::check_limit(piece, found.len(), MAX_DEVICES, "device")
 }
 
-fn slices(found: &Found, text: &str) -> Result<Snapshot> {
+fn slices(found: &Found, generation: Option<Generation>) -> Result<Snapshot> {
     let mut devices = Vec::from_iter(found.values().filter(|it| it.1).map(|it| it.0));
     // A wrapped device shows its id, and sometimes its process, as they are within its own slice.
     let repeats = |part: fn(&TpuDevice) -> u32| {
@@ -157,9 +168,7 @@ fn slices(found: &Found, text: &str) -> Result<Snapshot> {
             device.process_index = device.process_index.saturating_add(processes.saturating_mul(device.slice_index));
         }
     }
-    // `jax.print_environment_info()` has a line such as `device info: TPU v5 lite-8, 8 local devices`.
-    let kind = scan::after(text, "device info: ").map(|rest| scan::until(scan::head(rest, 40), &['-']));
-    let topology = TpuTopology::from_devices(devices, kind.and_then(Generation::from_kind))?;
+    let topology = TpuTopology::from_devices(devices, generation)?;
     let (listed, places) = (topology.devices.len(), topology.slice_capacity() * topology.slices as usize);
     let mut snapshot = Snapshot::of_tpu(topology, Origin::Imported);
     snapshot.notes.extend((listed < places).then(|| {
@@ -184,9 +193,6 @@ fn processes(found: &Found) -> Snapshot {
         devices.push(roster::named(DeviceName::full(job, device.process_index as i32, kind, ordinal as i32)));
     }
     let mut snapshot = Snapshot::of_devices(devices);
-    snapshot.notes.extend((is_alone && snapshot.hosts[0].gpus().count() > 8).then(|| {
-        Diagnostic::note("hosts_unknown", "the list does not tell which host has which GPU, so all are shown on one")
-            .hint("`srun device-explorer snapshot` describes each host")
-    }));
+    snapshot.notes.extend((is_alone && snapshot.hosts[0].gpus().count() > 8).then(hosts_unknown));
     snapshot
 }

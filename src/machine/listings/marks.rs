@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::fault::Fault;
 
 #[derive(Default)]
@@ -9,6 +11,8 @@ pub(super) struct Marks {
     /// Addresses, from which the caller works out the lines.
     used: Vec<Range<usize>>,
     pub doubts: Vec<Fault>,
+    /// Where a format has several forms that tell different things, such as the columns of a CSV: which one this is.
+    pub form: String,
 }
 
 impl Marks {
@@ -21,6 +25,7 @@ impl Marks {
     pub(super) fn used_through(&mut self, first: &str, last: &str) {
         let (start, end) = (first.as_ptr().addr(), last.as_ptr().addr() + last.len());
         match self.used.last_mut() {
+            _ if start >= end => {}
             Some(known) if (known.start..=known.end + 1).contains(&start) => known.end = known.end.max(end),
             _ => self.used.push(start..end),
         }
@@ -31,11 +36,12 @@ impl Marks {
         self.doubts.push(fault);
     }
 
-    /// The offsets in `text` of the first and the last byte of each piece that was used.
+    /// The offsets in `text` of the first and the last byte of each stretch that was used, in ascending order.
     pub(super) fn offsets_in(&self, text: &str) -> Vec<[usize; 2]> {
         let origin = text.as_ptr().addr();
         let within =
             self.used.iter().filter(|it| origin <= it.start && it.start < it.end && it.end <= origin + text.len());
-        Vec::from_iter(within.map(|it| [it.start - origin, it.end - origin - 1]))
+        let stretches = within.map(|it| [it.start - origin, it.end - origin - 1]).sorted_unstable();
+        stretches.coalesce(|a, b| if b[0] <= a[1] { Ok([a[0], a[1].max(b[1])]) } else { Err((a, b)) }).collect()
     }
 }

@@ -9,9 +9,10 @@ use crate::machine::device::{ComputeCapability, RuntimeDevices};
 use crate::machine::snapshot::Device;
 
 /// Takes text whose lines are joined. A dump of many passes repeats the module, so the first one counts.
-pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
-    let value = scan::around(text, "tf.devices").find_map(|(_, rest)| scan::skip(rest.trim_start_matches('"'), "="));
-    let Some(value) = value else { return Ok(None) };
+pub(super) fn read(text: &str, marks: &mut Marks) -> Reading {
+    let values =
+        || scan::around(text, "tf.devices").filter_map(|(_, rest)| scan::skip(rest.trim_start_matches('"'), "="));
+    let Some(value) = values().next() else { return Ok(None) };
     let end = match value.chars().next() {
         Some('[') => ']',
         Some('{') => '}',
@@ -35,6 +36,8 @@ pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
         roster.add(device)?;
         rest = after.strip_prefix(',').unwrap_or(after).trim_ascii_start();
     }
+    let attribute = &value[..=value.len() - rest.len()];
+    values().filter(|copy| copy.starts_with(attribute)).for_each(|copy| marks.used(&copy[..attribute.len()]));
     roster.into_tasks()?.map(Some).ok_or_else(|| Fault::malformed(value, "the attribute lists no devices"))
 }
 

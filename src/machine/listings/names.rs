@@ -1,16 +1,23 @@
 //! Plain lists of device names: TensorFlow's, and the `TPU:3` of X10 and torch_xla.
 
+use super::brackets::Brackets;
 use super::fault::{Fault, Reading, Result};
 use super::marks::Marks;
 use super::roster::{self, Roster};
 use super::scan;
 use crate::base::wording::quoted;
 use crate::machine::device::{DeviceKind, DeviceName};
+use crate::machine::snapshot::MAX_DEVICES;
 
 const SEPARATORS: [char; 8] = [' ', '\t', ',', ';', '\'', '"', '`', '\\'];
 
 /// Names alone on their lines, in the order given. Other lines may stand above and below, but not between them.
-pub(super) fn read_lines(text: &str, _marks: &mut Marks) -> Reading {
+pub(super) fn read_lines(text: &str, marks: &mut Marks) -> Reading {
+    // Counting is many times cheaper than reading.
+    let count = scan::around(text, "/device:").count();
+    if count > MAX_DEVICES && text.lines().filter(|line| is_name(line.trim_ascii_start())).nth(MAX_DEVICES).is_some() {
+        Fault::check_limit("", count, MAX_DEVICES, "device")?;
+    }
     let mut roster = Roster::default();
     let mut stray = None;
     for line in text.lines().map(|line| scan::until(line, &['#']).trim_start_matches(['-', '*', ' '])) {
@@ -33,6 +40,7 @@ pub(super) fn read_lines(text: &str, _marks: &mut Marks) -> Reading {
             }
             roster.add(roster::named(name))?;
         }
+        marks.used(line);
     }
     roster.into_tasks()
 }
@@ -42,7 +50,7 @@ fn not_a_name(line: &str) -> Fault {
 }
 
 /// Lists as Python prints them, and Swift's `Device(kind: .TPU, ordinal: 3, …)`. Takes text whose lines are joined.
-pub(super) fn read_printed(text: &str, _marks: &mut Marks) -> Reading {
+pub(super) fn read_printed(text: &str, marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let mut untyped = None;
     for (at, _) in text.match_indices(['[', '(']) {
@@ -51,23 +59,24 @@ pub(super) fn read_printed(text: &str, _marks: &mut Marks) -> Reading {
             continue;
         }
         let (list, after) = rest.split_at(rest.find([']', ')', '[', '(']).unwrap_or(rest.len()));
-        if after.is_empty() && list.contains(',') {
+        if after.is_empty() {
             return Err(Fault::cut(list, "the list is never closed"));
         } else if list.contains("xla:") {
             untyped = Some(list);
         } else if words(list).all(is_name) {
             words(list).try_for_each(|word| roster.add(roster::named(name(word)?)))?;
+            marks.used(&text[at..=at + list.len() + 1]);
         }
     }
-    let mut ends = None;
+    let mut brackets = Brackets::default();
     for (before, rest) in scan::around(text, "Device(kind:") {
         let (arguments, after) = scan::arguments(rest)?;
         let kind = scan::until(arguments, &[',']).rsplit('.').next().unwrap_or_default();
         let ordinal = scan::until(scan::after(arguments, "ordinal:").unwrap_or_default(), &[',']);
         roster.add(roster::named(short_name(kind, ordinal)?))?;
-        ends = Some((ends.map_or(before, |(first, _)| first), after));
+        marks.used(brackets.item(text, before, after));
     }
-    ends.map_or(Ok(()), |(before, after)| scan::check_closed(before, after))?;
+    brackets.check_closed()?;
     match untyped.and_then(|list| words(list).next()) {
         Some(word) if roster.len() == 0 => name(word).map(|_| None),
         _ => roster.into_tasks(),

@@ -8,6 +8,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, MAX_DEVICES, MAX_WIRED_GPUS, Origin, Snapshot};
 
+pub(super) const LABEL_HOSTS: &str =
+    "for several hosts, give a file for each, or start each line with its host, as `pdsh` and `srun --label` do";
+
 #[derive(Default)]
 pub(super) struct Roster {
     devices: Vec<Device>,
@@ -52,8 +55,7 @@ impl Roster {
     /// Adds a GPU of one machine, which has to be the same each time that it is listed.
     pub(super) fn add_gpu(&mut self, gpu: Device, piece: &str) -> Result<()> {
         if let Some(difference) = self.insert(gpu)? {
-            let hint = "for several hosts, start each line with its host, as `pdsh` and `srun --label` do";
-            return Err(Fault::contradiction(piece, format!("{difference} here")).hint(hint));
+            return Err(Fault::contradiction(piece, format!("{difference} here")).hint(LABEL_HOSTS));
         }
         check_gpu_count(self.len(), piece)
     }

@@ -23,6 +23,23 @@ pub(super) fn after<'a>(text: &'a str, needle: &str) -> Option<&'a str> {
     find(text, needle).map(|at| &text[at + needle.len()..])
 }
 
+/// The text from the start of `piece`, which is a slice of it.
+pub(super) fn rest_from<'a>(text: &'a str, piece: &str) -> &'a str {
+    text.get(piece.as_ptr().addr().wrapping_sub(text.as_ptr().addr())..).unwrap_or(&text[text.len()..])
+}
+
+/// The whole line that `piece`, a slice of `text`, starts in.
+pub(super) fn line_of<'a>(text: &'a str, piece: &str) -> &'a str {
+    let at = text.len() - rest_from(text, piece).len();
+    let start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1);
+    text[start..].split('\n').next().unwrap_or_default()
+}
+
+/// Whether only blanks follow `piece`, a slice of `text`, and no line break.
+pub(super) fn ends_text(text: &str, piece: &str) -> bool {
+    rest_from(text, &piece[piece.len()..]).trim_start_matches([' ', '\t']).is_empty()
+}
+
 /// At most the first `length` bytes. Looking no further keeps a search from each of many places linear.
 pub(super) fn head(text: &str, length: usize) -> &str {
     &text[..text.floor_char_boundary(length)]
@@ -141,12 +158,6 @@ pub(super) fn device_name(text: &str) -> Result<DeviceName> {
         return Err(Fault::malformed(text, format!("{} has no type and id, so it is not one device", quoted(text))));
     }
     Ok(DeviceName::local("CPU", 0).overlaid_with(&name))
-}
-
-/// Refuses a bracketed list that stops after a comma. Takes the text before its first item and after its last.
-pub(super) fn check_closed(before: &str, after: &str) -> Result<()> {
-    let is_open = before.trim_ascii_end().ends_with('[') && after.trim_ascii_start().starts_with(',');
-    if is_open && !after.contains(']') { Err(Fault::cut(after, "the list is never closed")) } else { Ok(()) }
 }
 
 /// The arguments of a Python repr, given the text after its `(`, and the text after its `)`.

@@ -57,6 +57,11 @@ impl Snapshot {
         Self { origin, hosts, tpu: Some(topology), notes, ..Self::default() }
     }
 
+    /// Whether it is the one host of a program that knows of no others.
+    pub(crate) fn is_local(&self) -> bool {
+        self.hosts.len() == 1 && self.hosts[0].task() == DeviceName::local("CPU", 0).task_name()
+    }
+
     /// Fills in what follows from the TPU generation: wrap-around links, and each device's model and memory.
     pub(crate) fn set_generation(&mut self, generation: Generation) -> Result<()> {
         if !self.devices().any(|device| device.name.has_type("TPU")) {

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use wiring::{Fabric, Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::LinesRead;
 use crate::machine::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
 use crate::machine::topology::TpuTopology;
 
@@ -33,6 +34,8 @@ pub(crate) struct Snapshot {
     pub nvlink_spans_hosts: bool,
     /// What could not be learned and why, what was assumed, and where sources disagree.
     pub notes: Vec<Diagnostic>,
+    /// The lines of each text that it was read from. They are not saved with it.
+    pub read: Vec<LinesRead>,
 }
 
 /// Where facts come from.

@@ -1,6 +1,5 @@
 //! The form in which users keep a snapshot: one line of JSON that starts with its format.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::Snapshot;
@@ -12,13 +11,16 @@ pub(crate) const FORMAT: u32 = 1;
 impl Snapshot {
     pub(crate) fn to_line(&self) -> String {
         let mut value = serde_json::to_value(self).unwrap_or_default();
+        value["read"] = Value::Null;
         prune(&mut value);
         ascii_json(format!("{{\"format\":{FORMAT},{}", &value.to_string()[1..]))
     }
 
-    /// Reads and checks the snapshot at the start of `json`, whose format the caller has looked at.
-    pub(crate) fn from_json(json: &str) -> Result<Self> {
-        let snapshot = Self::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
+    /// Reads and checks the snapshot at the start of `json`, whose format the caller has looked at. Also gives its
+    /// length.
+    pub(crate) fn from_json(json: &str) -> Result<(Self, usize)> {
+        let mut values = serde_json::Deserializer::from_str(json).into_iter::<Self>();
+        let snapshot = values.next().unwrap_or_else(|| Ok(Self::default())).map_err(|error| {
             let detail = error.to_string();
             let (kind, message) = match error.is_eof() {
                 true => ("cut_short", "the saved snapshot is cut short".to_owned()),
@@ -29,7 +31,7 @@ impl Snapshot {
             };
             Diagnostic::error(kind, message)
         });
-        let checked = snapshot.and_then(|snapshot| snapshot.check().map(|()| snapshot));
+        let checked = snapshot.and_then(|snapshot| snapshot.check().map(|()| (snapshot, values.byte_offset())));
         checked.map_err(|problem| problem.hint("save it again with `device-explorer snapshot > machine.json`"))
     }
 }

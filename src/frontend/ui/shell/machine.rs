@@ -51,7 +51,9 @@ impl Wanted {
         let (mut names, mut files) = (Vec::new(), Vec::new());
         for input in listing.split(LISTING_SEPARATOR).map(Input::text) {
             files.push(input.load().await?);
-            names.push(input.name);
+            // Texts inside a link have no names of their own, and a file's name may become its host's.
+            let is_taken = names.contains(&input.name);
+            names.push(if is_taken { format!("{} {}", input.name, names.len() + 1) } else { input.name });
         }
         engine.ask_with(OpenListings { names, options }, files).await
     }

@@ -4,17 +4,34 @@ use super::Sides;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{joined, quoted};
 use crate::machine::interconnect::is_fast;
+use crate::machine::listings::formats::Role;
 use crate::machine::snapshot::{Host, Link, LinkClass, Nic, Snapshot};
 
-/// `is_derived` says that the link classes of `other` were worked out and not observed.
-pub(super) fn merge(known: &mut Snapshot, other: Snapshot, is_derived: bool, sides: &Sides) -> Result<()> {
+/// `role` is that of `other`.
+pub(super) fn merge(known: &mut Snapshot, other: Snapshot, role: Role, sides: &Sides) -> Result<()> {
+    // A tree's link classes were worked out and not observed.
+    let (is_derived, is_cluster) = (role == Role::Tree, known.hosts.len() > 1);
     if known.hosts.len() != other.hosts.len() {
         let [first, second] = [&*known, &other].map(|snapshot| snapshot.hosts.len().to_string());
         return Err(sides.disagree("the number of hosts", &first, &second));
     }
     for (host, mut other) in known.hosts.iter_mut().zip(other.hosts) {
         let links = std::mem::take(&mut other.links);
+        // One tool gives a host's name with its domain, and another without.
+        let [first, second] = [&*host, &other].map(|host| host.name.as_deref().and_then(|it| it.split('.').next()));
+        if let Some((first, second)) = first.zip(second).filter(|(a, b)| is_cluster && a != b) {
+            return Err(sides.disagree("the name of a host", &quoted(first), &quoted(second)));
+        }
+        if role == Role::Network {
+            host.lists_all_nics |= other.lists_all_nics;
+            other.nics.into_iter().for_each(|nic| merge_nic(host, nic));
+            continue;
+        }
         merge_host(host, other, sides)?;
+        if role == Role::Peers {
+            known.notes.extend(add_peer_access(host, &links, sides));
+            continue;
+        }
         match merge_links(host, links, is_derived, sides) {
             Some(problem) if is_derived => {
                 let hints = vec!["the first is shown; a virtual machine's PCI tree may be made up".to_owned()];
@@ -55,6 +72,8 @@ fn merge_host(host: &mut Host, mut other: Host, sides: &Sides) -> Result<()> {
         host.numa_nodes = other.numa_nodes;
     }
     host.name = host.name.take().or(other.name);
+    host.lists_all_nics |= other.lists_all_nics;
+    host.problem = host.problem.take().or(other.problem);
     host.nvswitch_count = host.nvswitch_count.or(other.nvswitch_count);
     host.driver_version = host.driver_version.take().or(other.driver_version);
     host.cuda_version = host.cuda_version.take().or(other.cuda_version);
@@ -68,6 +87,19 @@ fn merge_nic(host: &mut Host, nic: Nic) {
     known.bus_id = known.bus_id.take().or(nic.bus_id);
     known.numa_node = known.numa_node.or(nic.numa_node);
     known.pci_parent = known.pci_parent.or(nic.pci_parent);
+    known.problem = known.problem.take().or(nic.problem);
+}
+
+/// Peer access is a fact about a link, so it is lost where no link is known.
+fn add_peer_access(host: &mut Host, pairs: &[Link], sides: &Sides) -> Option<Diagnostic> {
+    for link in &mut host.links {
+        let pair = pairs.iter().find(|pair| (pair.a, pair.b) == (link.a, link.b));
+        link.peer_to_peer = link.peer_to_peer.or(pair.and_then(|pair| pair.peer_to_peer));
+    }
+    (host.links.is_empty() && !pairs.is_empty()).then(|| {
+        let message = format!("{} is left out, because no listing gives the links", sides.second);
+        Diagnostic::warning("no_classes", message).hint("give it together with `nvidia-smi topo -m`")
+    })
 }
 
 /// Returns the first disagreement.

@@ -1,11 +1,17 @@
-//! Makes one snapshot of several listings about one machine, and refuses those that contradict each other.
+//! Makes one snapshot of several listings, and refuses those that contradict each other.
 
+mod hosts;
 mod machines;
 mod programs;
 
+use itertools::Itertools;
+
+pub(super) use self::hosts::first_uuid;
 use super::facts::{difference, fill};
 use super::fault::CONTRADICTION;
-use super::formats::{Listing, Role, SAVED};
+use super::formats::Role;
+use super::listing::Listing;
+use super::roster::LABEL_HOSTS;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::joined;
 use crate::machine::cluster;
@@ -18,29 +24,46 @@ struct Sides<'a> {
     second: &'a str,
 }
 
-pub(super) fn combine(mut listings: Vec<Listing>) -> Result<Snapshot> {
-    listings.sort_by_key(|listing| listing.format.role);
-    let saved = listings.partition_point(|listing| listing.format.role == Role::Saved);
-    if saved > 1 {
-        let hosts = listings.drain(..saved).map(|listing| listing.snapshot).collect();
-        listings.insert(0, SAVED.listing(cluster::join(hosts)?));
+pub(super) fn combine(listings: Vec<Listing>) -> Result<Snapshot> {
+    let mut listings = hosts::gather(listings)?;
+    // Each of these names its own hosts, so several add up to a cluster.
+    for role in [Role::Saved, Role::Inventory] {
+        let mut parts = Vec::from_iter(listings.extract_if(.., |listing| listing.format.role == role));
+        if let [first, _, ..] = &parts[..] {
+            let format = first.format;
+            parts = vec![format.listing(cluster::join(parts.into_iter().map(|it| it.snapshot).collect())?)];
+        }
+        listings.extend(parts);
     }
-    let mut titles = Vec::from_iter(listings.iter().map(|listing| listing.format.name));
-    titles.dedup();
+    one_source(listings)
+}
+
+/// Merges listings that are all about the same hosts.
+fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
+    listings.sort_by_key(|listing| listing.format.role);
+    let titles = listings.iter().map(|listing| listing.format.name).unique().collect_vec();
     let mut listings = listings.into_iter();
     let first = listings.next().ok_or_else(|| Diagnostic::error("usage", "no listing was given"))?;
     let (role, mut name, mut snapshot) = (first.format.role, first.name(), first.snapshot);
+    if role == Role::Peers {
+        let message = format!("{name} comes from `topo -p2p`, which gives no link classes");
+        return Err(Diagnostic::error("no_classes", message).hint("give it together with `nvidia-smi topo -m`"));
+    }
     for listing in listings {
         let sides = Sides { first: &name, second: &listing.name() };
         let (added, mut other) = (listing.format.role, listing.snapshot);
         let notes = std::mem::take(&mut other.notes);
         // What a tree leaves in doubt, a matrix has settled.
         let is_settled = added == Role::Tree && !snapshot.hosts[0].links.is_empty();
-        snapshot.notes.extend(notes.into_iter().filter(|note| !(is_settled && note.kind.starts_with("no_"))));
-        if added <= Role::Tree {
-            machines::merge(&mut snapshot, other, added == Role::Tree, &sides)?;
+        for note in notes.into_iter().filter(|note| !(is_settled && note.kind.starts_with("no_"))) {
+            if !snapshot.notes.contains(&note) {
+                snapshot.notes.push(note);
+            }
+        }
+        if added <= Role::Network {
+            machines::merge(&mut snapshot, other, added, &sides)?;
         } else {
-            programs::merge(&mut snapshot, other, role <= Role::Tree, added == Role::Cluster, &sides)?;
+            programs::merge(&mut snapshot, other, role <= Role::Inventory, added == Role::Cluster, &sides)?;
         }
         "the other listings".clone_into(&mut name);
     }
@@ -68,7 +91,8 @@ impl Sides<'_> {
     fn disagree(&self, what: &str, first: &str, second: &str) -> Diagnostic {
         let message = format!("{what} is {first} in {}, but {second} in {}", self.first, self.second);
         Diagnostic::error(CONTRADICTION, message)
-            .hint("combine only listings of one machine, each of them whole; open the others one at a time")
+            .hint("combine only listings of one machine, each of them whole")
+            .hint(LABEL_HOSTS)
     }
 
     /// Adds the facts of `other` to a device that is said to be the same.

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::Sides;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{counted, quoted};
-use crate::machine::device::DeviceName;
 use crate::machine::listings::facts::same_model;
 use crate::machine::snapshot::{Device, Host, Snapshot};
 
@@ -17,10 +16,9 @@ pub(super) fn merge(
     is_cluster: bool,
     sides: &Sides,
 ) -> Result<()> {
-    let is_local = |it: &Snapshot| it.hosts.len() == 1 && it.hosts[0].task() == DeviceName::local("CPU", 0).task_name();
-    if is_local(known) && (is_machine || is_cluster) {
+    if known.is_local() && (is_machine || is_cluster) {
         known.hosts[0].move_to(&other.hosts[0].task());
-    } else if is_local(&other) && is_machine {
+    } else if other.is_local() && is_machine {
         other.hosts[0].move_to(&known.hosts[0].task());
     }
     if let Some((first, second)) = known.tpu.as_ref().zip(other.tpu.as_ref()).filter(|(a, b)| a.devices != b.devices) {

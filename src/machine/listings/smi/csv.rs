@@ -1,41 +1,38 @@
 //! `nvidia-smi --query-gpu=… --format=csv`: any columns in any order, with or without a header and units.
 
-use crate::machine::listings::marks::Marks;
-use std::cmp::Ordering;
-
-use indexmap::IndexSet;
-
-use super::pcie_link;
+use super::csv_rows::{self, Table, separator};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::{counted, quoted};
-use crate::machine::listings::fault::{Fault, Reading, Result};
-use crate::machine::listings::roster::{self, Roster};
+use crate::base::wording::list;
+use crate::machine::listings::fault::{Fault, Reading};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::scan;
-use crate::machine::snapshot::{Device, Host};
 
 /// Columns that no other CSV is likely to have.
 const TELLING: [&str; 6] = ["memory.", "pci.", "pcie.", "compute_cap", "utilization.gpu", "temperature.gpu"];
 
-pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
-    let mut table = Table::default();
+pub(in crate::machine::listings) fn read(text: &str, marks: &mut Marks) -> Reading {
+    let mut table = Table::new(text);
     // The header of the rows being read, or the query of a command that asks for none.
-    let mut columns: Vec<String> = Vec::new();
+    let (mut columns, mut heading) = (Vec::new(), "");
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
     while let Some(line) = lines.next() {
         if let Some(header) = header(line, lines.peek().copied()).or_else(|| query(line)) {
-            (columns, table.rows) = (header, 0);
+            (columns, heading) = (header, line);
+            table.begin(line);
             if lines.peek().is_none() && table.roster.len() == 0 {
                 return Err(Fault::cut(line, "no row follows the header"));
             }
-        } else if !columns.is_empty() && !table.add(&columns, line)? {
+        } else if !columns.is_empty() && table.add(&columns, line, marks)? {
+            marks.used(std::mem::take(&mut heading));
+        } else {
             columns.clear();
         }
     }
-    table.finish()
+    table.finish(marks)
 }
 
 /// Rows without a header or a command, whose columns are told from how their cells look.
-pub(in crate::machine::listings) fn read_guessing(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_guessing(text: &str, marks: &mut Marks) -> Reading {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let is_row = |line: &&str| line.len() < 4096 && line.contains(',') && cells(line).any(scan::is_gpu_model);
     let Some(first) = lines.by_ref().take(5).find(is_row) else { return Ok(None) };
@@ -57,22 +54,20 @@ pub(in crate::machine::listings) fn read_guessing(text: &str, _marks: &mut Marks
     if found.len() < 2 && !cells(first).any(is_number) {
         return Ok(None);
     }
-    let mut table = Table::default();
-    let message =
-        format!("the CSV has no header, so its columns are a guess: {}", crate::base::wording::list(found, "and"));
+    let mut table = Table::new(text);
+    table.begin(first);
+    let message = format!("the CSV has no header, so its columns are a guess: {}", list(found, "and"));
     table.roster.notes.push(Diagnostic::warning("guessed_columns", message).hint("query without `noheader`"));
     for line in [first].into_iter().chain(lines) {
-        if !table.add(&columns, line)? {
+        if !table.add(&columns, line, marks)? {
             break;
         }
     }
-    table.finish()
+    table.finish(marks)
 }
 
-/// nvidia-smi quotes nothing, but a spreadsheet that saves its output may, and may change the separator.
 fn cells(line: &str) -> impl Iterator<Item = &str> {
-    let separator = [',', ';', '\t'].into_iter().find(|&separator| line.contains(separator)).unwrap_or(',');
-    line.split(separator).map(|cell| cell.trim_matches([' ', '\t', '"']))
+    csv_rows::cells(line, separator(line))
 }
 
 fn header(line: &str, next: Option<&str>) -> Option<Vec<String>> {
@@ -111,80 +106,4 @@ fn canonical(column: &str) -> String {
         other => other,
     }
     .to_owned()
-}
-
-/// Whether a cell can be one of this column, if the column has a form.
-fn fits(column: &str, cell: &str) -> Option<bool> {
-    let is_number = cell.starts_with(|c: char| c.is_ascii_digit());
-    match column {
-        _ if scan::known(cell).is_none() => None,
-        "index" => Some(scan::digits(cell).1.is_empty()),
-        "uuid" => Some(cell.starts_with("GPU")),
-        "timestamp" | "driver_version" | "pci.bus_id" | "compute_cap" | "temperature.gpu" => Some(is_number),
-        _ => {
-            ["memory.", "utilization.", "pcie.link."].iter().any(|start| column.starts_with(start)).then_some(is_number)
-        }
-    }
-}
-
-#[derive(Default)]
-struct Table {
-    roster: Roster,
-    host: Host,
-    /// The rows since the last header.
-    rows: u32,
-    /// What tells one GPU from another where there is no index. `--loop` prints each again and again.
-    identities: IndexSet<String>,
-}
-
-impl Table {
-    /// Returns whether the line belongs to the table.
-    fn add(&mut self, columns: &[String], line: &str) -> Result<bool> {
-        let row = Vec::from_iter(cells(line).take(columns.len() + 1));
-        if row.iter().all(|cell| cell.is_empty()) {
-            return Ok(true);
-        }
-        let verdicts = Vec::from_iter(columns.iter().zip(&row).filter_map(|(column, cell)| fits(column, cell)));
-        let has_model = row.iter().any(|cell| scan::is_gpu_model(cell));
-        let is_lone_word = row.len() == 1 && columns.len() > 1 && line != self.rows.to_string();
-        if verdicts.contains(&false) && has_model && row.len() == columns.len() {
-            return Err(Fault::malformed(line, format!("the row {} does not fit the header", quoted(line))));
-        } else if verdicts.contains(&false) || !has_model && (verdicts.is_empty() || is_lone_word) {
-            return Ok(false);
-        }
-        let width = counted(columns.len(), "cell");
-        match row.len().cmp(&columns.len()) {
-            Ordering::Less => Err(Fault::cut(line, format!("a row has {} of {width}", row.len()))),
-            Ordering::Greater => Err(Fault::malformed(line, format!("a row has more than {width}"))),
-            Ordering::Equal => self.add_row(columns, &row, line).map(|()| true),
-        }
-    }
-
-    fn add_row(&mut self, columns: &[String], row: &[&str], line: &str) -> Result<()> {
-        let cell = |name| columns.iter().position(|column| column == name).map_or("", |at| row[at]);
-        let (uuid, bus_id) = (scan::known(cell("uuid")), scan::bus_id(cell("pci.bus_id")));
-        let ordinal = match (cell("index"), uuid.as_ref().or(bus_id.as_ref())) {
-            ("", None) => self.rows,
-            ("", Some(identity)) => self.identities.insert_full(identity.clone()).0 as u32,
-            (index, _) => scan::ordinal(index)?,
-        };
-        let link = ["pcie.link.gen.current", "pcie.link.width.current", "pcie.link.gen.max", "pcie.link.width.max"];
-        let gpu = Device {
-            model: scan::known(cell("name")),
-            memory_bytes: scan::size(cell("memory.total"), 20)?,
-            compute_capability: scan::capability(cell("compute_cap")),
-            pcie: pcie_link(link.map(cell)),
-            problem: line.contains("[GPU is lost]").then(|| "nvidia-smi reports it lost".to_owned()),
-            uuid,
-            bus_id,
-            ..roster::gpu(ordinal)
-        };
-        self.rows += 1;
-        self.host.driver_version = self.host.driver_version.take().or_else(|| scan::known(cell("driver_version")));
-        self.roster.add_gpu(gpu, line)
-    }
-
-    fn finish(self) -> Reading {
-        self.roster.into_machine(self.host)
-    }
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use crate::base::wording::{counted, quoted};
 use crate::machine::listings::fault::{Fault, Result};
+use crate::machine::listings::marks::Marks;
 use crate::machine::listings::{roster, scan};
 use crate::machine::snapshot::{LinkClass, MAX_WIRED_GPUS};
 
@@ -31,6 +32,8 @@ pub(super) enum Cell {
 }
 
 pub(super) struct Matrix<'a> {
+    /// The number of its first GPU, as it stands in the text.
+    pub start: &'a str,
     pub ordinals: Vec<u32>,
     /// The header after its GPUs.
     pub headings: &'a str,
@@ -111,7 +114,7 @@ pub(super) fn next_matrix<'a>(labels: &mut Peekable<impl Iterator<Item = Label<'
 
 impl<'a> Matrix<'a> {
     fn parse(columns: &[Label<'a>], headings: &'a str, rows: &[Label<'a>]) -> Result<Self> {
-        let mut matrix = Self { ordinals: Vec::new(), headings, rows: Vec::new() };
+        let mut matrix = Self { start: columns[0].number, ordinals: Vec::new(), headings, rows: Vec::new() };
         for (at, column) in columns.iter().enumerate() {
             let ordinal = scan::ordinal(column.number)?;
             let Some(row) = rows.get(at) else {
@@ -128,6 +131,26 @@ impl<'a> Matrix<'a> {
             matrix.rows.push(Row::parse(*row, at, columns.len())?);
         }
         Ok(matrix)
+    }
+
+    pub(super) fn tells_peer_access(&self) -> bool {
+        self.rows[0].cells.iter().any(|cell| matches!(cell, Cell::PeerToPeer(_)))
+    }
+
+    /// Marks its lines, with the rows of network cards and the legends below them. Returns the last of those.
+    pub(super) fn mark(&self, text: &'a str, marks: &mut Marks) -> &'a str {
+        let rest = self.rows.last().map_or(self.start, |row| row.rest);
+        let mut lines = scan::head(scan::rest_from(text, rest), LONGEST_PIECE).split('\n');
+        let last_row = lines.next().unwrap_or(rest);
+        let belongs = |line: &&str| {
+            let (word, rest) = line.trim_start_matches(GAPS).split_once(GAPS).unwrap_or((line.trim_ascii(), ""));
+            let is_legend = line.contains("Legend:") || word.len() <= 4 && rest.trim_ascii_start().starts_with("= ");
+            is_legend || word.starts_with("NIC") || cell(rest).is_some() && !word.starts_with("GPU")
+        };
+        let last = lines.filter(|line| !line.trim_ascii().is_empty()).take_while(belongs).last().unwrap_or(last_row);
+        // What follows on the same line may be another matrix.
+        marks.used_through(self.start, if last.len() > rest.len() && last == last_row { rest } else { last });
+        last
     }
 
     /// Each pair of positions with the cell above the diagonal.

@@ -1,7 +1,6 @@
 //! `nvidia-smi -q`, as XML (`-x`) or as text. GPUs come in the order of their index; `minor_number` is not it.
 
-use super::pcie_link;
-use crate::base::diagnostic::Diagnostic;
+use super::{fabric, pcie_link};
 use crate::base::wording::{bytes, counted};
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
@@ -10,16 +9,17 @@ use crate::machine::listings::scan;
 use crate::machine::listings::xml::{self, Document, Element};
 use crate::machine::snapshot::{Device, Host};
 
-pub(in crate::machine::listings) fn read_xml(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_xml(text: &str, marks: &mut Marks) -> Reading {
     let Some(start) = scan::find(text, "<nvidia_smi_log") else { return Ok(None) };
     let document = Document::parse(text, start)?;
     let log = document.root();
+    marks.used_through(log.tag(), scan::head(scan::rest_from(text, &log.text()[log.text().len()..]), 4));
     let mut roster = Roster::default();
     for element in log.children("gpu") {
         roster.add_gpu(xml_gpu(element, roster.len() as u32)?, element.tag())?;
     }
     let [driver_version, cuda_version] = ["driver_version", "cuda_version"].map(|it| xml::value(log.text_at(it)));
-    finish(roster, log.text_at("attached_gpus"), Host { driver_version, cuda_version, ..Host::default() })
+    finish(roster, log.text_at("attached_gpus"), Host { driver_version, cuda_version, ..Host::default() }, marks)
 }
 
 fn xml_gpu(gpu: Element, ordinal: u32) -> Result<Device> {
@@ -35,14 +35,19 @@ fn xml_gpu(gpu: Element, ordinal: u32) -> Result<Device> {
         uuid: xml::value(gpu.text_at("uuid")),
         bus_id: scan::bus_id(gpu.attribute("id")).or_else(|| scan::bus_id(gpu.text_at("pci/pci_bus_id"))),
         pcie: pcie_link(link.map(|name| gpu.descendants(name).next().map_or("", Element::text))),
+        fabric: fabric(
+            ["fabric/state", "fabric/status", "fabric/clusterUuid", "fabric/cliqueId"].map(|it| gpu.text_at(it)),
+        ),
         mig,
         ..roster::gpu(ordinal)
     })
 }
 
-pub(in crate::machine::listings) fn read_text(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_text(text: &str, marks: &mut Marks) -> Reading {
     let Some(rest) = scan::after(text, "Attached GPUs") else { return Ok(None) };
-    let rest = &rest[..scan::find(rest, "Attached GPUs").unwrap_or(rest.len())];
+    let (heading, rest) = (&text[..text.len() - rest.len()], own_lines(rest));
+    let heading = scan::tail(heading, 400);
+    marks.used_through(scan::after(heading, "Driver Version").unwrap_or(rest), rest);
     let mut roster = Roster::default();
     let starts = scan::around(rest, "GPU ").filter(|(_, after)| scan::bus_id(after).is_some());
     let mut starts = starts.map(|(_, after)| after).peekable();
@@ -58,12 +63,43 @@ pub(in crate::machine::listings) fn read_text(text: &str, _marks: &mut Marks) ->
             uuid: scan::known(field(section, &["GPU UUID"])),
             bus_id: scan::bus_id(section),
             pcie: pcie_link([generation, width, most, field(own, &["Link Width", "Max"])]),
+            fabric: fabric(["State", "Status", "ClusterUUID", "CliqueId"].map(|it| field(section, &["Fabric\n", it]))),
             ..roster::gpu(roster.len() as u32)
         };
+        if starts.peek().is_none() && is_cut(text, section, roster.gpu_mut(0).as_deref(), &gpu) {
+            marks.doubt(Fault::maybe_cut(&rest[rest.len()..], format!("it ends inside GPU {}", gpu.ordinal())));
+        }
         roster.add_gpu(gpu, section)?;
     }
-    let [driver_version, cuda_version] = ["Driver Version", "CUDA Version"].map(|it| scan::known(field(text, &[it])));
-    finish(roster, field(rest, &[]), Host { driver_version, cuda_version, ..Host::default() })
+    let [driver_version, cuda_version] =
+        ["Driver Version", "CUDA Version"].map(|it| scan::known(field(heading, &[it])));
+    finish(roster, field(rest, &[]), Host { driver_version, cuda_version, ..Host::default() }, marks)
+}
+
+/// The report up to its last `name : value`, before another report or a stretch of other text.
+fn own_lines(rest: &str) -> &str {
+    const MOST_STRAY_LINES: usize = 12;
+    let (mut end, mut at, mut stray) = (0, 0, 0);
+    for line in
+        rest.split_inclusive('\n').take_while(|line| !line.contains("NVSMI LOG") && !line.contains("Driver Version"))
+    {
+        if at > 0 && line.contains("Attached GPUs") || stray > MOST_STRAY_LINES {
+            break;
+        }
+        at += line.len();
+        let is_last = at == rest.len() && !line.ends_with('\n') && line.starts_with([' ', '\t', 'G']);
+        (end, stray) = if line.contains(" : ") || is_last { (at, 0) } else { (end, stray + 1) };
+    }
+    rest[..end].trim_ascii_end()
+}
+
+/// A report has no end mark. Its last GPU shows a cut by lacking what the first has, or by half a line.
+fn is_cut(text: &str, section: &str, first: Option<&Device>, gpu: &Device) -> bool {
+    let facts =
+        |gpu: &Device| [gpu.model.is_some(), gpu.uuid.is_some(), gpu.pcie.is_some(), gpu.memory_bytes.is_some()];
+    let line = section.rsplit('\n').next().unwrap_or(section);
+    let is_half = gpu.memory_bytes.is_none() || !line.contains(" : ") || line.contains("Total") && !line.ends_with('B');
+    first.is_some_and(|first| facts(first) != facts(gpu)) || scan::ends_text(text, section) && is_half
 }
 
 /// The value after the colon that follows these labels, found one after the other.
@@ -72,14 +108,14 @@ fn field<'a>(text: &'a str, labels: &[&str]) -> &'a str {
     rest.and_then(|rest| scan::skip(rest, ":")).map_or("", |value| scan::until(value, &['\n']))
 }
 
-fn finish(mut roster: Roster, attached: &str, host: Host) -> Reading {
+fn finish(roster: Roster, attached: &str, host: Host, marks: &mut Marks) -> Reading {
     let listed = roster.len();
     if listed == 0 {
         return Err(Fault::malformed(attached, "it describes no GPU"));
     }
-    if let Some(attached) = scan::leading_number(attached).filter(|&attached| attached as usize > listed) {
-        let message = format!("the machine has {}, but the report describes {listed}", counted(attached, "GPU"));
-        roster.notes.push(Diagnostic::warning("maybe_cut", message).hint("paste all of it, and run it without `-i`"));
+    if let Some(count) = scan::leading_number(attached).filter(|&count| count as usize > listed) {
+        let detail = format!("the machine has {}, but the report describes {listed}", counted(count, "GPU"));
+        marks.doubt(Fault::maybe_cut(attached, detail).hint("run it without `-i`"));
     }
     roster.into_machine(host)
 }

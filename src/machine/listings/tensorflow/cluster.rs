@@ -13,28 +13,38 @@ struct Task<'a> {
     address: &'a str,
 }
 
-pub(in crate::machine::listings) fn read(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read(text: &str, marks: &mut Marks) -> Reading {
     let under_key =
         scan::around(text, "cluster").filter_map(|(_, rest)| rest.trim_start_matches(scan::QUOTES).strip_prefix(':'));
     let in_repr = scan::around(text, "ClusterSpec(").map(|(_, rest)| rest);
-    for start in under_key.chain(in_repr).filter(|start| starts_like_jobs(start)) {
-        let mut tasks = Vec::new();
-        Parser { rest: start }.jobs(&mut tasks)?;
+    let mut starts = under_key.chain(in_repr).filter(|start| starts_like_jobs(start));
+    while let Some(start) = starts.next() {
+        let (mut tasks, mut parser) = (Vec::new(), Parser { rest: start });
+        parser.jobs(&mut tasks)?;
         if !tasks.is_empty() {
-            return describe(tasks, text);
+            // Every task of a job may print the same cluster.
+            let jobs = &start[..start.len() - parser.rest.len()];
+            let copies = [start].into_iter().chain(starts).filter(|start| start.starts_with(jobs));
+            copies.for_each(|copy| marks.used(&copy[..jobs.len()]));
+            let own = own_task(text, marks);
+            if own.is_none() && scan::skip(parser.rest, ",").is_some_and(|rest| !rest.contains('}')) {
+                return Err(Fault::cut(parser.rest, "it ends before it tells which task is the local one"));
+            }
+            return describe(tasks, own);
         }
     }
     Ok(None)
 }
 
 /// A map of jobs with nothing around it to say so. Only its addresses tell it from other JSON.
-pub(in crate::machine::listings) fn read_bare(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_bare(text: &str, marks: &mut Marks) -> Reading {
     for (before, _) in scan::around(text, "{").take(16) {
-        let mut tasks = Vec::new();
-        let outcome = Parser { rest: &text[before.len()..] }.jobs(&mut tasks);
+        let (mut tasks, mut parser) = (Vec::new(), Parser { rest: &text[before.len()..] });
+        let outcome = parser.jobs(&mut tasks);
         let has_port = |task: &Task| task.address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         if !tasks.is_empty() && tasks.iter().all(has_port) {
-            return outcome.and_then(|()| describe(tasks, ""));
+            marks.used(&text[before.len()..text.len() - parser.rest.len()]);
+            return outcome.and_then(|()| describe(tasks, None));
         }
     }
     Ok(None)
@@ -47,8 +57,8 @@ fn starts_like_jobs(text: &str) -> bool {
     has_key && (parser.take('[') || parser.take('{') && parser.key().is_ok_and(|key| key.parse::<u64>().is_ok()))
 }
 
-fn describe(mut tasks: Vec<Task>, text: &str) -> Reading {
-    if let Some(at) = own_task(text).and_then(|own| tasks.iter().position(|task| (task.job, task.index) == own)) {
+fn describe(mut tasks: Vec<Task>, own: Option<(&str, u32)>) -> Reading {
+    if let Some(at) = own.and_then(|own| tasks.iter().position(|task| (task.job, task.index) == own)) {
         tasks[..=at].rotate_right(1);
     }
     let mut roster = Roster::default();
@@ -70,13 +80,14 @@ fn describe(mut tasks: Vec<Task>, text: &str) -> Reading {
 }
 
 /// TF_CONFIG's `"task": {"type": "worker", "index": 1}`.
-fn own_task(text: &str) -> Option<(&str, u32)> {
+fn own_task<'a>(text: &'a str, marks: &mut Marks) -> Option<(&'a str, u32)> {
     fn value(rest: &str) -> Option<&str> {
         Some(rest.trim_start_matches(scan::QUOTES).strip_prefix(':')?.trim_ascii_start())
     }
     let task = scan::around(text, "task").find_map(|(_, rest)| value(rest)?.strip_prefix('{'))?;
-    let task = scan::until(scan::head(task, 400), &['}']);
-    let field = |key| Parser { rest: value(scan::after(task, key)?)? }.key().ok();
+    let fields = scan::head(task, 400).split_once('}')?.0;
+    marks.used(&text[text.len() - task.len() - 1..][..fields.len() + 2]);
+    let field = |key| Parser { rest: value(scan::after(fields, key)?)? }.key().ok();
     Some((field("type")?, field("index")?.parse().ok()?))
 }
 

@@ -2,13 +2,14 @@
 
 use super::{described, with_limit};
 use crate::base::wording::quoted;
+use crate::machine::listings::brackets::Brackets;
 use crate::machine::listings::fault::{Fault, Reading};
 use crate::machine::listings::marks::Marks;
 use crate::machine::listings::roster::{self, Roster};
 use crate::machine::listings::scan;
 
 /// Text protos of `DeviceAttributes`, joined by commas.
-pub(in crate::machine::listings) fn read_protos(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_protos(text: &str, marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     let mut is_list = false;
     let mut starts = scan::around(text, "name: \"").filter(|(_, rest)| rest.starts_with('/')).peekable();
@@ -32,9 +33,12 @@ pub(in crate::machine::listings) fn read_protos(text: &str, _marks: &mut Marks) 
         if !is_whole {
             return Err(cut());
         }
-        if is_last && is_list && !fields.contains(']') && fields.trim_ascii_end().ends_with(',') {
+        if is_last && is_list && !fields.contains(']') {
             return Err(Fault::cut(record, "the list is never closed"));
         }
+        let own = fields.split_inclusive('\n').take_while(|line| line.contains([':', '{', '}']) || line.len() <= 2);
+        let end = fields.find(']').filter(|_| is_last && is_list).map_or(own.map(str::len).sum(), |end| end + 1);
+        marks.used_through(name, fields[..end].trim_ascii_end());
         let limit = scan::after(fields, "memory_limit:").map_or("", |rest| scan::digits(rest.trim_ascii_start()).0);
         let device = with_limit(roster::named(scan::device_name(name)?), scan::size(limit, 0)?);
         // A terminal may have wrapped it.
@@ -50,10 +54,10 @@ fn string(text: &str) -> Option<&str> {
 }
 
 /// `_DeviceAttributes(name, type, bytes, incarnation)`, `PhysicalDevice(name=…)` and `LogicalDevice(name=…)`.
-pub(in crate::machine::listings) fn read_reprs(text: &str, _marks: &mut Marks) -> Reading {
+pub(in crate::machine::listings) fn read_reprs(text: &str, marks: &mut Marks) -> Reading {
     let mut roster = Roster::default();
     for opening in ["_DeviceAttributes(", "alDevice("] {
-        let mut ends = None;
+        let mut brackets = Brackets::default();
         for (before, rest) in scan::around(text, opening) {
             let rest =
                 rest.strip_prefix("name=").unwrap_or(rest).trim_start_matches('u').trim_start_matches(scan::QUOTES);
@@ -64,11 +68,11 @@ pub(in crate::machine::listings) fn read_reprs(text: &str, _marks: &mut Marks) -
             let mut arguments = arguments.split(',').map(|argument| argument.trim_matches(scan::QUOTES));
             let device = roster::named(scan::device_name(arguments.next().unwrap_or_default())?);
             roster.add(with_limit(device, scan::size(arguments.nth(1).unwrap_or_default(), 0)?))?;
-            ends = Some((ends.map_or(before, |(first, _)| first), after));
+            let start = before.trim_end_matches(char::is_alphabetic);
+            marks.used(brackets.item(text, start, after));
+            marks.form = [scan::tail(&before[start.len()..], 4), opening].concat();
         }
-        if let Some((before, after)) = ends {
-            scan::check_closed(before.trim_end_matches(char::is_alphabetic), after)?;
-        }
+        brackets.check_closed()?;
     }
     roster.into_tasks()
 }

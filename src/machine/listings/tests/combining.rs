@@ -45,19 +45,19 @@ fn a_machine_becomes_the_local_task_of_a_cluster() {
 
 #[test]
 fn a_contradiction_names_both_sides() {
-    let (csv, matrix) = (sample("smi-query.csv"), sample("smi-matrix.txt"));
+    let [csv, matrix, table] = ["smi-query.csv", "smi-matrix.txt", "smi-table.txt"].map(sample);
     assert_eq!(
         both(sample("smi-report.txt"), matrix).unwrap_err().message,
         "the number of GPUs is 1 in the nvidia-smi report in a.txt, but 3 in the nvidia-smi matrix in b.txt"
     );
     for (first, second, cause) in [
-        (csv, csv.replace("81920", "40960"), "the memory of GPU:2 is 80 GiB"),
-        (csv, csv.replace("A100", "A10"), "the model of GPU:2"),
-        (csv, csv.replace("550.54.15", "535.1"), "the driver"),
+        (table, csv.replace("81920", "40960"), "the memory of GPU:2 is 80 GiB"),
+        (table, csv.replace("A100", "A10"), "the model of GPU:2"),
+        (table, csv.replace("550.54.15", "535.1"), "the driver"),
         (csv, sample("tf-protos.txt").replace("0000:1d", "0000:2d"), "the GPU at 0000:2d:00.0"),
         (csv, sample("tf-protos.txt").replace("8.6", "7.5"), "the compute capability of GPU:1"),
         (sample("smi-list.txt"), sample("tf-log.txt").to_owned(), "the GPU model `Tesla T4`"),
-        (matrix, matrix.replace("NV4", "NV2"), "the link from GPU 0 to GPU 1 is NV4"),
+        (&open(matrix).to_line(), matrix.replace("NV4", "NV2"), "the link from GPU 0 to GPU 1 is NV4"),
         (matrix, "[cuda(id=0), cuda(id=1), cuda(id=2), cuda(id=3)]".to_owned(), "the number of GPUs"),
     ] {
         let problem = both(first, &second).unwrap_err();
@@ -78,4 +78,29 @@ fn an_observed_link_wins_over_a_derived_one_with_a_warning() {
 fn a_cut_listing_beside_a_whole_one_is_a_warning() {
     let snapshot = open(&[sample("smi-list.txt"), &sample("smi-matrix.txt")[..120]].concat());
     assert_eq!((snapshot.devices().count(), note_kinds(&snapshot)), (4, vec!["cut_short"]));
+}
+
+#[test]
+fn a_listing_that_repeats_is_one_host_and_one_that_differs_is_never_merged_in_silence() {
+    for (name, from, to, cause) in [
+        ("smi-table.txt", "n: 550.54.15", "n: 535.1", "`550.54.15` in the nvidia-smi table at line 2, but `535.1`"),
+        ("smi-table.txt", "|   2  NVIDIA", "|  ", "the number of GPUs is 3"),
+        ("smi-list.txt", "GPU 1:", "", "the number of GPUs is 3"),
+        ("smi-list.txt", "GPU-aaaa", "GPU-eeee", "the UUID of GPU:0"),
+        ("smi-query.csv", "550.54.15", "535.1", "the driver is `550.54.15` at first"),
+        ("smi-query.csv", "\n2,", "\nend\n2,", "it lists 3 GPUs, and then 2"),
+        ("smi-report.txt", "Tesla T4", "Tesla P4", "the model of GPU:0"),
+        ("smi-report.xml", "A30", "A10", "the model of GPU:0"),
+        ("smi-matrix.txt", "PIX", "PXB", "differs from the first"),
+        ("module.mlir", "GPU:2", "GPU:3", "looks like part of a listing"),
+        ("tf-config.txt", "b.example", "z.example", "looks like part of a listing"),
+    ] {
+        let text = sample(name);
+        assert_eq!(open(&text.repeat(3)), open(text), "{name}");
+        let said = match crate::machine::listings::read(&[("", [text, &text.replace(from, to)].concat().as_bytes())]) {
+            Ok(snapshot) => String::from_iter(snapshot.notes.iter().map(|note| &*note.message)),
+            Err(problem) => problem.message,
+        };
+        assert!(said.contains(cause), "{name}: {said}");
+    }
 }

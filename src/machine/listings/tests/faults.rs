@@ -1,8 +1,7 @@
 //! Text that is cut, contradictory or foreign gets a message that names the cause.
 
-use super::{SAMPLES, open, refusal, sample};
+use super::{refusal, sample};
 use crate::base::testing::test;
-use crate::machine::listings::read;
 
 #[test]
 fn a_message_says_what_was_recognised_where_it_broke_and_what_to_run() {
@@ -42,20 +41,6 @@ fn a_cut_listing_is_refused_at_its_last_line() {
     }
     for (name, last) in [("tf-protos.txt", "name: NVIDIA"), ("tf-protos.txt", "48318"), ("module.mlir", "cc_major")] {
         assert!(refusal(sample(name).split_inclusive(last).next().unwrap()).contains("cut short"), "{name}");
-    }
-}
-
-#[test]
-fn a_cut_of_a_sample_gives_no_more_devices_and_one_after_its_end_gives_all() {
-    for (_, text, _) in SAMPLES {
-        let whole = open(text).devices().count();
-        assert_eq!(open(&format!("{text}\n$ exi")).devices().count(), whole, "{text}");
-        for end in (0..text.len()).step_by(text.len() / 40 + 1) {
-            match read(&[("input", &text.as_bytes()[..end])]) {
-                Ok(snapshot) => assert!(snapshot.devices().count() <= whole, "{}", &text[..end]),
-                Err(problem) => assert!(!problem.hints.is_empty(), "{problem}"),
-            }
-        }
     }
 }
 

@@ -153,3 +153,26 @@ fn a_newer_format_is_named_and_an_unknown_field_is_skipped() {
     );
     assert_eq!(open(&line.replace("\"hosts\"", "\"later\":[1],\"hosts\"")).hosts[0].label(), "né “0”");
 }
+
+#[test]
+fn keys_may_come_in_any_order() {
+    let line = server("n1", |_| {});
+    let moved =
+        format!("{{\"added\": {{\"a\": 1}}, {}, \"format\": 1}}", &line["{\"format\":1,".len()..line.len() - 1]);
+    assert_eq!(open(&moved), open(&line));
+    assert_eq!(names(&open(&format!("{moved}\n{}", moved.replace("n1", "n2")))), "n1=0 n2=1");
+}
+
+#[test]
+fn among_many_hosts_the_one_at_fault_is_named() {
+    let [a, b] = ["n1", "n2"].map(|name| server(name, |_| {}));
+    let newer = b.replace("\"format\":1", "\"format\":2");
+    let changed = server("n1", |host| host.driver_version = Some("535.1".to_owned()));
+    for (text, start) in [
+        (format!("n1: {a}\nn2: {newer}\n"), "host `n2` is left out: the snapshot has format 2"),
+        (format!("{a}\n{newer}\n"), "line 2 is left out: the snapshot has format 2"),
+        (format!("{a}\n{b}\n{changed}\n"), "host `n1` is there twice, and the two differ"),
+    ] {
+        assert!(open(&text).notes[0].message.starts_with(start), "{:?}", open(&text).notes);
+    }
+}

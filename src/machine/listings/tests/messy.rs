@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{SAMPLES, open};
+use super::{SAMPLES, all_samples, open, without_lines};
 use crate::base::testing::cases;
 use crate::base::text::mess::mess;
 use crate::machine::listings::read;
@@ -29,7 +29,7 @@ const PREFIXES: &[&str] = &[
 fn texts() -> impl Strategy<Value = String> {
     let mut saved = open(SAMPLES[0].1);
     saved.hosts[0].name = Some("box".to_owned());
-    select(Vec::from_iter(SAMPLES.iter().map(|sample| sample.1.to_owned()).chain([saved.to_line() + "\n"])))
+    select(Vec::from_iter(all_samples().map(|sample| sample.1.to_owned()).chain([saved.to_line() + "\n"])))
 }
 
 proptest! {
@@ -37,6 +37,6 @@ proptest! {
 
     #[test]
     fn every_format_reads_the_same_after_any_mix_of_changes(text in texts(), mess in mess(PREFIXES)) {
-        prop_assert_eq!(read(&[("input", &mess.apply(&text))]), Ok(open(&text)));
+        prop_assert_eq!(read(&[("input", &mess.apply(&text))]).map(without_lines), Ok(open(&text)));
     }
 }

@@ -1,8 +1,12 @@
 //! Listings in, one line out.
 
 mod combining;
+#[cfg(not(target_arch = "wasm32"))]
+mod cuts;
 mod faults;
 mod hosts;
+mod launchers;
+mod lines;
 #[cfg(not(target_arch = "wasm32"))]
 mod messy;
 
@@ -20,6 +24,8 @@ macro_rules! samples {
 samples! {
     "smi-matrix.txt" => "CPU:0; GPU:0 node 0; GPU:1 node 0; GPU:2 node 1 | NV4 SYS SYS | mlx5_0 PIX PHB SYS | mlx5_1 SYS SYS NODE",
     "smi-list.txt" => "CPU:0; GPU:0 NVIDIA RTX A6000; GPU:1 NVIDIA RTX A6000; GPU:2 NVIDIA A100 80GB PCIe 3g.40gb 1g.10gb",
+    "smi-nvlink.txt" => "CPU:0; GPU:0 NVIDIA RTX A6000; GPU:1 NVIDIA RTX A6000",
+    "smi-jetson.txt" => "CPU:0; GPU:0 Orin (nvgpu)",
     "smi-query.csv" => "CPU:0; GPU:0 NVIDIA RTX A6000 48 GiB 8.6; GPU:1 NVIDIA RTX A6000 48 GiB 8.6; GPU:2 NVIDIA A100 80GB PCIe 80 GiB",
     "smi-table.txt" => "CPU:0; GPU:0 NVIDIA RTX A6000 48 GiB; GPU:1 NVIDIA RTX A6000 48 GiB; GPU:2 NVIDIA A100 80G... 80 GiB 39.2 GiB",
     "smi-report.xml" => "CPU:0; GPU:0 NVIDIA A30 & more 24 GiB x8 6 GiB",
@@ -41,6 +47,8 @@ samples! {
     "jax-slices.txt" => "worker/0/CPU:0; worker/0/TPU:0 id 100000; worker/1/CPU:0; worker/1/TPU:0 id 200000 | 1x1x1",
     "jax-pathways.txt" => "CPU:0; TPU:0 id 16; TPU:1 id 17 | 2x1x1",
     "jax-gpu.txt" => "CPU:0; GPU:0; GPU:1; GPU:2",
+    "jax-info.txt" => "worker/0/CPU:0; worker/0/GPU:0 NVIDIA A100-SXM4-40GB; worker/0/GPU:1 NVIDIA A100-SXM4-40GB; worker/1/CPU:0; worker/1/GPU:0 NVIDIA A100-SXM4-40GB; worker/1/GPU:1 NVIDIA A100-SXM4-40GB",
+    "jax-info-old.txt" => "CPU:0; GPU:0; GPU:1; GPU:2; GPU:3; GPU:4; GPU:5",
     "names.txt" => "worker/1/GPU:0; worker/1/CPU:0; ps/0/CPU:0",
     "x10.txt" => "CPU:0; TPU:0; TPU:1",
     "x10-swift.txt" => "CPU:0; TPU:3",
@@ -54,7 +62,16 @@ fn sample(name: &str) -> &'static str {
 
 #[track_caller]
 pub(super) fn open(text: &str) -> Snapshot {
-    super::read(&[("input", text.as_bytes())]).unwrap()
+    without_lines(super::read(&[("input", text.as_bytes())]).unwrap())
+}
+
+fn without_lines(snapshot: Snapshot) -> Snapshot {
+    Snapshot { read: Vec::new(), ..snapshot }
+}
+
+/// Those above, and those of each family of formats.
+fn all_samples() -> impl Iterator<Item = &'static (&'static str, &'static str, &'static str)> {
+    [SAMPLES].into_iter().flatten()
 }
 
 #[track_caller]
@@ -91,14 +108,14 @@ pub(super) fn digest(snapshot: &Snapshot) -> String {
 
 #[test]
 fn each_format_gives_what_it_shows() {
-    for (name, text, expected) in SAMPLES {
+    for (name, text, expected) in all_samples() {
         assert_eq!(digest(&open(text)), *expected, "{name}");
     }
 }
 
 #[test]
 fn every_sample_survives_being_saved() {
-    for (name, text, _) in SAMPLES {
+    for (name, text, _) in all_samples() {
         let mut snapshot = open(text);
         snapshot.notes.iter_mut().for_each(|note| note.spell(ToString::to_string));
         assert_eq!(open(&snapshot.to_line()), snapshot, "{name}");
@@ -160,6 +177,79 @@ fn a_peer_to_peer_matrix_adds_to_the_links() {
         Vec::from_iter(snapshot.hosts[0].links.iter().map(|it| it.peer_to_peer)),
         [Some(true), Some(false), None]
     );
+    let of_nvlink = open(&["$ nvidia-smi topo -p2p n\n", p2p, sample("smi-matrix.txt")].concat());
+    assert!(of_nvlink.hosts[0].links.iter().all(|it| it.peer_to_peer.is_none()));
+    assert_eq!(note_kinds(&open(&[p2p, sample("smi-list.txt")].concat())), ["no_classes"]);
+}
+
+#[test]
+fn an_nvlink_that_is_inactive_where_other_gpus_have_theirs_is_a_problem() {
+    let text = sample("smi-nvlink.txt");
+    let problems = |text: &str| {
+        let snapshot = open(text);
+        (
+            Vec::from_iter(snapshot.hosts[0].gpus().map(|gpu| gpu.problem.clone().unwrap_or_default())),
+            snapshot.notes.len(),
+        )
+    };
+    let dead = text.replacen("14.062 GB/s", "<inactive>", 1);
+    assert_eq!(problems(text), (vec![String::new(); 2], 0));
+    assert_eq!(problems(&dead), (vec!["its NVLink 0 is inactive".into(), String::new()], 1));
+    assert_eq!(problems(&dead.replace('\n', " ")), problems(&dead));
+    // A plain list above does not hide it.
+    let list = String::from_iter(text.split_inclusive('\n').filter(|line| line.starts_with("GPU")));
+    assert_eq!(problems(&(list.clone() + &dead)), problems(&dead));
+    let none = "GPU 2: NVIDIA RTX A6000 (UUID: GPU-2)\nNVML: Unable to retrieve NVLink information as all links are inActive\n";
+    assert_eq!(problems(&[text, none].concat()).0[2], "all its NVLinks are inactive");
+    assert_eq!(problems(&text.replace("Link 1: 14.062 GB/s", "Link 1: <inactive>")), (vec![String::new(); 2], 1));
+}
+
+#[test]
+fn a_list_on_one_line_keeps_every_gpu() {
+    assert_eq!(open(&sample("smi-list.txt").replace('\n', " ")), open(sample("smi-list.txt")));
+    let report =
+        "GPU models and configuration: GPU 0: Tesla T4 GPU 1: Tesla P4 Nvidia driver version: 1 cuDNN version: 2";
+    assert_eq!(digest(&open(report)), "CPU:0; GPU:0 Tesla T4; GPU:1 Tesla P4");
+}
+
+#[test]
+fn a_gpu_that_has_joined_a_fabric_keeps_both_its_ids() {
+    let uuid = "0a1b2c3d-0000-4000-8000-00000000000f";
+    for (status, uuid, joined) in [
+        ("Success", uuid, true),
+        ("Timeout", uuid, false),
+        ("Success", &uuid.replace(char::is_alphanumeric, "0"), false),
+    ] {
+        let xml = format!(
+            "<fabric><state>Completed</state><status>{status}</status><cliqueId>7</cliqueId><clusterUuid>{uuid}</clusterUuid></fabric></gpu>"
+        );
+        for text in [
+            sample("smi-report.xml").replace("</gpu>", &xml),
+            format!(
+                "{}    Fabric\n  State : Completed\n  Status : {status}\n  CliqueId : 7\n  ClusterUUID : {uuid}\n",
+                sample("smi-report.txt")
+            ),
+            format!("name, fabric.status, fabric.cliqueId, fabric.clusterUuid\nNVIDIA GB200, {status}, 7, {uuid}\n"),
+        ] {
+            let fabric = open(&text).hosts[0].devices[1].fabric.clone();
+            assert_eq!(fabric.map(|it| it.clique_id), joined.then_some(7), "{text}");
+        }
+    }
+}
+
+#[test]
+fn jaxs_summary_gives_every_device_that_it_counts() {
+    let tpu = open("device info: TPU v5 lite-8, 4 local devices\"\nprocess_count: 2\n");
+    assert_eq!((tpu.hosts.len(), tpu.hosts[1].devices[4].memory_bytes, &tpu.tpu), (2, Some(16 << 30), &None));
+    let slurm = open("device info: NVIDIA L4-4, 1 local devices\"\nprocess_count: 4\n");
+    assert_eq!((slurm.hosts.len(), slurm.devices().count(), note_kinds(&slurm)), (1, 5, vec!["hosts_unknown"]));
+}
+
+#[test]
+fn a_name_in_source_code_is_no_device() {
+    let code = "import tensorflow as tf\ngpus = ['/gpu:0', '/gpu:1']\ns = Strategy(\n    devices=['/gpu:2'],\n)\nwith tf.device('/gpu:3'):\n    x.to('cuda:4')\n";
+    assert!(refusal(code).contains("in no format") && super::is_source_code(code));
+    assert_eq!(digest(&open(&format!("{code}['TPU:0']\n"))), "CPU:0; TPU:0");
 }
 
 #[test]
@@ -173,6 +263,11 @@ fn csv_comes_in_many_forms() {
         "uuid, name, memory.total [MiB]\nGPU-a, Tesla T4, 15360\nGPU-b, Tesla P4, 8192\nGPU-a, Tesla T4, 15360\n",
     ] {
         assert_eq!(digest(&open(text)), two, "{text}");
+    }
+    for text in
+        ["name,memory.total [MiB]\n\"Tesla T4, PCIe\",15360\n", "name;memory.total [MiB]\nTesla T4, PCIe;15360\n"]
+    {
+        assert_eq!(digest(&open(text)), "CPU:0; GPU:0 Tesla T4, PCIe 15 GiB");
     }
     assert_eq!(note_kinds(&open("0, Tesla T4, 15360 MiB")), ["guessed_columns"]);
 }
