@@ -6,6 +6,7 @@ mod common;
 mod guards;
 mod load;
 mod server;
+mod strangers;
 
 use std::fs;
 use std::io::Write;
@@ -87,4 +88,13 @@ fn the_browser_gets_a_private_file_rather_than_the_token_and_only_where_there_is
     assert!(!file.contains(&token) && fs::read_to_string(&file).unwrap().contains(&token));
     assert_eq!(fs::metadata(&file).unwrap().mode() & 0o077, 0);
     assert!(!local.interrupt().contains(&token) && !fs::exists(&file).unwrap());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_that_cannot_print_its_address_stops() {
+    let full = fs::File::create("/dev/full").unwrap();
+    let output = command(&["--port", "0", "--no-open"]).stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }

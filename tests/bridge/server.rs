@@ -54,7 +54,7 @@ impl Server {
         Self { child, port: port.parse().unwrap(), token: token.to_owned() }
     }
 
-    fn stream(&self) -> TcpStream {
+    pub fn stream(&self) -> TcpStream {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         stream.set_nodelay(true).unwrap();

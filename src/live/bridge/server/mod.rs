@@ -1,6 +1,7 @@
 //! Serves the page, the model and the bridge on loopback. Takes no file path from a client, and logs nothing.
 
 mod assets;
+mod connections;
 mod guard;
 mod machine;
 mod session;
@@ -19,7 +20,6 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use tokio::sync::Semaphore;
 
 use self::assets::Assets;
@@ -99,14 +99,12 @@ impl Server {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
         let served = runtime.block_on(async {
             self.listener.set_nonblocking(true)?;
-            let listener =
-                tokio::net::TcpListener::from_std(self.listener)?.tap_io(|stream| _ = stream.set_nodelay(true));
+            let (listener, guarded) = (tokio::net::TcpListener::from_std(self.listener)?, shared.clone());
+            tokio::spawn(connections::accept(listener, routes, move |uri| guarded.guard.check_token(uri).is_ok()));
             tokio::spawn(measure_while_watched(shared.clone()));
             tokio::spawn(async move { shared.assets.prepare().await });
-            tokio::select! {
-                served = axum::serve(listener, routes) => served,
-                _ = stop => Ok(()),
-            }
+            stop.await;
+            Ok(())
         });
         runtime.shutdown_background();
         served.map_err(broken)
