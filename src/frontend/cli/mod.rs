@@ -79,7 +79,8 @@ pub fn main() -> ExitCode {
         return status;
     }
     let mut terminal = Terminal::new();
-    let verdict = parse().and_then(|command| run(command, &mut terminal));
+    let verdict = parse(&mut terminal)
+        .and_then(|command| command.map_or(Ok(Verdict::Answered), |command| run(command, &mut terminal)));
     match terminal.finish().and(verdict) {
         Ok(Verdict::Answered) => ExitCode::SUCCESS,
         Ok(Verdict::CannotWork) => ExitCode::from(1),
@@ -90,14 +91,21 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn parse() -> Result<Command> {
-    let cli = Cli::try_parse().map_err(|error| {
-        // A mistyped command is read as the MODEL of `serve`, and clap would blame what follows it.
-        let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
-        let mistyped = Cli::command().find_subcommand(&first).is_none() && error.use_stderr();
-        mistyped.then(|| serve::mistyped_command(&first)).flatten().unwrap_or_else(|| error.exit())
-    })?;
-    Ok(cli.command.unwrap_or(Command::Serve(cli.serve)))
+/// `None` once the help or the version has been printed.
+fn parse(out: &mut Terminal) -> Result<Option<Command>> {
+    match Cli::try_parse() {
+        Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Serve(cli.serve)))),
+        Err(help) if !help.use_stderr() => {
+            out.help(&help);
+            Ok(None)
+        }
+        Err(error) => {
+            // A mistyped command is read as the MODEL of `serve`, and clap would blame what follows it.
+            let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+            let mistyped = Cli::command().find_subcommand(&first).is_none();
+            Err(mistyped.then(|| serve::mistyped_command(&first)).flatten().unwrap_or_else(|| error.exit()))
+        }
+    }
 }
 
 fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {

@@ -60,9 +60,13 @@ pub(super) fn run(args: Args, out: &mut Terminal) -> Result<Verdict> {
         let (port, host) = (server.port(), sysinfo::System::host_name().unwrap_or_else(|| "HOST".to_owned()));
         out.line(&format!("On your own computer, first run: ssh -N -L {port}:127.0.0.1:{port} {host}"));
     }
-    out.flush();
-    let _redirect = (!args.no_open && launch::has_screen()).then(|| launch::open(&server.address()));
-    server.run(machine, page, model, interrupted())?;
+    if out.flush() {
+        let _redirect = (!args.no_open && launch::has_screen()).then(|| launch::open(&server.address()));
+        server.run(machine, page, model, interrupted())?;
+    } else {
+        // Nobody has the token.
+        drop(machine);
+    }
     thread.finish();
     Ok(Verdict::Answered)
 }

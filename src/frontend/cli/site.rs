@@ -19,12 +19,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, out: &mut Terminal) -> Result<Verdict> {
     let page = page::files()?;
-    for file in &page {
-        let path = args.folder.join(&file.path);
+    let placed = Vec::from_iter(page.iter().map(|file| (args.folder.join(&file.path), &*file.content)));
+    for (path, _) in &placed {
         let folder = path.parent().unwrap_or(&args.folder);
         fs::create_dir_all(folder).map_err(|error| files::unwritable(folder, &error))?;
-        files::write(&path, &file.content)?;
     }
+    files::write_together(&placed)?;
     out.styled(super::terminal::BOLD, &format!("Wrote {} to {}.", counted(page.len(), "file"), args.folder.display()));
     out.line("Serve the folder over HTTP and open index.html, or put this in a page beside it:");
     out.line("");

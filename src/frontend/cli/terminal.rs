@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::progress;
+use super::{files, progress};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::printable;
 
@@ -30,14 +30,15 @@ impl Verdict {
 pub(super) struct Terminal {
     out: BufWriter<Stdout>,
     colour: bool,
-    failure: Option<io::Error>,
+    /// Once it is set nothing more is printed. `Ok` if the reader stopped listening, as `head` does.
+    ending: Option<Result<()>>,
 }
 
 impl Terminal {
     pub(super) fn new() -> Self {
         // anstream honours NO_COLOR, CLICOLOR and whether this is a terminal.
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), colour, failure: None }
+        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), colour, ending: None }
     }
 
     /// One line of JSON.
@@ -68,27 +69,36 @@ impl Terminal {
         self.write(|out| draw(diagnostic, colour, out));
     }
 
-    /// Shows what has been printed so far, for a command that goes on running.
-    pub(super) fn flush(&mut self) {
-        self.write(Write::flush);
+    /// The help or the version, which clap prints in its own colours.
+    pub(super) fn help(&mut self, help: &clap::Error) {
+        self.write(|_| help.print());
     }
 
-    /// A reader that stopped listening, such as `head`, is no failure.
+    /// Shows what has been printed so far, for a command that goes on running. False if it reached nobody.
+    pub(super) fn flush(&mut self) -> bool {
+        self.write(Write::flush);
+        self.ending.is_none()
+    }
+
     pub(super) fn finish(mut self) -> Result<()> {
         self.flush();
-        match self.failure {
-            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Diagnostic::error("output", format!("cannot write to standard output: {error}")))
-            }
-            _ => Ok(()),
-        }
+        self.ending.unwrap_or(Ok(()))
     }
 
     fn write(&mut self, print: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
         progress::clear();
-        if self.failure.is_none() {
-            self.failure = print(&mut self.out).err();
+        if self.ending.is_some() {
+            return;
         }
+        // An answer that was worked out from a file as it changed is withheld.
+        self.ending = match files::check_unchanged().map(|()| print(&mut self.out)) {
+            Ok(Ok(())) => None,
+            Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => Some(Ok(())),
+            Ok(Err(error)) => {
+                Some(Err(Diagnostic::error("output", format!("cannot write to standard output: {error}"))))
+            }
+            Err(changed) => Some(Err(changed)),
+        };
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     if machine.tpu.is_none() && has_gpus && args.picture.svg.is_some() && options.route.is_none() {
         args.picture.write(machine, None)?;
         if args.output.json {
-            out.line(r#"{"kind":null,"bounds":null,"wrap":null,"devices":[]}"#);
+            out.line(r#"{"kind":null,"bounds":null,"wrap":null,"devices":[],"notes":[]}"#);
             return Ok(Verdict::Answered);
         }
         return Ok(args.output.print(&api::run(&LinksOptions::default(), machine, session)?, out));

@@ -1,0 +1,35 @@
+//! Files named on the command line.
+
+mod input;
+mod mapped;
+mod output;
+
+use std::path::Path;
+use std::{fs, io};
+
+pub(super) use self::input::read;
+pub(super) use self::mapped::check_unchanged;
+pub(super) use self::output::{unwritable, write, write_together};
+
+/// What to call the file in a message.
+pub(super) fn label(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Whether both exist and are one file, by whatever links.
+fn is_same(a: &Path, b: &Path) -> bool {
+    #[cfg(unix)]
+    let identity = |path: &Path| {
+        use std::os::unix::fs::MetadataExt;
+        fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
+    };
+    #[cfg(not(unix))]
+    let identity = |path: &Path| fs::canonicalize(path).ok();
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
+/// The system's words without its error number.
+fn reason(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or(&text).to_lowercase()
+}
