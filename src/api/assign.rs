@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::topology::slice_of;
+use super::topology::{slice_of, warnings};
 use super::{Question, Report, Session};
 use crate::analysis::mesh::assign;
 use crate::analysis::mesh::jax::place;
@@ -32,6 +32,7 @@ pub(crate) struct Assignment {
     pub summary: String,
     /// The same cores as devices.
     pub devices: Vec<Vec<TpuDevice>>,
+    pub notes: Vec<Diagnostic>,
 }
 
 impl<'a> Question<'a> for AssignOptions {
@@ -69,7 +70,7 @@ impl<'a> Question<'a> for AssignOptions {
             None => format!("TensorFlow refuses this assignment on {}.", topology.name()),
         };
         let core_assignment = devices.iter().map(|replica| replica.iter().map(place).collect()).collect();
-        Ok(Assignment { ok: error.is_none(), core_assignment, error, summary, devices })
+        Ok(Assignment { ok: error.is_none(), core_assignment, error, summary, devices, notes: warnings(machine) })
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Question, Report, Session};
 use crate::analysis::collectives::transfer_seconds;
-use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::diagnostic::{Diagnostic, Result, Severity, option};
 use crate::base::wording::{bytes, counted, duration, parse_size, quoted};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{TpuDevice, TpuTopology};
@@ -32,14 +32,13 @@ pub(crate) enum TopologyReport<'a> {
 pub(crate) struct Topology<'a> {
     #[serde(skip)]
     pub slice: &'a TpuTopology,
-    #[serde(skip)]
-    pub notes: &'a [Diagnostic],
     /// libtpu's name of the chip.
     kind: Option<&'static str>,
     /// The chips of one slice.
     bounds: [u32; 3],
     wrap: Option<[bool; 3]>,
     devices: &'a [TpuDevice],
+    pub notes: &'a [Diagnostic],
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -62,7 +61,10 @@ impl<'a> Question<'a> for TopologyOptions {
     fn answer(&self, machine: &'a Snapshot, _: &mut Session) -> Result<TopologyReport<'a>> {
         let (slice, size) = (slice_of(machine)?, self.size.as_deref().map(parse_size).transpose()?);
         match &self.route {
-            Some(between) => route(slice, between, size).map(TopologyReport::Route),
+            Some(between) => {
+                let route = route(slice, between, size)?;
+                Ok(TopologyReport::Route(Route { notes: [warnings(machine), route.notes].concat(), ..route }))
+            }
             None if size.is_some() => Err(Diagnostic::usage("{} needs a route to send along", &[option("size")])
                 .hint_naming("add one, as in {}", &[option("route").set_to("0,1")])),
             None => Ok(TopologyReport::Slice(Topology {
@@ -111,6 +113,11 @@ fn route(topology: &TpuTopology, between: &str, size: Option<u64>) -> Result<Rou
     let summary = format!("Devices {} and {} are {way}.{sending}", from.id, to.id);
     let (ends, hops) = ([from.id, to.id], chips.len().checked_sub(1));
     Ok(Route { ends, summary, hops, chips, estimated_seconds, notes: wiring_notes(topology) })
+}
+
+/// What is doubtful about the source, such as a listing that may be cut short, is doubtful about any answer from it.
+pub(super) fn warnings(machine: &Snapshot) -> Vec<Diagnostic> {
+    machine.notes.iter().filter(|note| note.severity != Severity::Note).cloned().collect()
 }
 
 /// What the routes assume where the wiring is not confirmed.

@@ -58,7 +58,12 @@ pub(crate) fn parse_size(text: &str) -> Result<u64> {
             }
         }),
     };
-    let bytes = scale.zip(digits.parse::<f64>().ok()).map(|(scale, number)| (scale * number).round());
+    // A comma or a space parts thousands, so `1,5 GB` is not 15 GB.
+    let number = text.trim().trim_end_matches(char::is_alphabetic).trim_end();
+    let is_grouped =
+        number.split([',', ' ']).skip(1).all(|group| group.split('.').next().is_some_and(|it| it.len() == 3));
+    let bytes =
+        scale.zip(digits.parse::<f64>().ok().filter(|_| is_grouped)).map(|(scale, number)| (scale * number).round());
     bytes.filter(|bytes| (1.0..u64::MAX as f64).contains(bytes)).map(|bytes| bytes as u64).ok_or_else(|| {
         Diagnostic::error("bad_size", format!("{} is not a size from 1 byte to 16 EiB", quoted(text)))
             .hint("write it like `32MiB`, `1.5GB` or `33554432`")
@@ -145,6 +150,12 @@ mod tests {
         );
         assert_eq!(rate(31.5e9), "31.5 GB/s");
         assert_eq!([duration(559.2e-6), duration(999.9e-6)], ["559 µs", "1 ms"]);
+    }
+
+    #[test]
+    fn a_size_is_read_whole_or_refused() {
+        assert_eq!(["1,024", "1 024 B", "1_024", "1k", "1,024.0"].map(|text| parse_size(text).ok()), [Some(1024); 5]);
+        assert_eq!(["1,5 GB", "4,8", "32 64MiB", "32,MiB", "4,x"].map(|text| parse_size(text).ok()), [None; 5]);
     }
 
     #[test]

@@ -3,9 +3,9 @@
 use super::action::Action;
 use super::document::{Block, Document, Note, Say, Style};
 use super::table::{Cell, Meaning, Row, Table};
-use crate::api::mesh::{Axis, AxisReport, Mesh, MeshLayout, MeshReport, MeshShapes, Sharding, mesh_index};
+use crate::api::mesh::{Axis, AxisReport, Mesh, MeshLayout, MeshReport, MeshShapes, Sharding, mesh_index, shown_axes};
 use crate::base::diagnostic::{Severity, option};
-use crate::base::wording::{bytes, counted, joined};
+use crate::base::wording::{bytes, counted, joined, list};
 
 /// The title of the table whose rows have `LAYOUT AXIS` as their keys.
 pub(crate) const AXES: &str = "Mesh axes";
@@ -31,8 +31,8 @@ fn laid(mesh: &Mesh, style: Style) -> Document {
     let (mut lead, mut body) = (Vec::from_iter(refusal(mesh)), Vec::new());
     let headline = match &mesh.sharding {
         Some(Sharding { error: Some(problem), .. }) => {
-            lead.splice(0..0, [Block::Text(mesh.summary.clone()), Block::note(problem)]);
-            format!("The array cannot be sharded this way: {}.", problem.message)
+            lead.insert(0, Block::note(problem));
+            mesh.summary.clone()
         }
         Some(sharding) => format!("{} {}", mesh.summary, sharding.summary),
         None => mesh.summary.clone(),
@@ -126,12 +126,16 @@ fn optimised_python(mesh: &Mesh, style: Style) -> Option<Block> {
 }
 
 fn device_ids(layout: &MeshLayout, style: Style) -> Block {
-    let (shape, ids) = (Vec::from_iter(layout.axes.iter().map(|axis| axis.size)), &layout.device_ids);
+    let axes = shown_axes(&Vec::from_iter(layout.axes.iter().map(|axis| axis.size)));
+    let (shape, ids) = (Vec::from_iter(axes.iter().map(|&axis| layout.axes[axis].size)), &layout.device_ids);
     let (outer, last) = shape.split_at(shape.len() - 1);
     let (row_length, width) = (last[0] as usize, ids.iter().max().map_or(1, |id| id.to_string().len()));
     let label_width = joined(outer.iter().map(|size| size - 1), ",").len();
     let shown = if outer.is_empty() { MOST_COLUMNS * MOST_ROWS } else { MOST_COLUMNS };
     let mut grid = "device ids".to_owned();
+    if axes.len() < layout.axes.len() {
+        grid += &format!(" along {}", list(axes.iter().map(|&axis| &layout.axes[axis].name), "and"));
+    }
     for (index, row) in ids.chunks(row_length).take(MOST_ROWS).enumerate() {
         let label = format!("[{:>label_width$}]  ", joined(mesh_index(outer, index), ","));
         let (label, more) =

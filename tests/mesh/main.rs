@@ -101,3 +101,11 @@ fn pictures_are_written_for_slices_meshes_and_gpus() {
         assert!(outcome.status == 0 && svg.contains("<svg") && svg.contains(&shown.to_lowercase()), "{line}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_grid_and_the_picture_leave_out_axes_of_size_one() {
+    let printed = run(&words("mesh v5e-16 --shape data=1,fsdp=4,tensor=4,expert=1 --svg /dev/stdout")).stdout;
+    assert!(printed.contains("device ids along fsdp and tensor\n[0]   0  1  2  3\n"), "{printed}");
+    assert!(printed.contains("↓ fsdp\u{2003}→ tensor"));
+}

@@ -49,16 +49,19 @@ impl Traffic<'_> {
         if self.slices == 1 {
             return within;
         }
-        let hosts = self.topology.host_count().div_ceil(self.topology.slices as usize);
-        let bandwidth = hosts as f64 * spec.dcn_bytes_per_second;
+        let Some(each) = spec.dcn_bytes_per_second else {
+            return Time::unknown(format!("no rate is known for the network between {generation} slices"));
+        };
+        let chips = self.topology.torus().chip_count();
+        let bandwidth = chips as f64 * each;
         let across = match operation {
             Operation::AllToAll => bytes / (4.0 * bandwidth),
-            _ => (SECONDS_PER_HOP * f64::from(self.slices) / 2.0).max(bytes / bandwidth),
+            _ => (SECONDS_PER_HOP * f64::from(self.crossings) / 2.0).max(bytes / bandwidth),
         };
         let network = format!(
-            "the network between slices, {} at {}, with the size taken as all that a slice exchanges",
-            counted(hosts, "host"),
-            rate(spec.dcn_bytes_per_second)
+            "the network between slices, {} at {} each, with the size taken as all that a slice exchanges",
+            counted(chips, "chip"),
+            rate(each)
         );
         let basis = match self.wiring {
             Wiring::None => network,

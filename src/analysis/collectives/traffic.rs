@@ -13,8 +13,10 @@ pub(crate) struct Traffic<'a> {
     pub max_link_load: u32,
     /// The longest route within a slice.
     pub max_hops: u32,
-    /// The slices that a group passes through. One that it comes back to counts again.
+    /// The slices that a group passes through.
     pub slices: u32,
+    /// A group's sends from one slice to another. They outnumber its slices if it comes back to one.
+    pub crossings: u32,
     /// A group's devices within one slice.
     pub(super) devices: u32,
     /// The directions in which routes run: 0 is x, 1 is y and 2 is z.
@@ -49,26 +51,29 @@ impl<'a> Traffic<'a> {
         let torus = topology.torus();
         let mut sends = Sends { counter: LinkCounter::new(torus, topology.slices), moves: [false; 4] };
         let (mut max_step_hops, mut max_closing_hops) = (0, 0);
-        let (mut slices, mut fewest_devices, mut devices) = (1, u32::MAX, 1);
+        let (mut slices, mut most_crossings, mut fewest_devices, mut devices) = (1, 0, u32::MAX, 1);
         for group in groups {
             let mut members = group.into_iter();
             let Some(first) = members.next() else { continue };
-            let (mut last, mut size, mut crossings) = (first, 1u32, 0);
+            let (mut last, mut size, mut entered) = (first, 1u32, Vec::new());
             for next in members {
                 match sends.add(last, next) {
                     Some(hops) => max_step_hops = hops.max(max_step_hops),
-                    None => crossings += 1,
+                    None => entered.push(next.slice_index),
                 }
                 (last, size) = (next, size + 1);
             }
             if size > 1 {
                 match sends.add(last, first) {
                     Some(hops) => max_closing_hops = hops.max(max_closing_hops),
-                    None => crossings += 1,
+                    None => entered.push(first.slice_index),
                 }
+                let crossings = entered.len() as u32;
                 let in_slice = size / crossings.max(1);
-                (slices, fewest_devices, devices) =
-                    (slices.max(crossings), fewest_devices.min(in_slice), devices.max(in_slice));
+                entered.sort();
+                entered.dedup();
+                (slices, most_crossings) = (slices.max(entered.len() as u32), most_crossings.max(crossings));
+                (fewest_devices, devices) = (fewest_devices.min(in_slice), devices.max(in_slice));
             }
         }
 
@@ -79,9 +84,19 @@ impl<'a> Traffic<'a> {
         let directions = Vec::from_iter((0..3).filter(|&direction| moves[direction]));
         let chips: u32 = directions.iter().map(|&direction| torus.bounds[direction]).product();
         let spans_slice = fewest_devices == chips * if moves[3] { topology.devices_per_chip } else { 1 };
-        let wiring = Wiring::None;
-        let traffic =
-            Self { topology, loads, max_link_load, max_hops, slices, devices, directions, spans_slice, wiring };
+        let (wiring, crossings) = (Wiring::None, most_crossings);
+        let traffic = Self {
+            topology,
+            loads,
+            max_link_load,
+            max_hops,
+            slices,
+            crossings,
+            devices,
+            directions,
+            spans_slice,
+            wiring,
+        };
         Self { wiring: traffic.find_wiring(max_step_hops), ..traffic }
     }
 

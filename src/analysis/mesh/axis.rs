@@ -106,9 +106,12 @@ fn describe(kind: AxisKind, traffic: &Traffic) -> String {
         AxisKind::Ring => format!("closed ring through {names}"),
         AxisKind::Line => format!("line{plural} along {names}"),
         AxisKind::Split => format!("split axis over {names}"),
-        AxisKind::CrossesSlices if along.is_empty() => format!("crosses {}", counted(traffic.slices, "slice")),
         AxisKind::CrossesSlices => {
-            format!("crosses {}, and runs along {names} in each", counted(traffic.slices, "slice"))
+            let mut words = format!("crosses {}", counted(traffic.slices, "slice"));
+            if traffic.crossings > traffic.slices {
+                words += &format!(", going from one to another {}", counted(traffic.crossings, "time"));
+            }
+            if along.is_empty() { words } else { format!("{words}, and runs along {names} in each") }
         }
     }
 }

@@ -13,6 +13,12 @@ pub(crate) fn mesh_index(shape: &[u32], position: usize) -> Vec<u32> {
     (0..shape.len()).map(|axis| (position / stride(shape, axis)) as u32 % shape[axis]).collect()
 }
 
+/// The axes that a grid of the mesh shows: those longer than 1, or else the last.
+pub(crate) fn shown_axes(shape: &[u32]) -> Vec<usize> {
+    let long = Vec::from_iter((0..shape.len()).filter(|&axis| shape[axis] > 1));
+    if long.is_empty() { vec![shape.len() - 1] } else { long }
+}
+
 /// The members of a layout that differ only in their index along `axis`, group by group.
 pub(super) fn groups<'a, T>(
     shape: &[u32],

@@ -12,8 +12,9 @@ pub(crate) mod plain;
 pub(crate) mod python;
 pub(crate) mod shape;
 pub(crate) mod sharding;
+pub(crate) mod spec;
 
 pub(crate) use axis::{AxisKind, AxisReport, Reach, link_loads, report_axes};
 pub(crate) use cost::Estimate;
-pub(crate) use grid::{factorisations, mesh_index};
+pub(crate) use grid::{factorisations, mesh_index, shown_axes};
 pub(crate) use shape::MeshAxis;

@@ -9,8 +9,10 @@ use crate::machine::topology::{TpuDevice, TpuTopology};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Call {
     Single,
+    /// JAX gives the GPUs of a host one `slice_index`, however many processes drive them.
     HybridOverSlices,
-    HybridOverHosts,
+    /// CPUs have no `slice_index`.
+    HybridOverProcesses,
 }
 
 pub(crate) fn for_jax(axes: &[MeshAxis], call: Call, flags: Flags) -> String {
@@ -20,7 +22,7 @@ pub(crate) fn for_jax(axes: &[MeshAxis], call: Call, flags: Flags) -> String {
     }
     arguments.push("jax.devices()".to_owned());
     let keywords = [
-        ("process_is_granule", call == Call::HybridOverHosts),
+        ("process_is_granule", call == Call::HybridOverProcesses),
         ("contiguous_submeshes", flags.contiguous_submeshes),
         ("allow_split_physical_axes", flags.split_physical_axes),
     ];
@@ -29,6 +31,20 @@ pub(crate) fn for_jax(axes: &[MeshAxis], call: Call, flags: Flags) -> String {
     format!(
         "import jax\nfrom jax.experimental import mesh_utils\n\ndevices = mesh_utils.{function}({})\nmesh = jax.sharding.Mesh(devices, {})\n",
         arguments.join(", "),
+        names(axes)
+    )
+}
+
+/// The hybrid mesh of hosts that share an NVLink domain. To JAX they are one slice, and a process may be a single GPU,
+/// so neither way of calling `create_hybrid_device_mesh` finds the hosts.
+pub(crate) fn for_hosts_of_one_domain(axes: &[MeshAxis]) -> String {
+    format!(
+        "import jax\nimport numpy as np\n\n\
+         hosts = np.array(sorted(jax.devices(), key=lambda d: d.id)).reshape({})\n\
+         mesh = jax.sharding.Mesh(hosts.transpose({}).reshape({}), {})\n",
+        joined([MeshAxis::dcn_shape(axes), MeshAxis::slice_shape(axes)].concat(), ", "),
+        joined((0..axes.len()).flat_map(|axis| [axis, axis + axes.len()]), ", "),
+        joined(MeshAxis::shape(axes), ", "),
         names(axes)
     )
 }

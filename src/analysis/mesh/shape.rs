@@ -7,6 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, joined, list, quoted};
 
 const MAX_AXES: usize = 16;
+const TIMES: &str = "xX×*";
 
 /// One axis of a whole mesh.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +59,7 @@ impl Shape {
         };
         let mut shape = Self { names: Vec::new(), sizes: Vec::new() };
         let named = text.contains(['=', ':']);
-        let mut words = split(text, if named { "=:" } else { "xX×*" });
+        let mut words = split(text, if named { "=:" } else { TIMES }).map_err(refuse)?.into_iter();
         while let Some(mut word) = words.next() {
             if named {
                 shape.add_name(word).map_err(refuse)?;
@@ -170,19 +171,47 @@ impl Shape {
 
 /// A list of positive numbers that is not a mesh's shape, such as an array's. `what` names it in messages.
 pub(crate) fn parse_sizes(text: &str, what: &str, example: &str) -> Result<Vec<u64>> {
-    split(text, "xX×*").map(positive).collect::<Result<_, _>>().map_err(|fault| {
+    split(text, TIMES).and_then(|words| words.into_iter().map(positive).collect()).map_err(|fault| {
         Diagnostic::error("bad_shape", format!("cannot read the {what} {}: {fault}", quoted(text)))
             .hint(format!("write it like `{example}`"))
     })
 }
 
-fn split<'a>(text: &'a str, joints: &'a str) -> impl Iterator<Item = &'a str> {
-    let separates = |c: char| c.is_whitespace() || ",;()[]{}'\"".contains(c) || joints.contains(c);
-    text.split(separates).filter(|word| !word.is_empty())
+/// The words of a list. Every comma and every one of `joints` must stand between two, but a comma may end the list.
+fn split<'a>(text: &'a str, joints: &str) -> Result<Vec<&'a str>, String> {
+    let is_padding = |c: char| c.is_whitespace() || "()[]{}'\"".contains(c);
+    let separates = |c: char| ",;".contains(c) || joints.contains(c);
+    if !brackets_match(text) {
+        return Err("its brackets do not match".to_owned());
+    }
+    let text = text.trim_matches(is_padding);
+    let text = text.strip_suffix([',', ';']).unwrap_or(text);
+    let separators = Vec::from_iter(text.matches(separates));
+    if let Some(gap) = text.split(separates).position(|part| part.chars().all(is_padding))
+        && let Some(beside) = separators.get(gap.saturating_sub(1))
+    {
+        return Err(format!("something is missing next to `{beside}`"));
+    } else if let Some(times) = separators.iter().find(|&&it| TIMES.contains(it)).filter(|_| text.contains(',')) {
+        return Err(format!("it mixes `,` and `{times}`"));
+    }
+    Ok(text.split(|c| is_padding(c) || separates(c)).filter(|word| !word.is_empty()).collect())
+}
+
+pub(super) fn brackets_match(text: &str) -> bool {
+    let mut open = Vec::new();
+    let closes_in_turn = text.chars().all(|c| {
+        open.extend("([{".find(c));
+        ")]}".find(c).is_none_or(|kind| open.pop() == Some(kind))
+    });
+    closes_in_turn && open.is_empty()
 }
 
 fn positive(word: &str) -> Result<u64, String> {
     match word.parse() {
+        // It is what a comma leaves of `1,024`.
+        Ok(1..) if word.starts_with('0') => {
+            Err(format!("{} starts with a zero; commas go only between sizes", quoted(word)))
+        }
         Ok(size @ 1..) => Ok(size),
         Err(_) if word.bytes().all(|byte| byte.is_ascii_digit()) => Err(format!("{} is too large", quoted(word))),
         _ => Err(format!("{} is not a positive whole number", quoted(word))),
@@ -215,6 +244,15 @@ mod tests {
             ("", "no axes"),
             ("4,0", "`0` is not a positive"),
             ("-1,-1", "only one"),
+            ("32,x", "missing next to `,`"),
+            ("32x", "missing next to `x`"),
+            ("x32", "missing next to `x`"),
+            ("4,,8", "missing"),
+            ("2**16", "missing"),
+            ("a==32", "missing"),
+            ("2x2,8", "mixes `,` and `x`"),
+            ("(4, 8", "brackets"),
+            ("1,032", "starts with a zero"),
             ("a=4,8", "every axis or none"),
             ("a=4,a=8", "two axes"),
             ("a\\=32", "more than letters"),

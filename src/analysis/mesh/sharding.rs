@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shape::parse_sizes;
-use super::{MeshAxis, mesh_index};
+use super::{MeshAxis, mesh_index, spec};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{bytes, counted, joined, list, number, quoted};
 
@@ -68,9 +68,9 @@ impl Sharding {
         spec: &str,
         memory_bytes: Option<u64>,
     ) -> Result<Self> {
-        let (own_dtype, sizes) = array.split_once('[').unwrap_or(("", array));
-        let (dtype, bits) =
-            read_dtype([dtype, own_dtype].map(str::trim).iter().find(|name| !name.is_empty()).unwrap_or(&"float32"))?;
+        let (own_dtype, sizes) = array.split_at(array.find('[').unwrap_or(0));
+        let mut named = ["float32", own_dtype, dtype].map(str::trim).into_iter().filter(|name| !name.is_empty());
+        let (dtype, bits) = named.try_fold(("", 0), |_, name| read_dtype(name))?;
         let shape = parse_sizes(sizes, "array shape", "bf16[8192,4096]")?;
         if shape.len() > MAX_DIMENSIONS
             || shape.iter().try_fold(bits, |product, &size| product.checked_mul(size)).is_none()
@@ -78,7 +78,7 @@ impl Sharding {
             let message = format!("the array goes past the limit of {MAX_DIMENSIONS} dimensions or 2 EiB");
             return Err(Diagnostic::error("too_large", message).hint("check its shape"));
         }
-        let spec = read_spec(spec, axes, shape.len())?;
+        let spec = spec::read(spec, axes, shape.len())?;
         let mesh_shape = MeshAxis::shape(axes);
         let cuts: Vec<u32> =
             spec.iter().map(|cutting| cutting.iter().map(|&axis| mesh_shape[axis]).product()).collect();
@@ -102,7 +102,10 @@ impl Sharding {
             counted(copies, "device"),
             if shard_count > 1 { " each" } else { "" }
         );
-        let error = uneven(&shape, &cuts).or_else(|| over_memory(shard_bytes, memory_bytes?));
+        let (summary, error) = match uneven(&shape, &cuts) {
+            Some(problem) => (refusal(&problem), Some(problem)),
+            None => (summary, memory_bytes.and_then(|memory| over_memory(shard_bytes, memory))),
+        };
         let range = |(dimension, index): (usize, u32)| {
             [index, index + 1].map(|edge| (u64::from(edge) * shard_shape[dimension]).min(shape[dimension]))
         };
@@ -117,6 +120,11 @@ impl Sharding {
         Ok(Self { summary, error, dtype, shape, shard_shape, shard_bytes, memory_bytes, shards, device_shards })
     }
 
+    /// Why it cannot work, as a sentence.
+    pub(crate) fn refusal(&self) -> Option<String> {
+        self.error.as_ref().map(refusal)
+    }
+
     /// A shard as NumPy would slice it out, such as `[0:2048, :]`.
     pub(crate) fn label(&self, shard: u32) -> String {
         let slice = |(&[start, end], &size): (&[u64; 2], &u64)| {
@@ -124,6 +132,10 @@ impl Sharding {
         };
         format!("[{}]", joined(self.shards[shard as usize].iter().zip(&self.shape).map(slice), ", "))
     }
+}
+
+fn refusal(problem: &Diagnostic) -> String {
+    format!("The array cannot be sharded this way: {}.", problem.message)
 }
 
 fn uneven(shape: &[u64], cuts: &[u32]) -> Option<Diagnostic> {
@@ -157,56 +169,4 @@ fn read_dtype(text: &str) -> Result<(&'static str, u64)> {
             Diagnostic::error("bad_dtype", format!("{} is not a dtype", quoted(text)))
                 .hint(format!("use {}", list(dtype_names(), "or")))
         })
-}
-
-/// Reads `data,None` or `P(("data", "fsdp"), None)`. An axis may be given by its number.
-fn read_spec(text: &str, axes: &[MeshAxis], rank: usize) -> Result<Vec<Vec<usize>>> {
-    let refuse = |fault: String| {
-        let names = list(axes.iter().map(|axis| quoted(&axis.name)), "or");
-        Diagnostic::error("bad_spec", format!("cannot use the PartitionSpec {}: {fault}", quoted(text)))
-            .hint(format!("give each dimension `None`, one of the axes ({names}), or several in brackets"))
-    };
-    let mut spec = Vec::new();
-    for entry in entries(text).ok_or_else(|| refuse("its brackets do not match".to_owned()))? {
-        spec.push(Vec::new());
-        let words = entry.split(|c: char| c.is_whitespace() || ",+()[]'\"".contains(c)).filter(|word| !word.is_empty());
-        for word in words {
-            let numbered = || word.parse().ok().filter(|&axis| axis < axes.len());
-            match axes.iter().position(|axis| axis.name == word).or_else(numbered) {
-                Some(axis) if spec.iter().flatten().any(|&used| used == axis) => {
-                    return Err(refuse(format!("it uses {} twice", quoted(word))));
-                }
-                Some(axis) => spec.last_mut().into_iter().for_each(|cutting| cutting.push(axis)),
-                None if word.eq_ignore_ascii_case("none") || word == "_" => {}
-                None => return Err(refuse(format!("the mesh has no axis {}", quoted(word)))),
-            }
-        }
-    }
-    if spec.len() > rank {
-        return Err(refuse(format!(
-            "it has {}, but the array has {}",
-            counted(spec.len(), "entry"),
-            counted(rank, "dimension")
-        )));
-    }
-    spec.resize(rank, Vec::new());
-    Ok(spec)
-}
-
-/// The comma-separated parts of a spec, without the `P(…)` around it. `None` if brackets are left open.
-fn entries(text: &str) -> Option<Vec<&str>> {
-    let text = text.trim();
-    let inside = match text.split_once('(') {
-        Some((callee, rest)) if matches!(callee.rsplit('.').next(), Some("P" | "PartitionSpec")) => {
-            rest.strip_suffix(')')?
-        }
-        _ => text,
-    };
-    let mut depth = 0i64;
-    let mut parts = Vec::from_iter(inside.split(|c| {
-        depth += i64::from(matches!(c, '(' | '[')) - i64::from(matches!(c, ')' | ']'));
-        c == ',' && depth == 0
-    }));
-    parts.pop_if(|last| last.trim().is_empty());
-    (depth == 0).then_some(parts)
 }

@@ -10,10 +10,10 @@ use crate::analysis::mesh::jax::{self, Flags};
 use crate::analysis::mesh::plain::PlainDevices;
 use crate::analysis::mesh::python::{self, Call};
 use crate::analysis::mesh::sharding::Sharding;
-use crate::analysis::mesh::{MeshAxis, optimize, report_axes};
-use crate::api::topology::wiring_notes;
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::counted;
+use crate::analysis::mesh::{MeshAxis, optimize, report_axes, spec};
+use crate::api::topology::{warnings, wiring_notes};
+use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::wording::{counted, joined};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
 
@@ -33,7 +33,9 @@ pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Res
     let (wanted, target) = (Wanted::read(shape, options)?, Target::of(machine)?);
     let (Laid { axes, jax, optimised, notes }, place) = match &target {
         Target::Tpu(topology, generation) => (on_tpu(&wanted, topology, *generation), topology.name_with_slices()),
-        Target::Plain(plain) => (in_device_order(&wanted, plain), counted(plain.devices.len(), plain.device_type)),
+        Target::Plain(plain) => {
+            (in_device_order(&wanted, plain, machine), counted(plain.devices.len(), plain.device_type))
+        }
     };
     let summary = summary(&jax, optimised.as_ref(), &place);
     let (mut layout, jax) = match optimised {
@@ -44,7 +46,10 @@ pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Res
     let array = options.array.as_deref().filter(|_| layout.ok);
     let sharding = array.map(|array| Sharding::new(&axes, array, dtype, spec, target.device_memory())).transpose()?;
     layout.ok &= sharding.as_ref().is_none_or(|sharding| sharding.error.is_none());
-    Ok(Mesh { layout, summary, notes: [notes, options.unused()].concat(), jax, size_bytes: wanted.size, sharding })
+    let summary = joined(sharding.iter().flat_map(Sharding::refusal).chain([summary]), " ");
+    let doubt = sharding.as_ref().and_then(|sharding| spec::doubt(spec, &axes, sharding.shape.len()));
+    let notes = [warnings(machine), Vec::from_iter(doubt), notes, options.unused()].concat();
+    Ok(Mesh { layout, summary, notes, jax, size_bytes: wanted.size, sharding })
 }
 
 fn on_tpu(wanted: &Wanted, topology: &TpuTopology, generation: Generation) -> Laid {
@@ -69,6 +74,9 @@ fn on_tpu(wanted: &Wanted, topology: &TpuTopology, generation: Generation) -> La
         Err(problem) => refuse(problem.clone()),
     };
     let mut notes = wiring_notes(topology);
+    if jax.ok && slices.len() > 1 && wanted.dcn.is_none() && !wanted.options.optimize {
+        notes.push(ignores_slices(wanted, &axes, slices.len()));
+    }
     let optimised = wanted.options.optimize.then(|| {
         let dealt = if wanted.dcn.is_some() { axes.clone() } else { MeshAxis::across(&axes, slices.len() as u32) };
         let splitting = Flags { split_physical_axes: true, ..Flags::default() };
@@ -80,15 +88,35 @@ fn on_tpu(wanted: &Wanted, topology: &TpuTopology, generation: Generation) -> La
     Laid { axes, jax, optimised, notes }
 }
 
-fn in_device_order(wanted: &Wanted, plain: &PlainDevices) -> Laid {
+/// JAX's fixed orders for small trays take the devices of several slices without a word.
+fn ignores_slices(wanted: &Wanted, axes: &[MeshAxis], slices: usize) -> Diagnostic {
+    let dealt = MeshAxis::across(axes, slices as u32);
+    let settings = [("shape", MeshAxis::slice_shape(&dealt)), ("dcn_shape", MeshAxis::dcn_shape(&dealt))];
+    let message =
+        "`create_device_mesh` lays these devices out as if they were one slice, and `jax.make_mesh` refuses them";
+    Diagnostic::warning("mesh_spans_slices", message).hint_naming(
+        "use `create_hybrid_device_mesh`, which here is {} with {}",
+        &settings.map(|(name, sizes)| option(name).set_to(wanted.shape.spell(&sizes))),
+    )
+}
+
+fn in_device_order(wanted: &Wanted, plain: &PlainDevices, machine: &Snapshot) -> Laid {
     let hosts = plain.host_sizes();
     let axes = match wanted.axes(&hosts) {
         Ok(axes) => axes,
         Err(problem) => return Laid { jax: refusal::in_device_order(problem, wanted, &hosts), ..Laid::default() },
     };
     let (device_ids, reports) = plain.lay_out(&axes, wanted.size.is_some());
-    let call = if wanted.dcn.is_some() { Call::HybridOverHosts } else { Call::Single };
-    let jax = MeshLayout::new(device_ids, &axes, reports, python::for_jax(&axes, call, Flags::default()));
+    let calling = |call| python::for_jax(&axes, call, Flags::default());
+    let python = match wanted.dcn {
+        None => calling(Call::Single),
+        Some(_) if plain.device_type != "GPU" => calling(Call::HybridOverProcesses),
+        Some(_) if machine.nvlink_spans_hosts || machine.devices().any(|device| device.fabric.is_some()) => {
+            python::for_hosts_of_one_domain(&axes)
+        }
+        Some(_) => calling(Call::HybridOverSlices),
+    };
+    let jax = MeshLayout::new(device_ids, &axes, reports, python);
     let note = Diagnostic::note("no_torus", "only a TPU's torus is searched for a better layout, so this is JAX's own");
     Laid { axes, jax, optimised: None, notes: Vec::from_iter(wanted.options.optimize.then_some(note)) }
 }

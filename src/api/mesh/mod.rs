@@ -19,7 +19,7 @@ use crate::analysis::mesh::plain::PlainDevices;
 pub(crate) use crate::analysis::mesh::sharding::Sharding;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use crate::analysis::mesh::sharding::dtype_names;
-pub(crate) use crate::analysis::mesh::{AxisReport, link_loads, mesh_index};
+pub(crate) use crate::analysis::mesh::{AxisReport, link_loads, mesh_index, shown_axes};
 use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::list;
 use crate::machine::snapshot::Snapshot;
@@ -29,10 +29,10 @@ impl<'a> Question<'a> for MeshOptions {
     type Input = &'a Snapshot;
     type Report = MeshReport;
 
-    fn answer(&self, machine: &Snapshot, _: &mut Session) -> Result<MeshReport> {
+    fn answer(&self, machine: &Snapshot, session: &mut Session) -> Result<MeshReport> {
         Ok(match &self.shape {
             Some(shape) => MeshReport::Laid(Box::new(lay::lay(shape, self, machine)?)),
-            None => MeshReport::Ranked(rank::rank(self, machine)?),
+            None => MeshReport::Ranked(rank::rank(self, machine, &*session.progress)?),
         })
     }
 }

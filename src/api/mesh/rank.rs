@@ -5,7 +5,9 @@ use super::options::MeshOptions;
 use super::report::{Axis, MeshShapes, RankedShape};
 use crate::analysis::mesh::jax::{self, Devices, Flags};
 use crate::analysis::mesh::{AxisReport, MeshAxis, factorisations, report_axes};
+use crate::api::topology::warnings;
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::progress::{Progress, Reporter};
 use crate::base::wording::{counted, number};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::TpuTopology;
@@ -14,7 +16,7 @@ const MAX_AXES: u32 = 4;
 /// Each shape is laid out and counted, so this bounds shapes times devices. The largest pod has 60 million with 4 axes.
 const MAX_WORK: u64 = 100_000_000;
 
-pub(super) fn rank(options: &MeshOptions, machine: &Snapshot) -> Result<MeshShapes> {
+pub(super) fn rank(options: &MeshOptions, machine: &Snapshot, progress: Reporter) -> Result<MeshShapes> {
     let (mut shapes, place) = match Target::of(machine)? {
         Target::Tpu(topology, generation) => {
             let mut listed = jax::slices(&topology.list_order()).swap_remove(0);
@@ -28,7 +30,7 @@ pub(super) fn rank(options: &MeshOptions, machine: &Snapshot) -> Result<MeshShap
             };
             let each = if topology.slices > 1 { "each slice of " } else { "" };
             (
-                shapes(options.axes, listed.len())?.into_iter().map(lay).collect::<Result<Vec<_>>>()?,
+                reporting(shapes(options.axes, listed.len())?, progress).map(lay).collect::<Result<Vec<_>>>()?,
                 format!("{each}{}", topology.name()),
             )
         }
@@ -38,7 +40,7 @@ pub(super) fn rank(options: &MeshOptions, machine: &Snapshot) -> Result<MeshShap
                 RankedShape::new(plain.lay_out(&axes, false).1, shape, false)
             };
             (
-                shapes(options.axes, plain.devices.len())?.into_iter().map(lay).collect(),
+                reporting(shapes(options.axes, plain.devices.len())?, progress).map(lay).collect(),
                 counted(plain.devices.len(), plain.device_type),
             )
         }
@@ -55,7 +57,16 @@ pub(super) fn rank(options: &MeshOptions, machine: &Snapshot) -> Result<MeshShap
         ),
     };
     let slices = machine.tpu.as_ref().map_or(1, |topology| topology.slices);
-    Ok(MeshShapes { ok: !shapes.is_empty(), shapes, slices, summary, notes: options.unused() })
+    let notes = [warnings(machine), options.unused()].concat();
+    Ok(MeshShapes { ok: !shapes.is_empty(), shapes, slices, summary, notes })
+}
+
+fn reporting(shapes: Vec<Vec<u32>>, progress: Reporter) -> impl Iterator<Item = Vec<u32>> {
+    let total = Some(shapes.len() as u64);
+    shapes.into_iter().zip(0..).map(move |(shape, done)| {
+        progress(Progress::new("Ranking shapes", done, total));
+        shape
+    })
 }
 
 fn shapes(axes: Option<u32>, count: usize) -> Result<Vec<Vec<u32>>> {

@@ -85,7 +85,7 @@ fn with_nearest(mut problem: Diagnostic, wanted: &Wanted, part: &Part, parts: us
 fn divide(wanted: &Wanted, count: usize, parts: usize) -> (Vec<u64>, Option<Vec<u32>>) {
     let sizes = wanted.shape.nearest_sizes(count);
     let mut on_first_axis = vec![1; sizes.len()];
-    on_first_axis[0] = parts as u32;
+    on_first_axis[sizes.iter().position(|&size| size > 1).unwrap_or(0)] = parts as u32;
     match (&wanted.dcn, wanted.shape.fill_devices(count * parts)) {
         (Some(dcn), _) if dcn.fill_slices(parts).is_ok() => (sizes, None),
         (Some(dcn), _) => {

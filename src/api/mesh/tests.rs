@@ -92,6 +92,8 @@ fn every_suggested_shape_fits() {
         ("v5e:4x4&slices=2&mesh=4,4&dcn-shape=3,1", "4,4"),
         ("v5p:16x20x28&mesh=3,-1", "16,560"),
         ("dgx-h100&mesh=3,3", "2,4"),
+        ("dgx-h100&mesh=1,3,1", "1,8,1"),
+        ("v5e:2x2&mesh=1,1", "2,2"),
     ] {
         let refusal = lay(link).layout;
         let (nearest, dcn_shape) = (refusal.nearest_shapes.unwrap(), refusal.nearest_dcn_shape.unwrap_or_default());
@@ -126,7 +128,13 @@ fn an_array_is_cut_as_its_spec_says() {
     );
     let both = shard("64x16", "(model, data),");
     assert_eq!(both.label(both.device_shards[1]), "[8:10, :]");
-    assert!(shard("30,16", "data").error.unwrap().message.contains("cannot cut into 4"));
+    let uneven = lay(&link("30,16", "data"));
+    assert!(uneven.summary.starts_with("The array cannot be sharded this way: dimension 0 has 30 elements"));
+    assert!(uneven.sharding.unwrap().summary.contains("cannot cut into 4"));
+    assert_eq!(lay(&link("64,16", "(data,model)")).notes[0].kind, "ambiguous_spec");
+    for array in ["f32[64,16", "64,x", "f32[1,024]", "f33[64]&dtype=f32"] {
+        assert!(ask(&link(array, "None")).is_err(), "{array}");
+    }
     assert_eq!(shard("f32[65536,65536]", "None").error.unwrap().kind, "shard_too_large");
     for (spec, fault) in [
         ("data,data", "twice"),
@@ -152,5 +160,55 @@ fn a_report_comes_back_whole_from_its_json() {
     {
         let json = serde_json::to_value(ask(link).unwrap()).unwrap();
         assert_eq!(serde_json::to_value(serde_json::from_value::<MeshReport>(json.clone()).unwrap()).unwrap(), json);
+    }
+}
+
+#[test]
+fn the_network_between_slices_has_a_rate_for_each_chip() {
+    let across = |slice| estimate(&format!("{slice}&slices=2&mesh=-1,1&dcn-shape=1,2&size=8e11")).all_gather;
+    // A v5e pod has 6.4 Tbit/s, and a v6e pod 25.6.
+    assert_eq!(["v5e-256", "v6e-256", "v5e-8", "v5e:2x4"].map(across), [1.0, 0.25, 32.0, 32.0].map(Some));
+    assert_eq!(["v3-8", "v4-8"].map(across), [None; 2]);
+}
+
+#[test]
+fn axes_of_size_one_stay_off_in_suggestions() {
+    let nearest = lay("v5p-128&mesh=data=1,fsdp=8,sequence=1,tensor=8").layout.nearest_shapes.unwrap();
+    assert_eq!(nearest, ["data=1,fsdp=4,sequence=1,tensor=16", "data=1,fsdp=16,sequence=1,tensor=4"]);
+    assert_eq!(lay("v5e-16&slices=2&mesh=1,4,4").layout.nearest_dcn_shape.unwrap(), "1,2,1");
+}
+
+#[test]
+fn a_plain_mesh_over_several_slices_is_warned_of() {
+    let mesh = lay("v6e-4&slices=2&mesh=data=2,model=4");
+    assert_eq!(mesh.layout.axes[1].report.description, "crosses 2 slices, going from one to another 4 times");
+    assert!(mesh.notes[0].hints[0].ends_with("`shape: data=1,model=4` with `dcn_shape: data=2,model=1`"));
+    assert_eq!(lay("v6e-4&slices=2&mesh=1,4&dcn-shape=2,1").notes, []);
+}
+
+#[test]
+fn the_python_for_gpu_hosts_does_not_count_on_one_process_a_host() {
+    let python = |link| lay(link).layout.python.unwrap();
+    assert!(python("dgx-h100&mesh=1,8&dcn-shape=1,1").contains("hybrid_device_mesh((1, 8), (1, 1), jax.devices())"));
+    assert!(python("cpu=2&mesh=2&dcn-shape=1").contains("process_is_granule=True"));
+    let rack = python("gb200-nvl72&mesh=2,2&dcn-shape=9,2");
+    assert!(rack.contains(".reshape(9, 2, 2, 2)") && rack.contains(".transpose(0, 2, 1, 3).reshape(18, 4)"), "{rack}");
+}
+
+#[test]
+fn a_doubt_about_the_source_is_repeated_in_the_answer() {
+    assert_eq!(lay("v5e-8x4&mesh=32").notes[0].kind, "ambiguous_name");
+    let Ok(MeshReport::Ranked(ranking)) = ask("v5e-8x4") else { panic!() };
+    assert_eq!(ranking.notes[0].kind, "ambiguous_name");
+}
+
+#[test]
+fn ranking_reports_each_shape() {
+    for (name, count) in [("v5p-128", 5), ("dgx-1", 2)] {
+        let (sender, reported) = std::sync::mpsc::channel();
+        let mut session = Session::new(|_| String::new(), move |it| sender.send((it.done, it.total)).unwrap());
+        let options = MeshOptions { axes: Some(2), ..MeshOptions::default() };
+        run(&options, &presets::open(name, None).unwrap(), &mut session).unwrap();
+        assert!(reported.try_iter().eq((0..count).map(|done| (done, Some(count)))), "{name}");
     }
 }

@@ -55,8 +55,9 @@ pub(crate) fn open(name: &str, slices: Option<u32>) -> Result<Snapshot> {
         server.build()
     } else if counts::looks_like(&title) {
         counts::build(&title)?
-    } else if let Some(topology) = TpuTopology::from_name(&title, slices.unwrap_or(1)) {
-        Snapshot::of_tpu(topology?, Origin::Simulated)
+    } else if let Some(named) = TpuTopology::from_name_with_doubt(&title, slices.unwrap_or(1)) {
+        let (topology, doubt) = named?;
+        Snapshot { notes: Vec::from_iter(doubt), ..Snapshot::of_tpu(topology, Origin::Simulated) }
     } else {
         return Err(unknown(name));
     };

@@ -32,8 +32,8 @@ pub(crate) struct Spec {
     usable_gib_per_device: f64,
     /// One way, on one link between chips.
     pub link_bytes_per_second: Option<f64>,
-    /// One host's share of the data-centre network, which joins slices.
-    pub dcn_bytes_per_second: f64,
+    /// One chip's share of the data-centre network, which joins slices.
+    pub dcn_bytes_per_second: Option<f64>,
     /// The side of a 2D pod. `None` for a 3D generation.
     pub pod_side: Option<u32>,
 }
@@ -41,25 +41,25 @@ pub(crate) struct Spec {
 #[rustfmt::skip]
 const SPECS: [Spec; 7] = [
     Spec { name: "v2", kind: "TPU v2", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 16,
-        usable_gib_per_device: 7.48, link_bytes_per_second: None, dcn_bytes_per_second: 2.5e10,
+        usable_gib_per_device: 7.48, link_bytes_per_second: None, dcn_bytes_per_second: None,
         pod_side: Some(16) },
     Spec { name: "v3", kind: "TPU v3", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 32,
-        usable_gib_per_device: 15.48, link_bytes_per_second: Some(1e11), dcn_bytes_per_second: 2.5e10,
+        usable_gib_per_device: 15.48, link_bytes_per_second: Some(1e11), dcn_bytes_per_second: None,
         pod_side: Some(32) },
     Spec { name: "v4", kind: "TPU v4", tensor_cores: 2, devices_per_chip: 1, hbm_gib_per_chip: 32,
-        usable_gib_per_device: 30.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: 2.5e10,
+        usable_gib_per_device: 30.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: None,
         pod_side: None },
     Spec { name: "v5e", kind: "TPU v5 lite", tensor_cores: 1, devices_per_chip: 1, hbm_gib_per_chip: 16,
-        usable_gib_per_device: 15.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: 2.5e10,
+        usable_gib_per_device: 15.75, link_bytes_per_second: Some(4.5e10), dcn_bytes_per_second: Some(3.125e9),
         pod_side: Some(16) },
     Spec { name: "v5p", kind: "TPU v5", tensor_cores: 2, devices_per_chip: 1, hbm_gib_per_chip: 96,
-        usable_gib_per_device: 95.74, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 2.5e10,
+        usable_gib_per_device: 95.74, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: Some(6.25e9),
         pod_side: None },
     Spec { name: "v6e", kind: "TPU v6 lite", tensor_cores: 1, devices_per_chip: 1, hbm_gib_per_chip: 32,
-        usable_gib_per_device: 31.25, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 5e10,
+        usable_gib_per_device: 31.25, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: Some(1.25e10),
         pod_side: Some(16) },
     Spec { name: "tpu7x", kind: "TPU7x", tensor_cores: 2, devices_per_chip: 2, hbm_gib_per_chip: 192,
-        usable_gib_per_device: 94.75, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: 5e10,
+        usable_gib_per_device: 94.75, link_bytes_per_second: Some(9e10), dcn_bytes_per_second: Some(1.25e10),
         pod_side: None },
 ];
 

@@ -1,8 +1,10 @@
 //! TPU slices: their generations, chips, cores and hosts, numbered as libtpu numbers them.
 
 mod generation;
+mod gke;
 mod locate;
 mod name;
+mod named;
 pub(crate) mod proto;
 #[cfg(test)]
 mod tests;

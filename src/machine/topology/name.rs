@@ -1,7 +1,8 @@
 //! Slice names: `v5e:4x4`, `v5p:4x4x8_twisted`, and Cloud's accelerator types such as `v5p-128`.
 
-use super::{Generation, TpuTopology};
-use crate::base::diagnostic::{Diagnostic, Result};
+use super::named::{Named, bad_shape, read_bounds, read_shape};
+use super::{Generation, TpuTopology, gke};
+use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{joined, list, quoted};
 
 const ALIASES: &str = include_str!("aliases.tsv");
@@ -16,16 +17,20 @@ pub(crate) fn aliases() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 impl TpuTopology {
     /// The slices that a name describes, or `None` if it does not look like a TPU's name.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "the native back ends use it"))]
     pub(crate) fn from_name(name: &str, slices: u32) -> Option<Result<Self>> {
+        Some(Self::from_name_with_doubt(name, slices)?.map(|(topology, _)| topology))
+    }
+
+    /// The same, with a warning if the name can mean something else. A count of slices in the name wins.
+    pub(crate) fn from_name_with_doubt(name: &str, slices: u32) -> Option<Result<(Self, Option<Diagnostic>)>> {
         let lower = name.trim().to_ascii_lowercase().replace('×', "x");
-        let lower = lower.strip_prefix("tpu-").unwrap_or(&lower);
-        let (family, size) = lower.split_once([':', '-']).unwrap_or((lower, ""));
-        let numbered = |prefix| family.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_numeric));
-        let looks_like = Generation::from_kind(family).is_some() || numbered("v") || numbered("tpu");
-        (looks_like && !lower.contains(['/', '\\', '.'])).then(|| {
-            read(family, size.trim(), !lower.contains(':'), slices)
-                .map_err(|problem| problem.about(quoted(name).replace('`', "")))
-        })
+        if lower.contains(['/', '\\', '.']) {
+            return None;
+        }
+        let named = gke::read(&lower).or_else(|| read(lower.strip_prefix("tpu-").unwrap_or(&lower)))?;
+        let built = named.and_then(|named| named.build(slices));
+        Some(built.map_err(|problem| problem.about(quoted(name).replace('`', ""))))
     }
 
     /// Such as `v5p:4x4x4`, or `2 slices of v5e:4x4`.
@@ -53,55 +58,53 @@ impl TpuTopology {
     /// Cloud's accelerator type for one such slice, if it has one.
     pub(crate) fn alias(&self) -> Option<&'static str> {
         let name = self.name();
-        aliases().filter(|(_, slice)| *slice == name).map(|(alias, _)| alias).last()
+        let is_as_sold = !is_sold_as_one_host(self.generation?, self.bounds) || self.chips_per_host() == 8;
+        aliases().filter(|(_, slice)| *slice == name && is_as_sold).map(|(alias, _)| alias).last()
     }
 }
 
-fn read(family: &str, size: &str, may_be_alias: bool, slices: u32) -> Result<TpuTopology> {
-    let generation: Generation = family.parse()?;
-    let (size, twisted) = match size.strip_suffix("_twisted") {
-        Some(size) => (size, true),
-        None => (size.strip_suffix("_untwisted").unwrap_or(size), false),
+/// `v5e-8` and `v6e-8` are one VM. Every larger type has VMs of four chips.
+fn is_sold_as_one_host(generation: Generation, bounds: [u32; 3]) -> bool {
+    matches!(generation, Generation::V5e | Generation::V6e) && bounds == [2, 4, 1]
+}
+
+fn read(name: &str) -> Option<Result<Named>> {
+    let (family, size) = name.split_once([':', '-']).unwrap_or((name, ""));
+    let numbered = |prefix| family.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let looks_like = Generation::from_kind(family).is_some() || numbered("v") || numbered("tpu");
+    let read = if name.contains(':') { read_shape } else { read_after_dash };
+    looks_like.then(|| read(family.parse()?, size.trim()))
+}
+
+/// An accelerator type, a type times a number of slices (`v6e-256x2`), or a shape.
+fn read_after_dash(generation: Generation, text: &str) -> Result<Named> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let of_type = |count: &str, suffix: &str| -> Result<Named> {
+        let named = read_shape(generation, &[resolve_alias(generation, count)?, suffix].concat())?;
+        Ok(Named { is_one_host: is_sold_as_one_host(generation, named.bounds), ..named })
     };
-    let is_alias = may_be_alias && !size.is_empty() && size.bytes().all(|byte| byte.is_ascii_digit());
-    let size = if is_alias { resolve_alias(generation, size)? } else { size };
-    let bounds = read_bounds(generation, size)?;
-    if twisted && !generation.twisted_shapes().contains(&bounds) {
-        let shapes = generation.twisted_shapes().iter().map(|shape| joined(shape, "x"));
-        let problem = Diagnostic::error("bad_slice", format!("{generation} has no twisted torus of shape {size}"));
-        return Err(match list(shapes, "or") {
-            none if none.is_empty() => problem.hint("leave out `_twisted`"),
-            shapes => problem.hint(format!("leave out `_twisted`, or use {shapes}")),
-        });
+    let (size, suffix) = text.split_at(text.find('_').unwrap_or(text.len()));
+    if is_number(size) {
+        return of_type(size, suffix);
     }
-    Ok(TpuTopology { twisted, ..TpuTopology::whole(generation, bounds, slices)? })
-}
-
-fn read_bounds(generation: Generation, text: &str) -> Result<[u32; 3]> {
-    let mut bounds = [1; 3];
-    let sizes: Vec<&str> = text.split('x').map(str::trim).collect();
-    if !(2..=3).contains(&sizes.len()) {
-        return Err(bad_shape(generation, "a slice's shape is two or three numbers joined by `x`"));
-    }
-    for (bound, size) in bounds.iter_mut().zip(sizes) {
-        if size.is_empty() || !size.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(bad_shape(generation, &format!("{} is not a number of chips", quoted(size))));
+    let is_sold = |x: &str, y: &str| aliases().any(|(_, slice)| slice == format!("{generation}:{x}x{y}"));
+    let pair = size.split_once('x').map(|(count, times)| (count.trim(), times.trim()));
+    let pair =
+        pair.filter(|&(count, times)| count != "1" && is_number(count) && is_number(times) && !is_sold(count, times));
+    match pair.filter(|(count, _)| resolve_alias(generation, count).is_ok()) {
+        // It is a shape on sale with its sides exchanged.
+        Some((count, times)) if is_sold(times, count) => {
+            let message = format!("the name is read as one slice of {count}x{times} chips");
+            let hint = format!("for several slices, name `{generation}-{count}` with {{}}");
+            let doubt =
+                Diagnostic::warning("ambiguous_name", message).hint_naming(&hint, &[option("slices").set_to(times)]);
+            Ok(Named { doubt: Some(doubt), ..read_shape(generation, text)? })
         }
-        // Whatever overflows is far past the limit, which is then what gets reported.
-        *bound = size.parse().unwrap_or(u32::MAX - 1);
+        Some((count, times)) => {
+            Ok(Named { slices: Some(times.parse().unwrap_or(u32::MAX)), ..of_type(count, suffix)? })
+        }
+        None => read_shape(generation, text),
     }
-    if bounds.contains(&0) {
-        return Err(bad_shape(generation, "a slice has at least one chip along each axis"));
-    }
-    if (bounds[0] % 2 == 1 || bounds[1] % 2 == 1) && bounds != [1, 1, 1] && bounds != [1, 2, 1] {
-        return Err(bad_shape(generation, "x and y must be even, because a host holds 2x2 chips"));
-    }
-    Ok(bounds)
-}
-
-fn bad_shape(generation: Generation, message: &str) -> Diagnostic {
-    let example = if generation.spec().pod_side.is_some() { "4x4" } else { "4x4x4" };
-    Diagnostic::error("bad_slice", message).hint(format!("name a slice such as `{generation}:{example}`"))
 }
 
 /// The shape behind an accelerator type such as `v5p-128`.

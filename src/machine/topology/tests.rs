@@ -78,3 +78,65 @@ fn a_proto_keeps_its_order_in_either_encoding() {
     assert!(proto::parse(&binary[..10]).unwrap_err().message.contains("but 0 coordinates"));
     assert!(proto::parse(b"mesh_shape: [2, 1, 0, 1]").unwrap_err().message.contains("four positive"));
 }
+
+/// Such as "v6e:2x4 on 1", with the number of hosts, and a `?` if the name is in doubt.
+fn outline(name: &str, slices: u32) -> String {
+    let (topology, doubt) = TpuTopology::from_name_with_doubt(name, slices).unwrap().unwrap();
+    format!("{} on {}{}", topology.name_with_slices(), topology.host_count(), doubt.map_or("", |_| "?"))
+}
+
+#[test]
+fn the_types_of_eight_chips_are_one_host() {
+    assert_eq!([outline("v6e-8", 1), outline("v5litepod-8", 1)], ["v6e:2x4 on 1", "v5e:2x4 on 1"]);
+    assert_eq!([outline("v6e:2x4", 1), outline("v5e-8", 3)], ["v6e:2x4 on 2", "3 slices of v5e:2x4 on 3"]);
+    assert_eq!([slice("v6e-8").alias(), slice("v6e:2x4").alias()], [Some("v6e-8"), None]);
+}
+
+#[test]
+fn a_type_times_a_number_is_that_many_slices_unless_it_is_a_shape_on_sale() {
+    for (name, expected) in [
+        ("v6e-256x2", "2 slices of v6e:16x16 on 128"),
+        ("v5litepod-16 × 4", "4 slices of v5e:4x4 on 16"),
+        ("v5p-128x2", "2 slices of v5p:4x4x4 on 32"),
+        ("v6e-8x2", "2 slices of v6e:2x4 on 2"),
+        ("v6e-16x16", "v6e:16x16 on 64"),
+        ("v5e-8x4", "v5e:8x4 on 8?"),
+        ("v5e-6x4", "v5e:6x4 on 6"),
+        ("v6e:16x2", "v6e:16x2 on 8"),
+    ] {
+        assert_eq!(outline(name, 1), expected, "{name}");
+    }
+    assert!(refusal("v6e-256x99999999999", 1).contains("limit of 500,000"));
+}
+
+#[test]
+fn gkes_machine_types_and_labels_are_slices() {
+    for (name, expected) in [
+        ("ct3-hightpu-4t", "v3:2x2 on 1"),
+        ("ct4p-hightpu-4t", "v4:2x2x1 on 1"),
+        ("ct5l-hightpu-1t", "v5e:1x1 on 1"),
+        ("ct5lp-hightpu-8t", "v5e:2x4 on 1"),
+        ("CT5P-highTPU-4t", "v5p:2x2x1 on 1"),
+        ("ct6e-standard-4t:2x4", "v6e:2x4 on 2"),
+        ("ct6e-standard-8t:2x4", "v6e:2x4 on 1"),
+        ("tpu7x-standard-1t", "tpu7x:1x1x1 on 1"),
+        ("tpu-v3-slice:4x4", "v3:4x4 on 4"),
+        ("tpu-v4-podslice:2x2x4", "v4:2x2x4 on 4"),
+        ("tpu-v5-lite-device:2x4", "v5e:2x4 on 1"),
+        ("tpu-v5-lite-podslice: 4x4", "v5e:4x4 on 4"),
+        ("tpu-v5p-slice:4x4x4", "v5p:4x4x4 on 16"),
+        ("tpu-v6e-slice:2x4", "v6e:2x4 on 2?"),
+    ] {
+        assert_eq!(outline(name, 1), expected, "{name}");
+    }
+    for (name, cause) in [
+        ("ct6e-standard-2t", "`ct6e-standard-4t`"),
+        ("ct6e-standard-8t:4x4", "do not make a slice"),
+        ("ct6e-standard-4t:1x1", "do not make a slice"),
+        ("tpu-v5p-slice", "`tpu-v5p-slice:2x2x1`"),
+        ("tpu-v3-device:4x4", "a slice by itself"),
+        ("tpu-v4-lite-device:2x2", "TPU v4 lite is not known"),
+    ] {
+        assert!(refusal(name, 1).contains(cause), "{}", refusal(name, 1));
+    }
+}

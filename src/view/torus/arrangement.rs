@@ -65,9 +65,9 @@ impl Arrangement {
         (self.devices[position], self.devices[self.ahead(position, axis, 1)])
     }
 
-    /// Such as `1,3`, over the first `axes` axes.
-    pub(crate) fn index_text(&self, position: usize, axes: usize) -> String {
-        joined((0..axes).map(|axis| self.along(position, axis)), ",")
+    /// Such as `1,3`, over these axes.
+    pub(crate) fn index_text(&self, position: usize, axes: impl IntoIterator<Item = usize>) -> String {
+        joined(axes.into_iter().map(|axis| self.along(position, axis)), ",")
     }
 
     /// Such as `data=1, model=3`.

@@ -146,7 +146,7 @@ impl<'a> Colours<'a> {
         let placed = self.arrangement.and_then(|arrangement| Some((arrangement, arrangement.position(device)?)));
         match (self.colouring, placed) {
             (Colouring::Shard(sharding), Some((_, position))) => format!("s{}", sharding.device_shards[position]),
-            (_, Some((mesh, position))) => mesh.index_text(position, mesh.axes.len()),
+            (_, Some((mesh, position))) => mesh.index_text(position, 0..mesh.axes.len()),
             (_, None) => String::new(),
         }
     }

@@ -73,6 +73,7 @@ impl Say for Assignment {
             Row::new([replica, logical, Cell::text(joined(core.coords, ",")), on_chip, task])
         });
         let sketch = Block::Sketch(vec![Block::Table(table)]);
-        Document::new(&self.summary, self.error.iter().map(Block::note).collect(), vec![sketch])
+        let body = [sketch].into_iter().chain(self.notes.iter().map(Block::note)).collect();
+        Document::new(&self.summary, self.error.iter().map(Block::note).collect(), body)
     }
 }

@@ -1,9 +1,10 @@
-//! The mesh as the program sees it: a table with the last axis across and the others down.
+//! The mesh as the program sees it: a table with the last axis across and the others down. Axes of size 1 are left out.
 
 use super::colouring::Colours;
 use super::grid::{ID_SIZE, cell, columns, rows};
 use super::sheet::tile;
 use super::{Arrangement, facts};
+use crate::api::mesh::shown_axes;
 use crate::base::wording::joined;
 use crate::machine::topology::TpuTopology;
 use crate::view::scene::{Mark, Paint, Point, Rect, Scene, fit_text, point, text_width};
@@ -33,7 +34,7 @@ impl Table {
     pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, origin: Point, aspect: f32) -> Self {
         let id_width = text_width(&topology.devices.last().map_or(0, |last| last.id).to_string(), ID_SIZE);
         let pitch = point((id_width + 10.0).max(36.0).ceil() + SPACING, 28.0 + SPACING);
-        let (count, last) = (mesh.devices().len() as u32, mesh.axes.len() - 1);
+        let (count, (outer, last)) = (mesh.devices().len() as u32, down_and_across(mesh));
         let length = mesh.size(last) as u32;
         let row_count = count / length;
         let across = match length {
@@ -41,7 +42,7 @@ impl Table {
             _ => columns(length, point(pitch.x, pitch.y * row_count as f32), aspect).max(length.min(4)),
         };
         let row_height = rows(length, across, pitch).y + if across < length { 2.0 * SPACING } else { 0.0 };
-        let label_width = text_width(&mesh.index_text(count as usize - 1, last), LABEL_SIZE) + 16.0;
+        let label_width = text_width(&mesh.index_text(count as usize - 1, outer), LABEL_SIZE) + 16.0;
         let row = point(label_width + across as f32 * pitch.x, row_height);
         let band_rows = row_count.div_ceil(if row_count > MOST_ACROSS { columns(row_count, row, aspect) } else { 1 });
         let bands = row_count.div_ceil(band_rows);
@@ -65,9 +66,13 @@ impl Table {
     }
 
     pub(super) fn draw(&self, scene: &mut Scene, colours: &Colours, mesh: &Arrangement, name_size: f32) {
-        let last = mesh.axes.len() - 1;
+        let (outer, last) = down_and_across(mesh);
         let name = |axis: usize| fit_text(&mesh.axes[axis].0, 1.0, 12.0);
-        let down = if last > 0 { format!("↓ {}\u{2003}", joined((0..last).map(name), ", ")) } else { String::new() };
+        let down = if outer.is_empty() {
+            String::new()
+        } else {
+            format!("↓ {}\u{2003}", joined(outer.iter().copied().map(name), ", "))
+        };
         scene.add(
             Mark::text(self.origin + point(8.0, -0.75 * name_size), name_size, format!("{down}→ {}", name(last)))
                 .fill(Paint::MUTED)
@@ -84,10 +89,13 @@ impl Table {
         }
         let label = |at, text: String| Mark::text(at, LABEL_SIZE, text).fill(Paint::MUTED);
         for position in (0..mesh.devices().len()).step_by(self.length as usize) {
-            if last > 0 {
+            if !outer.is_empty() {
                 texts.push(
-                    label(self.cell(position).left() - point(6.0, 0.0), mesh.index_text(position, last))
-                        .right_aligned(),
+                    label(
+                        self.cell(position).left() - point(6.0, 0.0),
+                        mesh.index_text(position, outer.iter().copied()),
+                    )
+                    .right_aligned(),
                 );
             }
             if (position as u32 / self.length).is_multiple_of(self.band_rows) {
@@ -99,4 +107,10 @@ impl Table {
         }
         texts.into_iter().for_each(|text| scene.add(text));
     }
+}
+
+fn down_and_across(mesh: &Arrangement) -> (Vec<usize>, usize) {
+    let mut axes = shown_axes(&Vec::from_iter((0..mesh.axes.len()).map(|axis| mesh.size(axis) as u32)));
+    let last = axes.pop().unwrap_or(0);
+    (axes, last)
 }
