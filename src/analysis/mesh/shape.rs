@@ -188,7 +188,7 @@ fn split<'a>(text: &'a str, joints: &str) -> Result<Vec<&'a str>, String> {
     let text = text.strip_suffix([',', ';']).unwrap_or(text);
     let separators = Vec::from_iter(text.matches(separates));
     if let Some(gap) = text.split(separates).position(|part| part.chars().all(is_padding))
-        && let Some(beside) = separators.get(gap.saturating_sub(1))
+        && let Some(beside) = separators.get(gap).or(separators.last())
     {
         return Err(format!("something is missing next to `{beside}`"));
     } else if let Some(times) = separators.iter().find(|&&it| TIMES.contains(it)).filter(|_| text.contains(',')) {
@@ -244,7 +244,7 @@ mod tests {
             ("", "no axes"),
             ("4,0", "`0` is not a positive"),
             ("-1,-1", "only one"),
-            ("32,x", "missing next to `,`"),
+            ("32,x", "missing next to `x`"),
             ("32x", "missing next to `x`"),
             ("x32", "missing next to `x`"),
             ("4,,8", "missing"),
