@@ -10,6 +10,23 @@ const MATRIX: &str = "docs/samples/four-gpus.txt";
 const ERROR: &str = "docs/samples/colocation-error.txt";
 
 #[test]
+fn links_json_answers_each_option() {
+    let selected = |gpus| run(&["links", "dgx-h100", "--json", "--gpu", gpus]).json()["selected"].take();
+    assert_eq!(selected("5,0"), json!({"gpus": [5, 0], "class": "NV18", "path": ["GPU 5", "NVSwitch", "GPU 0"]}));
+    assert_eq!(selected("3"), json!({"gpus": [3]}));
+    assert_eq!(run(&["links", "gb200-nvl72", "--json", "--host", "7"]).json()["host"], 7);
+}
+
+#[test]
+fn links_says_which_pairs_have_no_peer_access_whatever_is_asked() {
+    let text = b"\tGPU0\tGPU1\nGPU0\t X \tPHB\nGPU1\tPHB\t X \n\n \tGPU0\tGPU1\n GPU0\tX\tCNS\n GPU1\tCNS\tX\n";
+    assert_eq!(run_with_input(&["links", "-", "--json"], text).json()["links"][0]["peer_to_peer"], false);
+    assert!(
+        run_with_input(&["links", "-", "--best", "2"], text).stdout.contains("GPUs 0–1 have no peer-to-peer access")
+    );
+}
+
+#[test]
 fn links_lists_each_pair_once_and_leaves_untold_ones_null() {
     let links = run(&["links", MATRIX, "--json"]).json()["links"].take();
     let classes: Vec<_> =

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{joined, quoted};
 use crate::machine::device::DeviceName;
 use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
-use crate::machine::snapshot::{LinkClass, Snapshot};
+use crate::machine::snapshot::{self, LinkClass, Snapshot};
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -34,9 +34,12 @@ pub(crate) struct LinksOptions {
 pub(crate) struct Links<'a> {
     #[serde(skip)]
     pub wiring: Wiring<'a>,
+    /// The host that is shown, counting from 0.
+    pub host: usize,
     /// One for each pair of GPUs.
     pub links: Vec<Link>,
     pub gpus: Vec<Gpu>,
+    pub nics: Vec<Nic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub best: Option<Best>,
     /// About the numbering, if that was asked for.
@@ -46,10 +49,9 @@ pub(crate) struct Links<'a> {
     /// What is known of the GPU or the pair that the option `gpu` names, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selection: Option<Description>,
-    /// The positions of those GPUs.
-    #[serde(skip)]
-    #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "the page marks them"))]
-    pub selected: Vec<usize>,
+    /// The GPU or the pair that the option `gpu` names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected: Option<Selected>,
     #[serde(skip)]
     pub numbering: Option<Numbering>,
 }
@@ -60,7 +62,33 @@ pub(crate) struct Link {
     b: u32,
     class: Option<LinkClass>,
     switched: Option<bool>,
+    /// For XGMI: whether other GPUs forward the traffic. The class is then `XGMI0`.
+    indirect: Option<bool>,
+    peer_to_peer: Option<bool>,
     nominal_bytes_per_second: Option<f64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Selected {
+    pub gpus: Vec<u32>,
+    #[serde(flatten)]
+    pair: Option<Pair>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pair {
+    #[schemars(extend("x-nullable" = true))]
+    class: Option<LinkClass>,
+    /// The steps from the first GPU to the second.
+    #[schemars(extend("x-nullable" = true))]
+    path: Option<Vec<String>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Nic {
+    name: String,
+    bus_id: Option<String>,
+    problem: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -70,7 +98,15 @@ pub(crate) struct Gpu {
     bus_id: Option<String>,
     numa_node: Option<u32>,
     nearest_cpus: Option<String>,
+    /// Of those that have no problem.
     nearest_nics: Option<Vec<String>>,
+    /// The rate each way of its NVLink-C2C link to the CPU.
+    c2c_bytes_per_second: Option<u64>,
+    /// Its NVLink fabric's cluster UUID and clique, with a dot between them.
+    nvlink_domain: Option<String>,
+    problem: Option<String>,
+    /// Why a program started on the host would not get it.
+    hidden: Option<String>,
     #[serde(flatten)]
     numbered: Option<Numbered>,
 }
@@ -102,17 +138,27 @@ impl<'a> Question<'a> for LinksOptions {
             b: wiring.gpus[b].ordinal(),
             class: wiring.class(a, b),
             switched: wiring.is_switched(a, b),
+            indirect: wiring.is_indirect(a, b),
+            peer_to_peer: wiring.peer_to_peer(a, b),
             nominal_bytes_per_second: wiring.bandwidth(a, b),
         };
         let (selected, selection) = self.gpu.as_deref().map(|list| select(&wiring, list)).transpose()?.unzip();
+        let nic = |nic: &snapshot::Nic| Nic {
+            name: nic.name.clone(),
+            bus_id: nic.bus_id.clone(),
+            problem: nic.problem.clone(),
+        };
+        let own_notes = [wiring.gap_note(), wiring.peer_note(), rest_of(&wiring, host)];
         Ok(Links {
+            host,
             selection,
-            selected: selected.unwrap_or_default(),
+            selected,
+            nics: wiring.host.nics.iter().map(nic).collect(),
             best: self.best.map(|size| wiring.best(size)).transpose()?,
             links: wiring.pairs().map(link).collect(),
             gpus: (0..wiring.gpus.len()).map(|gpu| Gpu::of(&wiring, numbering.as_ref(), gpu)).collect(),
             warnings: numbering.as_ref().map(|numbering| numbering.warnings.clone()),
-            notes: machine.notes.iter().cloned().chain(wiring.gap_note()).chain(rest_of(machine, host)).collect(),
+            notes: machine.notes.iter().cloned().chain(own_notes.into_iter().flatten()).collect(),
             numbering,
             wiring,
         })
@@ -121,7 +167,7 @@ impl<'a> Question<'a> for LinksOptions {
 
 impl Report for Links<'_> {
     fn diagnostics(&mut self) -> Vec<&mut Diagnostic> {
-        self.notes.iter_mut().collect()
+        self.notes.iter_mut().chain(self.warnings.iter_mut().flatten()).collect()
     }
 }
 
@@ -136,9 +182,14 @@ impl Gpu {
             Numbered { visible, cuda_ordinal, tensorflow_name: numbering.tensorflow_name(gpu) }
         });
         let names = |nics: Vec<usize>| nics.into_iter().map(|nic| wiring.host.nics[nic].name.clone()).collect();
+        let device = wiring.gpus[gpu];
         Self {
-            index: wiring.gpus[gpu].ordinal(),
-            bus_id: wiring.gpus[gpu].bus_id.clone(),
+            index: device.ordinal(),
+            bus_id: device.bus_id.clone(),
+            c2c_bytes_per_second: device.c2c_bytes_per_second,
+            nvlink_domain: device.fabric.as_ref().map(|it| format!("{}.{}", it.cluster_uuid, it.clique_id)),
+            problem: device.problem.clone(),
+            hidden: device.hidden.clone(),
             numa_node: wiring.numa_node(gpu),
             nearest_cpus: wiring.nearest_cpus(gpu).cloned(),
             nearest_nics: wiring.nearest_nics(gpu).map(|(_, nics)| names(nics)),
@@ -147,11 +198,16 @@ impl Gpu {
     }
 }
 
-fn select(wiring: &Wiring, list: &str) -> Result<(Vec<usize>, Description)> {
+fn select(wiring: &Wiring, list: &str) -> Result<(Selected, Description)> {
+    let selected =
+        |gpus: &[usize], pair| Selected { gpus: gpus.iter().map(|&gpu| wiring.gpus[gpu].ordinal()).collect(), pair };
     let position = |word: &str| wiring.position(word.trim().parse().ok()?);
     match list.split(',').map(position).collect::<Option<Vec<_>>>().as_deref() {
-        Some(&[gpu]) => Ok((vec![gpu], wiring.describe_gpu(gpu))),
-        Some(&[a, b]) if a != b => Ok((vec![a, b], wiring.describe_pair(a, b))),
+        Some(&[gpu]) => Ok((selected(&[gpu], None), wiring.describe_gpu(gpu))),
+        Some(&[a, b]) if a != b => {
+            let pair = Pair { class: wiring.class(a, b), path: wiring.path(a, b) };
+            Ok((selected(&[a, b], Some(pair)), wiring.describe_pair(a, b)))
+        }
         _ => Err(Diagnostic::error(
             "usage",
             format!("{} is not one GPU of this host, or two different ones", quoted(list)),
@@ -164,11 +220,16 @@ fn select(wiring: &Wiring, list: &str) -> Result<(Vec<usize>, Description)> {
 }
 
 /// What an answer about one host leaves out.
-fn rest_of(machine: &Snapshot, host: usize) -> Option<Diagnostic> {
+fn rest_of(wiring: &Wiring, host: usize) -> Option<Diagnostic> {
+    let machine = wiring.snapshot;
     if machine.tpu.is_some() {
         return Some(Diagnostic::note("tpu", "this is a TPU slice").hint("`topology` shows how its chips are linked"));
     }
-    let fabric = if machine.nvlink_spans_hosts { ", which share one NVLink fabric" } else { "" };
+    let fabric = match wiring.hosts_in_domain() {
+        1 => String::new(),
+        hosts if hosts == machine.hosts.len() => ", which share one NVLink fabric".to_owned(),
+        hosts => format!(", and one of {hosts} that share an NVLink fabric"),
+    };
     let note = Diagnostic::note("hosts", format!("this is host {host} of {}{fabric}", machine.hosts.len()));
     (machine.hosts.len() > 1).then(|| note.hint_naming("choose another with {}", &[option("host")]))
 }

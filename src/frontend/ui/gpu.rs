@@ -42,7 +42,8 @@ pub(crate) fn GpuView() -> Html {
     };
 
     let wiring = &report.wiring;
-    let selected = report.selected.clone();
+    let ordinals = report.selected.iter().flat_map(|it| &it.gpus);
+    let selected: Vec<usize> = ordinals.filter_map(|&gpu| wiring.position(gpu)).collect();
     let marked = match &report.best {
         Some(best) if selected.is_empty() => best.gpus.iter().filter_map(|&gpu| wiring.position(gpu)).collect(),
         _ => selected.clone(),

@@ -1,4 +1,4 @@
-//! Nominal rates, in bytes per second one way. Vendors quote both ways added.
+//! Nominal rates, in bytes per second one way. Vendors quote both ways added. `docs/gpus.md` names the sources.
 
 use crate::machine::snapshot::{Device, LinkClass};
 
@@ -22,16 +22,32 @@ const NVLINK_RATES: [(&str, f64); 12] = [
     ("A40", 14.0625e9),
 ];
 
-const XGMI_RATES: [(&str, f64); 2] = [("MI2", 50e9), ("MI30", 64e9)];
+/// Sixteen lanes at 25 and at 32 gigatransfers per second.
+const XGMI_RATES: [(&str, f64); 5] =
+    [("MI200", 50e9), ("MI210", 50e9), ("MI250", 50e9), ("MI30", 64e9), ("MI325", 64e9)];
+
+/// Words in the names of models that have no connector for NVLink or XGMI.
+const WITHOUT_LINKS: [&str; 22] = [
+    "K80", "M60", "P4", "P40", "T4", "T4G", "A2", "A10", "A10G", "A16", "L4", "L20", "L40", "L40S", "GTX", "3060",
+    "3070", "3080", "4080", "4090", "5090", "Ada",
+];
 
 /// A path is as fast as the slower of its two ends at best.
 pub(super) fn path_bandwidth(class: LinkClass, ends: [&Device; 2]) -> Option<f64> {
     let [a, b] = ends.map(|gpu| match class {
         LinkClass::NvLink(links) => Some(nvlink_rate(gpu)? * f64::from(links)),
         LinkClass::Xgmi(links) => Some(rate_by_model(gpu, &XGMI_RATES)? * f64::from(links)),
+        // Its traffic with the CPU does not cross its slot.
+        _ if gpu.c2c_bytes_per_second.is_some() => None,
         _ => Some(pcie_slot(gpu)?.bandwidth),
     });
     Some(a?.min(b?))
+}
+
+/// Whether the GPU may have NVLink or XGMI, as any of an unknown model may.
+pub(crate) fn may_have_links(gpu: &Device) -> bool {
+    let mut words = gpu.model.as_deref().unwrap_or_default().split(|c: char| !c.is_alphanumeric());
+    !words.any(|word| WITHOUT_LINKS.contains(&word))
 }
 
 /// One of this GPU's NVLinks, by its model or else its compute capability.
@@ -40,7 +56,7 @@ pub(crate) fn nvlink_rate(gpu: &Device) -> Option<f64> {
         (6, 0) => Some(20e9),
         (7, _) | (8 | 9, 0) => Some(25e9),
         (8, 6) => Some(14.0625e9),
-        (10, _) => Some(50e9),
+        (10, 0 | 3) => Some(50e9),
         _ => None,
     })
 }

@@ -12,10 +12,10 @@ mod wiring;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use bandwidth::pcie_slot;
-pub(crate) use bandwidth::{nvlink_rate, pcie_generation};
+pub(crate) use bandwidth::{may_have_links, nvlink_rate, pcie_generation};
 pub(crate) use best::Best;
-pub(crate) use describe::{Description, meaning};
+pub(crate) use describe::{Description, untold_route};
 pub(crate) use numbering::{Numbering, Ordinal};
 pub(crate) use parts::{PartKind, Parts};
 pub(crate) use tree::derive;
-pub(crate) use wiring::{Wiring, is_fast};
+pub(crate) use wiring::{INDIRECT, Wiring, XGMI_COUNT, is_fast};

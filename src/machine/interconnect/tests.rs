@@ -108,6 +108,59 @@ fn switches_are_claimed_only_where_the_counts_prove_them() {
 }
 
 #[test]
+fn indirect_xgmi_is_between_direct_links_and_pcie_and_has_no_rate() {
+    let mut snapshot = from_matrix(3, "XGMI1 XGMI1 PIX", &[]);
+    snapshot.hosts[0].devices.iter_mut().for_each(|gpu| gpu.model = Some("AMD Instinct MI250X".into()));
+    snapshot.hosts[0].links[0].indirect = Some(true);
+    let wiring = Wiring::of(&snapshot, 0).unwrap();
+    assert_eq!(wiring.classes(false), [LinkClass::Xgmi(1), INDIRECT, LinkClass::Pix]);
+    assert_eq!([wiring.bandwidth(0, 1), wiring.bandwidth(0, 2)], [None, Some(50e9)]);
+    assert_eq!(wiring.path(0, 1).unwrap(), ["GPU 0", "other GPUs", "GPU 1"]);
+    assert_eq!(wiring.best(2).unwrap().gpus, [0, 2]);
+
+    snapshot.notes.push(crate::base::diagnostic::Diagnostic::note(XGMI_COUNT, ""));
+    let pair = Wiring::of(&snapshot, 0).unwrap().describe_pair(0, 2);
+    assert_eq!(fact(&pair, "nominal bandwidth"), "not known; one link carries 50 GB/s each way");
+    assert!(fact(&pair, "path").ends_with("direct or through other GPUs"));
+}
+
+#[test]
+fn what_is_refused_or_broken_is_said_and_a_nic_that_is_down_is_not_the_nearest() {
+    let mut snapshot = from_matrix(2, "PHB", &["PIX PHB", "NODE NODE"]);
+    let host = &mut snapshot.hosts[0];
+    host.links[0].peer_to_peer = Some(false);
+    host.nics[0].problem = Some("port 1 is down".into());
+    (host.devices[0].hidden, host.devices[1].problem) = (Some("not in this container".into()), Some("lost".into()));
+    let wiring = Wiring::of(&snapshot, 0).unwrap();
+    assert_eq!(
+        wiring.headline(),
+        "2 GPUs: the two are linked by PHB; 1 pair has no peer-to-peer access; 1 GPU has a problem."
+    );
+    assert_eq!(wiring.troubles(), ["GPU 0: not in this container", "GPU 1: lost", "ib0: port 1 is down"]);
+    let gpu = wiring.describe_gpu(0);
+    assert_eq!([fact(&gpu, "nearest NIC"), fact(&gpu, "NIC left out")], ["ib1 (NODE)", "ib0 (PIX): port 1 is down"]);
+}
+
+#[test]
+fn c2c_takes_the_place_of_the_slot_and_equal_fabrics_are_one_domain() {
+    let host = |clique_id| {
+        let mut host = from_matrix(2, "SYS", &[]).hosts.remove(0);
+        for gpu in &mut host.devices {
+            gpu.fabric = Some(crate::machine::snapshot::Fabric { cluster_uuid: "ab".into(), clique_id });
+            gpu.pcie = Some(PcieLink { generation: Some(4), width: Some(1), ..PcieLink::default() });
+            gpu.c2c_bytes_per_second = Some(450_000_000_000);
+        }
+        host
+    };
+    let snapshot = Snapshot { hosts: [1, 2, 1].map(host).into(), ..Snapshot::default() };
+    assert_eq!([0, 1].map(|host| Wiring::of(&snapshot, host).unwrap().hosts_in_domain()), [2, 1]);
+    let wiring = Wiring::of(&snapshot, 0).unwrap();
+    let gpu = wiring.describe_gpu(0);
+    assert_eq!(fact(&gpu, "link to the CPU"), "NVLink-C2C, nominally 450 GB/s each way");
+    assert!(wiring.bandwidth(0, 1).is_none() && gpu.facts.iter().all(|fact| fact.0 != "PCIe"));
+}
+
+#[test]
 fn a_matrix_shows_only_the_parts_that_cards_share() {
     let snapshot = from_matrix(4, "NV4 NODE SYS NODE SYS ?", &["PIX PIX NODE SYS", "SYS SYS SYS SYS"]);
     let wiring = Wiring::of(&snapshot, 0).unwrap();

@@ -13,6 +13,11 @@ const MAX_NICS: usize = 128;
 /// No GPU has more NVLinks than this, so a row of the matrix that adds up to more must go through switches.
 const MOST_NVLINKS: u64 = 18;
 
+/// The class of two GPUs that have no XGMI link of their own, and whose traffic others forward.
+pub(crate) const INDIRECT: LinkClass = LinkClass::Xgmi(0);
+/// The kind of note by which a source says that it gives each XGMI pair one link because it does not count them.
+pub(crate) const XGMI_COUNT: &str = "xgmi_count";
+
 /// GPUs are given by their position in `gpus`, which need not be their ordinal.
 pub(crate) struct Wiring<'a> {
     pub snapshot: &'a Snapshot,
@@ -24,11 +29,22 @@ pub(crate) struct Wiring<'a> {
     nic_paths: Vec<Vec<Option<LinkClass>>>,
     /// Whether NVLinks go through switches where the source does not say.
     implied_switched: Option<bool>,
+    /// Whether the number in an XGMI class is the number of links.
+    pub(super) counts_xgmi: bool,
 }
 
 /// Whether the class is one that bypasses PCIe.
 pub(crate) fn is_fast(class: LinkClass) -> bool {
     matches!(class, LinkClass::NvLink(_) | LinkClass::Xgmi(_))
+}
+
+/// Higher is better. Indirect XGMI is below direct links and above PCIe.
+pub(super) fn grade(class: LinkClass) -> (bool, u32) {
+    (is_fast(class), class.rank())
+}
+
+fn class_of(link: &Link) -> LinkClass {
+    if matches!(link.class, LinkClass::Xgmi(_)) && link.indirect == Some(true) { INDIRECT } else { link.class }
 }
 
 impl<'a> Wiring<'a> {
@@ -54,6 +70,7 @@ impl<'a> Wiring<'a> {
             links: vec![None; count * count],
             nic_paths: Vec::new(),
             implied_switched: None,
+            counts_xgmi: snapshot.notes.iter().all(|note| note.kind != XGMI_COUNT),
         };
         for link in &host.links {
             if let Some((a, b)) = wiring.position(link.a).zip(wiring.position(link.b)).filter(|(a, b)| a != b) {
@@ -91,7 +108,7 @@ impl<'a> Wiring<'a> {
     }
 
     pub(crate) fn class(&self, a: usize, b: usize) -> Option<LinkClass> {
-        Some(self.link(a, b)?.class)
+        self.link(a, b).map(class_of)
     }
 
     pub(crate) fn nic_count(&self) -> usize {
@@ -105,13 +122,46 @@ impl<'a> Wiring<'a> {
     /// The classes that occur between GPUs, and with `nics` between a GPU and a NIC too, best first.
     pub(crate) fn classes(&self, nics: bool) -> Vec<LinkClass> {
         let to_nics = self.nic_paths.iter().filter(|_| nics).flatten().flatten().copied();
-        let classes = self.links.iter().flatten().map(|link| link.class).chain(to_nics);
-        classes.dedup().unique().sorted_by_key(|class| class.rank()).rev().collect()
+        let classes = self.links.iter().flatten().copied().map(class_of).chain(to_nics);
+        classes.dedup().unique().sorted_by_key(|&class| grade(class)).rev().collect()
     }
 
     /// Nominal bytes per second, one way.
     pub(crate) fn bandwidth(&self, a: usize, b: usize) -> Option<f64> {
-        path_bandwidth(self.class(a, b)?, [self.gpus[a], self.gpus[b]])
+        match self.class(a, b)? {
+            INDIRECT => None,
+            LinkClass::Xgmi(_) if !self.counts_xgmi => None,
+            class => path_bandwidth(class, [self.gpus[a], self.gpus[b]]),
+        }
+    }
+
+    /// For XGMI, whether other GPUs forward the traffic. A source that counts a pair's links shows that it has its own.
+    pub(crate) fn is_indirect(&self, a: usize, b: usize) -> Option<bool> {
+        let link = self.link(a, b).filter(|link| matches!(link.class, LinkClass::Xgmi(_)))?;
+        link.indirect.or(self.counts_xgmi.then_some(false))
+    }
+
+    /// For NVLink and XGMI, whether the link runs straight between the two.
+    pub(crate) fn is_direct(&self, a: usize, b: usize) -> Option<bool> {
+        match self.class(a, b)? {
+            LinkClass::Xgmi(_) => self.is_indirect(a, b),
+            _ => self.is_switched(a, b),
+        }
+        .map(|is_not| !is_not)
+    }
+
+    pub(crate) fn peer_to_peer(&self, a: usize, b: usize) -> Option<bool> {
+        self.link(a, b)?.peer_to_peer
+    }
+
+    /// How many hosts, with this one, are known to have GPUs in its NVLink domain.
+    pub(crate) fn hosts_in_domain(&self) -> usize {
+        let fabrics = Vec::from_iter(self.gpus.iter().filter_map(|gpu| gpu.fabric.as_ref()).unique());
+        let is_inside = |host: &&Host| {
+            self.snapshot.nvlink_spans_hosts
+                || host.gpus().filter_map(|gpu| gpu.fabric.as_ref()).any(|it| fabrics.contains(&it))
+        };
+        self.snapshot.hosts.iter().filter(is_inside).count().max(1)
     }
 
     /// For NVLink and XGMI, whether the link goes through switches. `None` if neither the source nor its counts tell.

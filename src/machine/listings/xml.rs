@@ -17,6 +17,8 @@ const MAX_ELEMENTS: usize = 2_000_000;
 pub(super) struct Document<'a> {
     /// In document order, so the descendants of each follow it.
     nodes: Vec<Node<'a>>,
+    /// From its declaration to the end of its root element.
+    pub text: &'a str,
 }
 
 struct Node<'a> {
@@ -40,7 +42,7 @@ impl<'a> Document<'a> {
         if let Some(at) = scan::find(&text[..start], "<!ENTITY") {
             return Err(Fault::malformed(&text[at..], "its DOCTYPE declares an entity, and none is ever expanded"));
         }
-        let text = &text[start..];
+        let (whole, text) = (text, &text[start..]);
         let mut reader = Reader::from_str(text);
         reader.config_mut().allow_dangling_amp = true;
         let mut nodes: Vec<Node> = Vec::new();
@@ -72,12 +74,21 @@ impl<'a> Document<'a> {
                 Ok(_) => {}
             }
         }
-        Ok(Self { nodes })
+        let end = start + reader.buffer_position() as usize;
+        Ok(Self { nodes, text: whole.get(prolog_start(&whole[..start])..end).unwrap_or(text) })
     }
 
     pub(super) fn root(&self) -> Element<'_> {
         Element { nodes: &self.nodes, index: 0 }
     }
+}
+
+/// Where the declaration, the DOCTYPE and the comments at the end of this text start.
+fn prolog_start(before: &str) -> usize {
+    let is_prolog = |line: &&str| {
+        ["<?", "<!"].iter().any(|it| line.trim_ascii_start().starts_with(it)) || line.trim_ascii().is_empty()
+    };
+    before.len() - before.split_inclusive('\n').rev().take_while(is_prolog).map(str::len).sum::<usize>()
 }
 
 fn check_size(depth: usize, elements: usize, here: &str) -> Result<()> {

@@ -2,23 +2,25 @@
 
 use super::target_id;
 use crate::api::links::Links;
-use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring, meaning};
+use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
 use crate::machine::snapshot::LinkClass;
 use crate::view::document::{Block, Document, Fact, Say, Style};
 use crate::view::table::{Cell, Row, Table};
 
 impl Say for Links<'_> {
-    /// A question that an option asks is answered alone; without one, the matrix is the answer.
+    /// A question that an option asks is answered alone; without one, the matrix is the answer. The notes bear on either.
     fn document(&self, _: Style) -> Document {
         let wiring = &self.wiring;
         let selection =
             self.selection.as_ref().map(|it| Document::new(&it.title, vec![Block::Facts(facts(it))], vec![]));
         let best = self.best.as_ref().map(best);
         let numbering = self.numbering.as_ref().map(|it| numbering(wiring, it));
-        Document::joined([selection, best, numbering].into_iter().flatten()).unwrap_or_else(|| {
-            let body = [Block::Sketch(matrix(wiring))].into_iter().chain(self.notes.iter().map(Block::note));
-            Document::new(wiring.headline(), vec![], body.collect())
-        })
+        let mut document = Document::joined([selection, best, numbering].into_iter().flatten()).unwrap_or_else(|| {
+            let sketch = matrix(wiring).into_iter().chain(wiring.troubles().into_iter().map(Block::Text));
+            Document::new(wiring.headline(), vec![], vec![Block::Sketch(sketch.collect())])
+        });
+        document.body.extend(self.notes.iter().map(Block::note));
+        document
     }
 }
 
@@ -53,10 +55,14 @@ pub(crate) fn pairs(wiring: &Wiring) -> Table {
     let columns = ["From", "To", "Class", "Meaning", ">Nominal, one way"];
     Table::new("Pairs", &columns, Vec::from_iter(wiring.pairs()), usize::MAX, |(a, b)| {
         let [from, to] = [a, b].map(|gpu| Cell::number(wiring.gpus[gpu].ordinal().into(), wiring.label(gpu)));
-        let route =
-            wiring.is_switched(a, b).map_or("", |switched| if switched { ", through switches" } else { ", direct" });
+        let route = match wiring.is_direct(a, b) {
+            Some(true) => ", direct",
+            _ if wiring.is_switched(a, b) == Some(true) => ", through switches",
+            _ => "",
+        };
+        let access = if wiring.peer_to_peer(a, b) == Some(false) { ", no peer-to-peer access" } else { "" };
         let class = wiring.class(a, b);
-        let meaning = Cell::known(class, |class| Cell::text(meaning(class) + route));
+        let meaning = Cell::known(class, |class| Cell::text(wiring.meaning(class) + route + access));
         let rate = Cell::known(wiring.bandwidth(a, b), Cell::rate);
         Row::keyed(target_id(&[a, b]), [from, to, Cell::known(class, Cell::text), meaning, rate])
     })
@@ -86,6 +92,7 @@ fn matrix(wiring: &Wiring) -> Vec<Block> {
     let columns = Vec::from_iter([""].into_iter().chain(names.iter().map(String::as_str)).chain(["NUMA", "CPUs"]));
     let table = Table::new("", &columns, 0..count + wiring.nic_count(), usize::MAX, row)
         .retain_columns(|_, cell| !matches!(&*cell.text, "" | "?"));
-    let legend = classes.into_iter().map(|class| Block::Aside(format!("{:6}{}", class.to_string(), meaning(class))));
+    let legend =
+        classes.into_iter().map(|class| Block::Aside(format!("{:6}{}", class.to_string(), wiring.meaning(class))));
     [Block::Table(table)].into_iter().chain(legend).collect()
 }

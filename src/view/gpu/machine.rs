@@ -1,10 +1,9 @@
 //! A host from left to right: NUMA nodes, bridges and switches, cards, and the NVLinks between the GPUs.
 
 use super::layout::{CARD_WIDTH, Layout, ROOT_HEIGHT};
-use super::target_id;
-use crate::base::wording::{bytes, counted};
-use crate::machine::interconnect::{PartKind, Wiring, is_fast};
-use crate::machine::snapshot::LinkClass;
+use super::{bonded, target_id};
+use crate::base::wording::{bytes, counted, rate};
+use crate::machine::interconnect::{INDIRECT, PartKind, Wiring, is_fast, untold_route};
 use crate::view::scene::{
     LegendEntry, Mark, Overlay, Paint, Point, Rect, Scene, Swatch, device_colour, fit_text, point,
 };
@@ -19,11 +18,15 @@ pub(crate) fn machine_picture(wiring: &Wiring) -> Scene {
         scene.caption = "A switch or bridge is drawn only where the link classes show that cards share it.".to_owned();
     }
     layout.draw_pcie(&mut scene);
+    layout.draw_c2c(&mut scene);
     layout.draw_fabric(&mut scene);
     layout.draw_direct_links(&mut scene);
     (0..layout.areas.len()).for_each(|part| layout.draw_part(part, &mut scene));
     if layout.parts.all.iter().any(|part| part.kind == PartKind::Unplaced) {
         scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "connection not known");
+    }
+    if wiring.host.nics[..wiring.nic_count()].iter().any(|nic| nic.problem.is_some()) {
+        scene.add_legend(Swatch::Line(Paint::DANGER, 1.0), "a NIC that carries nothing");
     }
     scene
 }
@@ -37,8 +40,8 @@ pub(crate) fn machine_overlay(wiring: &Wiring, gpus: &[usize]) -> Overlay {
             let wires = match wiring.class(a, b) {
                 Some(class) if !is_fast(class) => layout.route(PartKind::Gpu(a), PartKind::Gpu(b)),
                 Some(_) if wiring.is_switched(a, b) == Some(true) => vec![layout.spoke(a), layout.spoke(b)],
+                Some(INDIRECT) | None => Vec::new(),
                 Some(_) => vec![layout.arc(a, b)],
-                None => Vec::new(),
             };
             (wires, "the path between the two")
         }
@@ -78,6 +81,21 @@ impl Layout<'_> {
         }
     }
 
+    /// Over the wire of each GPU whose link to the CPU is not PCIe.
+    fn draw_c2c(&self, scene: &mut Scene) {
+        let (colour, mut least) = (Paint::category(3), None::<u64>);
+        for (index, part) in self.parts.all.iter().enumerate() {
+            let PartKind::Gpu(gpu) = part.kind else { continue };
+            if let Some((speed, wire)) = self.wiring.gpus[gpu].c2c_bytes_per_second.zip(self.wire(index)) {
+                scene.add(wire.stroke(colour, 4.0));
+                least = Some(least.map_or(speed, |least| least.min(speed)));
+            }
+        }
+        if let Some(speed) = least {
+            scene.add_legend(Swatch::Line(colour, 4.0), format!("NVLink-C2C to the CPU, {}", rate(speed as f64)));
+        }
+    }
+
     /// The GPU's NVLinks that end on a switch.
     fn links_to_fabric(&self, gpu: usize) -> Option<u32> {
         let switched = (0..self.cards.len()).filter(|&peer| self.wiring.is_switched(gpu, peer) == Some(true));
@@ -101,26 +119,26 @@ impl Layout<'_> {
         }
         let Some(area) = fabric else { return };
         scene.add(Mark::rect(area).rounded(6.0).fill(colour.tint()).stroke(colour, 1.0));
-        let snapshot = self.wiring.snapshot;
         let chips = self.wiring.host.nvswitch_count.filter(|&count| count > 0).map(|count| counted(count, "chip"));
-        let reach = snapshot.nvlink_spans_hosts.then(|| counted(snapshot.hosts.len(), "host"));
+        let reach = Some(self.wiring.hosts_in_domain()).filter(|&hosts| hosts > 1).map(|hosts| counted(hosts, "host"));
         draw_lines(scene, area, "NVSwitch", chips.into_iter().chain(reach).collect());
         scene.add_legend(Swatch::Line(colour, 4.0), "NVLinks to the switches");
     }
 
     fn draw_direct_links(&self, scene: &mut Scene) {
         let (wiring, colour) = (self.wiring, Paint::category(5));
-        let classes: Vec<_> = wiring.classes(false).into_iter().filter(|&class| is_fast(class)).collect();
+        // An indirect pair has no wire of its own.
+        let classes: Vec<_> = wiring.classes(false).into_iter().filter(|&class| bonded(class) > 0).collect();
         for (index, &class) in classes.iter().enumerate() {
             // The best class is the thickest.
             let width = (1.25 * (classes.len() - index) as f32).clamp(1.5, 5.0) + if index == 0 { 0.5 } else { 0.0 };
             let mut entry = None;
             for (a, b) in wiring.pairs().filter(|&(a, b)| wiring.class(a, b) == Some(class)) {
                 let arc = self.arc(a, b).stroke(colour, width);
-                let (mark, swatch, route) = match wiring.is_switched(a, b) {
-                    Some(true) => continue,
-                    Some(false) => (arc, Swatch::Line(colour, width), "direct"),
-                    None => (arc.dashed(), Swatch::Dashed(colour), "direct or switched"),
+                let (mark, swatch, route) = match wiring.is_direct(a, b) {
+                    Some(false) => continue,
+                    Some(true) => (arc, Swatch::Line(colour, width), "direct"),
+                    None => (arc.dashed(), Swatch::Dashed(colour), untold_route(class)),
                 };
                 scene.add(mark);
                 entry = Some((swatch, route));
@@ -144,9 +162,11 @@ impl Layout<'_> {
                 scene.add(small(area.centre(), &label).centred().fill(Paint::MUTED));
             }
             PartKind::Gpu(gpu) => self.draw_gpu(gpu, scene),
-            PartKind::Nic(_) => {
-                scene.add(tile.rounded(area.height / 2.0).fill(Paint::BACKGROUND).stroke(Paint::NEUTRAL, 1.0));
-                scene.add(small(area.centre(), &format!("NIC {label}")).centred().fill(Paint::MUTED));
+            PartKind::Nic(nic) => {
+                let has_problem = self.wiring.host.nics[nic].problem.is_some();
+                let [edge, ink] = if has_problem { [Paint::DANGER; 2] } else { [Paint::NEUTRAL, Paint::MUTED] };
+                scene.add(tile.rounded(area.height / 2.0).fill(Paint::BACKGROUND).stroke(edge, 1.0));
+                scene.add(small(area.centre(), &format!("NIC {label}")).centred().fill(ink));
             }
             _ => {
                 scene.add(tile.fill(Paint::SURFACE).stroke(Paint::NEUTRAL, 1.0));
@@ -170,9 +190,14 @@ impl Layout<'_> {
     fn draw_gpu(&self, gpu: usize, scene: &mut Scene) {
         let (device, area, label) = (self.wiring.gpus[gpu], self.cards[gpu], self.wiring.label(gpu));
         let colour = device_colour(&device.name);
-        scene.add(Mark::rect(area).rounded(4.0).fill(colour.tint()).stroke(colour, 1.25));
+        let card = Mark::rect(area).rounded(4.0).stroke(colour, 1.25);
+        scene.add(if device.hidden.is_some() {
+            card.fill(Paint::BACKGROUND).dashed()
+        } else {
+            card.fill(colour.tint())
+        });
         let model = device.model.as_deref().map(|model| model.trim_start_matches("NVIDIA "));
-        let detail = device.problem.as_deref().or(model);
+        let detail = device.problem.as_deref().or(device.hidden.as_deref()).or(model);
         let first_line = area.left() + point(8.0, if detail.is_some() { -7.0 } else { 0.0 });
         scene.add(Mark::text(first_line, 12.0, &label).bold());
         if let Some(bus_id) = &device.bus_id {
@@ -192,10 +217,6 @@ impl Layout<'_> {
         }
         scene.add_target(target_id(&[gpu]), detail.map_or(label.clone(), |detail| format!("{label}\n{detail}")), area);
     }
-}
-
-fn bonded(class: LinkClass) -> u32 {
-    class.rank().saturating_sub(LinkClass::Pix.rank())
 }
 
 /// A heading and lines under it, in the middle of a box.

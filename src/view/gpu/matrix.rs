@@ -1,7 +1,7 @@
 //! The class of every path as a heat map: GPUs across, GPUs and then NICs down.
 
-use super::target_id;
-use crate::machine::interconnect::{Wiring, is_fast, meaning};
+use super::{bonded, target_id};
+use crate::machine::interconnect::{Wiring, is_fast};
 use crate::machine::snapshot::LinkClass;
 use crate::view::scene::{Mark, Overlay, Paint, Rect, Scene, Swatch, device_colour, fit_text, point, text_width};
 
@@ -37,8 +37,9 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
         for b in (0..count).filter(|&b| b != a) {
             let class = wiring.class(a, b);
             draw(&mut scene, cell(b, y, GPU_ROW), class, 11.0);
-            let what = class.map_or("not known".to_owned(), |class| format!("{class}\n{}", meaning(class)));
-            let label = format!("{} to {}: {what}", wiring.label(a), wiring.label(b));
+            let what = class.map_or("not known".to_owned(), |class| format!("{class}\n{}", wiring.meaning(class)));
+            let access = if wiring.peer_to_peer(a, b) == Some(false) { "\nno peer-to-peer access" } else { "" };
+            let label = format!("{} to {}: {what}{access}", wiring.label(a), wiring.label(b));
             scene.add_target(target_id(&[a, b]), label, cell(b, y, GPU_ROW));
         }
     }
@@ -46,13 +47,12 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
     for (row, nic) in known.enumerate() {
         let y = count as f32 * GPU_ROW + 8.0 + row as f32 * NIC_ROW;
         let name = fit_text(&wiring.host.nics[nic].name, 11.0, 110.0);
-        scene.add(
-            Mark::text(point(-8.0, cell(0, y, NIC_ROW).centre().y), 11.0, name).right_aligned().fill(Paint::MUTED),
-        );
+        let paint = if wiring.host.nics[nic].problem.is_some() { Paint::DANGER } else { Paint::MUTED };
+        scene.add(Mark::text(point(-8.0, cell(0, y, NIC_ROW).centre().y), 11.0, name).right_aligned().fill(paint));
         (0..count).for_each(|gpu| draw(&mut scene, cell(gpu, y, NIC_ROW), wiring.nic_class(nic, gpu), 10.0));
     }
     for &class in classes.iter().take(12) {
-        scene.add_legend(Swatch::Fill(heat(class, classes[0])), format!("{class}: {}", meaning(class)));
+        scene.add_legend(Swatch::Fill(heat(class, classes[0])), format!("{class}: {}", wiring.meaning(class)));
     }
     Some(scene)
 }
@@ -61,7 +61,7 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
 fn heat(class: LinkClass, best: LinkClass) -> Paint {
     let pcie = LinkClass::Pix.rank();
     Paint::ramp(if is_fast(class) {
-        0.6 + 0.4 * (class.rank() - pcie) as f32 / (best.rank() - pcie) as f32
+        0.6 + 0.4 * bonded(class) as f32 / bonded(best).max(1) as f32
     } else {
         0.52 * class.rank() as f32 / pcie as f32
     })

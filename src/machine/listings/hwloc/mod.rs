@@ -3,21 +3,22 @@
 mod links;
 
 use super::fault::{Fault, Reading, Result};
-use super::wiring::{self, Step, Tree};
+use super::marks::Marks;
+use super::wiring::{self, Bridge, Tree};
 use super::xml::{self, Document, Element};
 use super::{roster, scan};
-use crate::machine::listings::marks::Marks;
 use crate::machine::snapshot::{Device, Host, MAX_PARTS, Nic, NumaNode, PciKind};
 
 /// POWER9 numbers the NUMA nodes that are GPU memory downwards from 255.
 const FIRST_GPU_NODE: u32 = 248;
 
-pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
+pub(super) fn read(text: &str, marks: &mut Marks) -> Reading {
     let is_root = |(_, rest): &(&str, &str)| rest.starts_with(" version") || rest.starts_with('>');
     let Some((before, _)) = scan::around(text, "<topology").find(is_root) else { return Ok(None) };
     let document = Document::parse(text, before.len())?;
     let root = document.root();
     let Some(machine) = root.children("object").next() else { return Ok(None) };
+    marks.used(document.text);
     let fact = |name| xml::value(info(machine, name)).or_else(|| xml::value(info(root, name)));
     let mut host = Host {
         name: fact("HostName"),
@@ -27,11 +28,13 @@ pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     };
     let (mut tree, mut gpus, mut cards, mut switches) = (Tree::default(), Vec::new(), Vec::new(), Vec::new());
     for card in machine.descendants("object").filter(|object| object.attribute("type") == "PCIDev") {
+        // With `--no-io` there is no card at all.
+        host.lists_all_nics = true;
         let (class, is_gpu) = (card.attribute("pci_type"), is_gpu(card));
         if is_gpu || class.starts_with("02") || class.starts_with("0c06") {
             let (node, bus_id) = (nearest_node(card, &host.numa_nodes), scan::bus_id(card.attribute("pci_busid")));
             let numa_node = node.map(|node| node.id);
-            let pci_parent = tree.insert(path_above(card).into_iter().rev(), numa_node);
+            let pci_parent = tree.insert(path_above(card), vendor(card), numa_node);
             if is_gpu {
                 gpus.push(Device {
                     bus_id,
@@ -54,9 +57,8 @@ pub(super) fn read(text: &str, _marks: &mut Marks) -> Reading {
     let own = cards.iter().map(|&card| os_number(card, "nvml").or_else(|| os_number(card, "rsmi")));
     roster::number_gpus(&mut gpus, &Vec::from_iter(own));
     host.nvswitch_count = Some(switches.len() as u32).filter(|&count| count > 0);
-    let mut direct = Vec::new();
-    let notes = links::read(root, &cards, &mut gpus, &mut direct)?;
-    let mut snapshot = tree.into_machine(host, gpus, &direct)?;
+    let (links, notes) = links::read(root, &cards, &mut gpus)?;
+    let mut snapshot = tree.into_machine(Host { links, ..host }, gpus, &[])?;
     let cpu = &mut snapshot.hosts[0].devices[0];
     cpu.model = root
         .descendants("info")
@@ -100,25 +102,21 @@ fn nearest_node<'a>(card: Element, nodes: &'a [NumaNode]) -> Option<&'a NumaNode
     near.clone().all(|node| node.cpus.is_none() || node.cpus == first.cpus).then_some(first)
 }
 
-/// The host bridge and the switches above a card, from the top. Below the host bridge, ports and switches alternate.
-fn path_above(card: Element) -> Vec<Step> {
-    let bridges = Vec::from_iter(card.ancestors().filter(|above| above.attribute("type") == "Bridge"));
-    let mut path = Vec::new();
-    let mut expects_port = true;
-    for bridge in bridges.into_iter().rev() {
-        if bridge.attribute("bridge_type").starts_with('0') {
-            path.push((PciKind::HostBridge, bridge, "pci_busid"));
-        } else if expects_port && !fans_out(bridge) {
-            expects_port = false;
-        } else {
-            path.push(wiring::switch(bridge, "pci_busid"));
-            expects_port = true;
-        }
-    }
-    path
+/// From a type such as `0302 [10de:20b0] [10de:134f] a1`.
+fn vendor(object: Element) -> Option<u32> {
+    wiring::vendor(object.attribute("pci_type").get(6..10)?)
 }
 
-/// A port leads to one device, so a bridge above several is a switch whose root port a hypervisor left out.
+/// The switches and the host bridge above a card, nearest first.
+fn path_above(card: Element) -> Vec<Bridge> {
+    let bridge = |above: Element| {
+        let kind = if above.attribute("bridge_type").starts_with('0') { PciKind::HostBridge } else { PciKind::Switch };
+        let bus_id = scan::bus_id(above.attribute("pci_busid"));
+        (Bridge { key: above.index, kind, bus_id, vendor: vendor(above) }, fans_out(above))
+    };
+    wiring::without_ports(card.ancestors().filter(|above| above.attribute("type") == "Bridge").map(bridge).collect())
+}
+
 fn fans_out(bridge: Element) -> bool {
     let mut devices = bridge.children("object").take(16).map(|below| scan::until(below.attribute("pci_busid"), &['.']));
     let first = devices.next();
