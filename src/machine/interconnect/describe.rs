@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::bandwidth::{path_bandwidth, pcie_slot};
 use super::parts::{PartKind, Parts};
-use super::wiring::{INDIRECT, Wiring, grade, is_fast};
+use super::wiring::{INDIRECT, NO_GPUS_LISTED, Wiring, grade, is_fast};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{bytes, counted, joined, list, number, rate};
 use crate::machine::snapshot::LinkClass;
@@ -92,10 +92,11 @@ impl Wiring<'_> {
         format!("{gpus}: {links}{gaps}")
     }
 
-    /// A listing of network cards says nothing of GPUs.
     fn no_gpu_clause(&self) -> String {
         match self.host.numa_nodes.len() {
-            0 if !self.host.nics.is_empty() => "The source shows no GPU".to_owned(),
+            _ if self.snapshot.notes.iter().any(|note| note.kind == NO_GPUS_LISTED) => {
+                "The source shows no GPU".to_owned()
+            }
             0 | 1 => "This host has no GPU".to_owned(),
             nodes => format!("This host has no GPU on its {}", counted(nodes, "NUMA node")),
         }

@@ -16,7 +16,9 @@ impl Say for Links<'_> {
         let best = self.best.as_ref().map(best);
         let numbering = self.numbering.as_ref().map(|it| numbering(wiring, it));
         let mut document = Document::joined([selection, best, numbering].into_iter().flatten()).unwrap_or_else(|| {
-            let sketch = matrix(wiring).into_iter().chain(wiring.troubles().into_iter().map(Block::Text));
+            let troubles =
+                wiring.troubles().into_iter().filter(|text| self.notes.iter().all(|note| note.message != *text));
+            let sketch = matrix(wiring).into_iter().chain(troubles.map(Block::Text));
             Document::new(wiring.headline(), vec![], vec![Block::Sketch(sketch.collect())])
         });
         document.body.extend(self.notes.iter().map(Block::note));

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined, number, quoted};
+use crate::machine::interconnect::NO_GPUS_LISTED;
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
 use crate::machine::listings::{roster, scan};
@@ -95,7 +96,7 @@ fn summary(cards: &IndexMap<&str, Card>) -> Diagnostic {
     let (cards, active, ports) = (counted(cards.len(), "network card"), number(active), counted(ports, "port"));
     let message =
         format!("the InfiniBand status has {cards} with {active} of {ports} active, and tells nothing of GPUs");
-    Diagnostic::note("no_gpus_listed", message)
+    Diagnostic::note(NO_GPUS_LISTED, message)
 }
 
 fn heading(line: &str) -> Option<Card<'_>> {

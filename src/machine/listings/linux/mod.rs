@@ -8,8 +8,8 @@ mod tests;
 use super::formats::{Format, Role, format};
 
 pub(super) static FORMATS: &[Format] = &[
-    format("lspci listing", "lspci -nn; lspci -tv", Role::Tree, lspci::read),
-    format("lspci listing", "lspci -nn; lspci -tv", Role::Network, lspci::read_without_gpus),
+    format("lspci output", "lspci -nn; lspci -tv", Role::Tree, lspci::read),
+    format("lspci output", "lspci -nn; lspci -tv", Role::Network, lspci::read_without_gpus),
     format("InfiniBand status", "ibstat", Role::Network, infiniband::read),
 ];
 

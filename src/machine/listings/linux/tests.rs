@@ -56,6 +56,10 @@ fn a_cut_inside_a_line_is_refused_or_warned_of_unless_no_card_is_misread() {
     };
     for (name, text, _) in SAMPLES {
         for cut in (1..text.len()).filter(|&cut| !text[..cut].trim_end_matches([' ', '\t']).ends_with('\n')) {
+            if text[..cut].ends_with("[81]--") {
+                // This is a whole tree whose last slot is empty.
+                continue;
+            }
             let Ok(snapshot) = read(&[("input", &text.as_bytes()[..cut])]) else { continue };
             let whole_line = open(&text[..=cut + text[cut..].find('\n').unwrap()]);
             assert!(
@@ -137,6 +141,8 @@ fn a_tree_is_read_in_old_layouts_and_without_its_backslashes() {
     for changed in [text.replace('\\', ""), text.replace("-[03]", "-[0000:03]").replace("[01-08]", "[0000:01-08]")] {
         assert_eq!(open(&changed), open(text), "{changed}");
     }
+    let empty_root = open(&format!("-+-[0000:00]-\n \\-[0000:04]---00.0-[05]----00.0  {A100}\n"));
+    assert_eq!((bus_ids(&empty_root).as_str(), warnings(&empty_root).len()), ("0000:05:00.0", 0));
     let domains = open(&format!("-[0008:00]---00.0-[01]----00.0  {A100}\n-[0009:00]---00.0-[01]----00.0  {A100}\n"));
     assert_eq!((bus_ids(&domains).as_str(), warnings(&domains).len()), ("0008:01:00.0 0009:01:00.0", 0));
 }

@@ -10,6 +10,7 @@ use self::function::{Function, Functions, Kind, NVIDIA};
 use self::tree::Bridges;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{list, quoted};
+use crate::machine::interconnect::NO_GPUS_LISTED;
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
 use crate::machine::listings::wiring::{self, Tree};
@@ -52,7 +53,7 @@ pub(super) fn read_without_gpus(text: &str, marks: &mut Marks) -> Reading {
     }
     let mut snapshot = roster::machine(Vec::new(), host(&functions)?);
     let hint = "if it was filtered, give all of it: a GPU may be a `3D controller` or under `Processing accelerators`";
-    snapshot.notes.push(Diagnostic::note("no_gpus_listed", "lspci shows no GPU of NVIDIA or AMD").hint(hint));
+    snapshot.notes.push(Diagnostic::note(NO_GPUS_LISTED, "lspci shows no GPU of NVIDIA or AMD").hint(hint));
     snapshot.notes.extend(notes(&functions, &[]));
     Ok(Some(snapshot))
 }

@@ -65,8 +65,8 @@ pub(super) fn row(line: &str) -> Option<Row<'_>> {
     let lead = ["+-", "\\-", "-"].iter().find(|lead| rest.starts_with(**lead))?.chars().next()?;
     let body = scan::head(&rest[1..], 2048).trim_ascii_end();
     let (mut path, description) = body.split_once([' ', '\t']).unwrap_or((body, ""));
-    // An empty bus ends in two dashes, and so does a bridge without one.
-    let is_open = path.ends_with(['-', '+']) && !path.ends_with("--");
+    // A bridge with nothing behind it ends in two dashes, and a host bridge in one.
+    let is_open = path.ends_with(['-', '+']) && !path.ends_with("--") && !path.ends_with("]-");
     let mut tokens = Vec::new();
     while let Some((token, rest)) = token(path.trim_start_matches('-')) {
         tokens.push(token);
@@ -127,7 +127,9 @@ pub(super) fn read<'a>(text: &'a str, functions: &mut Functions<'a>, marks: &mut
         // Without `-v`, no row has a description.
         let is_named = !row.description.is_empty() || reader.leaves.iter().take(4).any(|leaf| leaf.name.is_some());
         let is_end = text.as_bytes().as_ptr_range().end == line.as_bytes().as_ptr_range().end;
-        if is_end && is_named && !line.ends_with("]--") && function::is_unfinished(row.description) {
+        let is_empty_bridge =
+            line.ends_with("]--") && matches!(row.tokens[..], [.., Token::Device(..), Token::Bus(..)]);
+        if is_end && is_named && !is_empty_bridge && function::is_unfinished(row.description) {
             reader.gap.get_or_insert(line);
         }
         if reader.forks.is_empty() {
