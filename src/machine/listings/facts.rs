@@ -26,7 +26,10 @@ pub(super) fn same_model(a: &str, b: &str) -> bool {
         whole.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && *word != "NVIDIA")
     }
     let is_within = |part, whole| words(part).all(|word| words(whole).any(|other| word.eq_ignore_ascii_case(other)));
-    a == b || is_within(a, b) || is_within(b, a)
+    // The PCI database has `GH100 [H100 SXM5 80GB]` for the driver's `NVIDIA H100 80GB HBM3`.
+    let is_number = |word: &&str| word.contains(|c: char| c.is_ascii_digit()) && !word.ends_with("GB");
+    let share_number = || words(a).filter(is_number).any(|word| words(b).any(|it| it.eq_ignore_ascii_case(word)));
+    a == b || is_within(a, b) || is_within(b, a) || a.contains('[') != b.contains('[') && share_number()
 }
 
 /// Gives `known` the facts that only `other` has.

@@ -36,6 +36,8 @@ pub(super) enum Role {
     Driver,
     /// A whole host whose link classes are worked out from its PCI tree.
     Tree,
+    /// The cards on a host's PCI bus, whether or not a driver has them.
+    Bus,
     /// Many hosts, as a scheduler counts their cards.
     Inventory,
     /// Which pairs of a host's GPUs have peer access. Its links have no real class.

@@ -65,6 +65,13 @@ pub(super) fn read_text(paste: Paste) -> Result<Found> {
 fn read_any_format(paste: &Paste) -> Result<Option<Found>> {
     match read_behind_prefix(paste, FORMATS, PrefixEnd::AnyWord)? {
         None => read_behind_prefix(paste, FALLBACKS, PrefixEnd::NoPlainWord),
+        Some(mut found) if found.listings.iter().all(|listing| listing.format.role == Role::Network) => {
+            let gpus = read_behind_prefix(paste, FALLBACKS, PrefixEnd::NoPlainWord)?.unwrap_or_default();
+            found.listings.extend(gpus.listings);
+            found.notes.extend(gpus.notes);
+            found.used.extend(gpus.used);
+            Ok(Some(found))
+        }
         found => Ok(found),
     }
 }
@@ -212,7 +219,7 @@ impl Listing {
     /// Whether it tells only of the host on which it was printed, so that another host would print its own.
     pub(super) fn is_of_one_host(&self) -> bool {
         match self.format.role {
-            Role::Driver | Role::Tree | Role::Peers | Role::Network => true,
+            Role::Driver | Role::Tree | Role::Bus | Role::Peers | Role::Network => true,
             // JAX lists the devices of all hosts, in every process.
             Role::Program => self.format.name.starts_with("TensorFlow") && self.snapshot.is_local(),
             Role::Saved | Role::Inventory | Role::Names | Role::Cluster => false,

@@ -10,6 +10,7 @@ use crate::machine::device::{DeviceKind, DeviceName};
 use crate::machine::snapshot::MAX_DEVICES;
 
 const SEPARATORS: [char; 8] = [' ', '\t', ',', ';', '\'', '"', '`', '\\'];
+const SHORT: [&str; 6] = ["CPU", "GPU", "TPU", "REMOTE_TPU", "CUDA", "XLA"];
 
 /// Names alone on their lines, in the order given. Other lines may stand above and below, but not between them.
 pub(super) fn read_lines(text: &str, marks: &mut Marks) -> Reading {
@@ -19,7 +20,7 @@ pub(super) fn read_lines(text: &str, marks: &mut Marks) -> Reading {
         Fault::check_limit("", count, MAX_DEVICES, "device")?;
     }
     let mut roster = Roster::default();
-    let mut stray = None;
+    let mut stray: Option<&str> = None;
     for line in text.lines().map(|line| scan::until(line, &['#']).trim_start_matches(['-', '*', ' '])) {
         let mut names = words(line).peekable();
         let Some(&first) = names.peek() else { continue };
@@ -41,6 +42,11 @@ pub(super) fn read_lines(text: &str, marks: &mut Marks) -> Reading {
             roster.add(roster::named(name))?;
         }
         marks.used(line);
+    }
+    let starts_name =
+        |line: &str| line.starts_with('/') || SHORT.iter().any(|it| it.starts_with(line.trim_end_matches(':')));
+    if let Some(line) = stray.filter(|line| scan::ends_text(text, line) && starts_name(line)) {
+        marks.doubt(Fault::cut(line, format!("it ends in {}", quoted(line))));
     }
     roster.into_tasks()
 }
@@ -91,9 +97,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
 fn is_name(word: &str) -> bool {
     let Some((start, _)) = scan::head(word, 20).split_once(':') else { return false };
     let long = ["/job", "/replica", "/task", "/device", "/physical_device", "/cpu", "/gpu"];
-    let short = ["CPU", "GPU", "TPU", "REMOTE_TPU", "CUDA", "XLA"];
     let is_among = |starts: &[&str]| starts.iter().any(|it| it.eq_ignore_ascii_case(start));
-    is_among(&long) || is_among(&short) && word[start.len() + 1..].starts_with(|c: char| c.is_ascii_digit())
+    is_among(&long) || is_among(&SHORT) && word[start.len() + 1..].starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn name(word: &str) -> Result<DeviceName> {

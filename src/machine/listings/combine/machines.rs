@@ -1,6 +1,6 @@
 //! Two listings that each describe whole hosts, and so number their GPUs alike.
 
-use super::Sides;
+use super::{Sides, bus};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{joined, quoted};
 use crate::machine::interconnect::is_fast;
@@ -10,12 +10,15 @@ use crate::machine::snapshot::{Host, Link, LinkClass, Nic, Snapshot};
 /// `role` is that of `other`.
 pub(super) fn merge(known: &mut Snapshot, other: Snapshot, role: Role, sides: &Sides) -> Result<()> {
     // A tree's link classes were worked out and not observed.
-    let (is_derived, is_cluster) = (role == Role::Tree, known.hosts.len() > 1);
+    let (is_derived, is_cluster) = (matches!(role, Role::Tree | Role::Bus), known.hosts.len() > 1);
     if known.hosts.len() != other.hosts.len() {
         let [first, second] = [&*known, &other].map(|snapshot| snapshot.hosts.len().to_string());
         return Err(sides.disagree("the number of hosts", &first, &second));
     }
     for (host, mut other) in known.hosts.iter_mut().zip(other.hosts) {
+        if role == Role::Bus {
+            known.notes.extend(bus::renumber(&mut other, host, sides));
+        }
         let links = std::mem::take(&mut other.links);
         // One tool gives a host's name with its domain, and another without.
         let [first, second] = [&*host, &other].map(|host| host.name.as_deref().and_then(|it| it.split('.').next()));
@@ -23,8 +26,7 @@ pub(super) fn merge(known: &mut Snapshot, other: Snapshot, role: Role, sides: &S
             return Err(sides.disagree("the name of a host", &quoted(first), &quoted(second)));
         }
         if role == Role::Network {
-            host.lists_all_nics |= other.lists_all_nics;
-            other.nics.into_iter().for_each(|nic| merge_nic(host, nic));
+            merge_nics(host, other.nics, other.lists_all_nics);
             continue;
         }
         merge_host(host, other, sides)?;
@@ -67,18 +69,32 @@ fn merge_host(host: &mut Host, mut other: Host, sides: &Sides) -> Result<()> {
             None => host.devices.push(device),
         }
     }
-    other.nics.into_iter().for_each(|nic| merge_nic(host, nic));
+    merge_nics(host, other.nics, other.lists_all_nics);
     if other.numa_nodes.len() >= host.numa_nodes.len() && host.numa_nodes.iter().all(|it| it.memory_bytes.is_none()) {
         host.numa_nodes = other.numa_nodes;
     }
     host.name = host.name.take().or(other.name);
-    host.lists_all_nics |= other.lists_all_nics;
     host.problem = host.problem.take().or(other.problem);
     host.nvswitch_count = host.nvswitch_count.or(other.nvswitch_count);
     host.driver_version = host.driver_version.take().or(other.driver_version);
     host.cuda_version = host.cuda_version.take().or(other.cuda_version);
     host.operating_system = host.operating_system.take().or(other.operating_system);
     Ok(())
+}
+
+/// Cards that have only an address or a number cannot be matched with those that have only a name. Then the side that
+/// tells their paths stays, or else the one with names.
+fn merge_nics(host: &mut Host, nics: Vec<Nic>, are_all: bool) {
+    let is_nameless =
+        |nics: &[Nic]| nics.iter().any(|it| it.name.starts_with("NIC") || it.bus_id.as_ref() == Some(&it.name));
+    let worth = |nics: &[Nic]| (nics.iter().any(|nic| !nic.paths.is_empty()), !is_nameless(nics));
+    let have_addresses = host.nics.iter().chain(&nics).all(|nic| nic.bus_id.is_some());
+    if host.nics.is_empty() || nics.is_empty() || have_addresses || !is_nameless(&host.nics) && !is_nameless(&nics) {
+        host.lists_all_nics |= are_all;
+        nics.into_iter().for_each(|nic| merge_nic(host, nic));
+    } else if worth(&nics) > worth(&host.nics) {
+        (host.nics, host.lists_all_nics) = (nics, are_all);
+    }
 }
 
 fn merge_nic(host: &mut Host, nic: Nic) {
@@ -118,6 +134,7 @@ fn merge_links(host: &mut Host, links: Vec<Link>, is_derived: bool, sides: &Side
         if known.class == link.class {
             known.switched = known.switched.or(link.switched);
             known.peer_to_peer = known.peer_to_peer.or(link.peer_to_peer);
+            known.indirect = known.indirect.or(link.indirect);
         } else if problem.is_none() && !(is_derived && is_left_out) {
             let what = format!("the link from GPU {} to GPU {}", link.a, link.b);
             problem = Some(sides.disagree(&what, &known.class.to_string(), &link.class.to_string()));

@@ -1,5 +1,6 @@
 //! Makes one snapshot of several listings, and refuses those that contradict each other.
 
+mod bus;
 mod hosts;
 mod machines;
 mod programs;
@@ -16,6 +17,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::joined;
 use crate::machine::cluster;
 use crate::machine::device::DeviceName;
+use crate::machine::interconnect::NO_GPUS_LISTED;
 use crate::machine::snapshot::{Device, Origin, Snapshot};
 
 /// What to call the listings so far, and the one being added.
@@ -54,7 +56,7 @@ fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
         let (added, mut other) = (listing.format.role, listing.snapshot);
         let notes = std::mem::take(&mut other.notes);
         // What a tree leaves in doubt, a matrix has settled.
-        let is_settled = added == Role::Tree && !snapshot.hosts[0].links.is_empty();
+        let is_settled = matches!(added, Role::Tree | Role::Bus) && !snapshot.hosts[0].links.is_empty();
         for note in notes.into_iter().filter(|note| !(is_settled && note.kind.starts_with("no_"))) {
             if !snapshot.notes.contains(&note) {
                 snapshot.notes.push(note);
@@ -66,6 +68,9 @@ fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
             programs::merge(&mut snapshot, other, role <= Role::Inventory, added == Role::Cluster, &sides)?;
         }
         "the other listings".clone_into(&mut name);
+    }
+    if snapshot.hosts[0].gpus().next().is_some() {
+        snapshot.notes.retain(|note| note.kind != NO_GPUS_LISTED);
     }
     if role == Role::Program {
         add_cpus(&mut snapshot);

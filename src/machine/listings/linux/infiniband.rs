@@ -123,10 +123,8 @@ fn add<'a>(card: Card<'a>, cards: &mut IndexMap<&'a str, Card<'a>>, marks: &mut 
     }
     let known = cards.entry(name).or_insert_with(|| Card { line, name, ..Card::default() });
     if known.guid.as_ref().zip(card.guid.as_ref()).is_some_and(|(a, b)| a != b) {
-        let hint = "for several hosts, start each line with its host, as `pdsh` and `srun --label` do";
-        return Err(
-            Fault::contradiction(line, format!("{} has another GUID here than before", quoted(name))).hint(hint)
-        );
+        return Err(Fault::contradiction(line, format!("{} has another GUID here than before", quoted(name)))
+            .hint(roster::LABEL_HOSTS));
     }
     known.guid = known.guid.take().or(card.guid);
     known.is_unfiltered |= card.is_unfiltered;

@@ -8,7 +8,7 @@ mod tests;
 use super::formats::{Format, Role, format};
 
 pub(super) static FORMATS: &[Format] = &[
-    format("lspci output", "lspci -nn; lspci -tv", Role::Tree, lspci::read),
+    format("lspci output", "lspci -nn; lspci -tv", Role::Bus, lspci::read),
     format("lspci output", "lspci -nn; lspci -tv", Role::Network, lspci::read_without_gpus),
     format("InfiniBand status", "ibstat", Role::Network, infiniband::read),
 ];

@@ -62,7 +62,7 @@ fn is_half(column: &str, cell: &str, above: Option<&str>, has_units: bool) -> bo
         "uuid" => cell.len() < above.map_or(UUID_LENGTH, str::len),
         "pci.bus_id" => scan::bus_id(cell).is_none(),
         "compute_cap" => scan::capability(cell).is_none(),
-        "driver_version" => starts_above || !cell.contains('.') || cell.ends_with('.'),
+        "driver_version" => starts_above || cell.rsplit_once('.').is_none_or(|(_, end)| end.len() < 2),
         _ => starts_above && (column == "name" || column.starts_with("pcie.link.width")),
     }
 }

@@ -32,8 +32,8 @@ pub(in crate::machine::listings) fn read(text: &str, marks: &mut Marks) -> Readi
 
 /// Whether the text stops before the legend has given every network card its name, such as `mlx5_0`.
 fn is_legend_cut(text: &str, last_line: &str, nics: &[Nic]) -> bool {
-    let is_nameless = |nic: &Nic| nic.name.starts_with("NIC") || !nic.name.ends_with(|c: char| c.is_ascii_digit());
-    let is_cut = nics.iter().any(is_nameless) || !nics.iter().map(|nic| &nic.name).all_unique();
+    let is_nameless = |nic: &Nic| nic.name.starts_with("NIC") || nics[0].name.starts_with(&nic.name) && *nic != nics[0];
+    let is_cut = nics.iter().any(is_nameless) || last_line.ends_with(['_', ':']);
     is_cut
         && scan::ends_text(text, last_line)
         && last_line.trim_ascii_start().starts_with('N')

@@ -104,3 +104,27 @@ fn a_listing_that_repeats_is_one_host_and_one_that_differs_is_never_merged_in_si
         assert!(said.contains(cause), "{name}: {said}");
     }
 }
+
+#[test]
+fn lspci_adds_to_the_drivers_gpus_by_address_and_never_contradicts_them() {
+    let card = |bus: &str, revision: &str| {
+        format!("{bus}:00.0 3D controller: NVIDIA Corporation GA102GL [RTX A6000] (rev {revision})\n")
+    };
+    let nic = "86:00.0 Infiniband controller: Mellanox Technologies MT28908 Family [ConnectX-6]\n";
+    let lspci = [&card("01", "a1"), &card("1a", "a1"), &card("1d", "ff"), &card("b1", "a1"), nic].concat();
+    let snapshot = open(&[sample("smi-table.txt"), sample("smi-matrix.txt"), &lspci].concat());
+    let gpus = Vec::from_iter(snapshot.hosts[0].gpus().map(|gpu| gpu.problem.is_some()));
+    assert_eq!((gpus, note_kinds(&snapshot)), (vec![false, true, false], vec!["off_the_bus", "other_gpu_count"]));
+    assert_eq!(digest(&snapshot), digest(&open(&[sample("smi-table.txt"), sample("smi-matrix.txt")].concat())));
+}
+
+#[test]
+fn the_state_of_a_network_card_goes_to_the_card_of_its_name() {
+    let snapshot = both("CA 'mlx5_1'\nPort 1:\nState: Down\n", sample("smi-matrix.txt")).unwrap();
+    let nics = Vec::from_iter(snapshot.hosts[0].nics.iter().map(|nic| (nic.paths.len(), nic.problem.is_some())));
+    assert_eq!((nics, note_kinds(&snapshot)), (vec![(3, false), (3, true)], vec!["port_down"]));
+    assert_eq!(
+        digest(&open("CA 'mlx5_1'\nPort 1:\nState: Active\nGPU 0: Tesla T4\n")),
+        "CPU:0; GPU:0 Tesla T4 | mlx5_1 "
+    );
+}

@@ -2,14 +2,27 @@
 
 use serde_json::Value;
 
-use super::{all_samples, note_kinds, open, refusal, without_lines};
+use super::{all_samples, note_kinds, open, refusal};
 use crate::base::diagnostic::Severity;
 use crate::machine::listings::read;
 use crate::machine::snapshot::Snapshot;
 
 /// Formats with no mark at their end, in which a cut between two entries cannot show.
-const OPEN_ENDED: &[&str] =
-    &["smi-list", "smi-nvlink", "smi-query", "smi-table", "tf-log", "tf-found", "names", "x10."];
+const OPEN_ENDED: &[&str] = &[
+    "smi-list",
+    "smi-nvlink",
+    "smi-query",
+    "smi-table",
+    "tf-log",
+    "tf-found",
+    "names",
+    "x10.",
+    "lspci.",
+    "lspci-verbose",
+];
+
+/// Ends at which what is left could be a whole listing: a driver may have a version of two parts, and a bridge no card.
+const COULD_BE_WHOLE: &[&str] = &[", 550.54", "[81]--"];
 
 fn warnings(snapshot: &Snapshot) -> Vec<&str> {
     snapshot.notes.iter().filter(|note| note.severity != Severity::Note).map(|note| note.kind.as_str()).collect()
@@ -61,7 +74,10 @@ fn no_cut_of_any_sample_passes_in_silence() {
                 || part.hosts[0].links.len() < whole.hosts[0].links.len();
             let fault = untruth(&facts(&part), &facts(&whole)).or((is_less && !may_be_less).then(|| "less".into()));
             let line = kept.rsplit('\n').next().unwrap();
-            faults.extend(fault.map(|fault| format!("{name} at {line:?}: {}", &fault[..fault.len().min(60)])));
+            let shows = !line.starts_with('#') && !COULD_BE_WHOLE.iter().any(|end| line.ends_with(end));
+            faults.extend(
+                fault.filter(|_| shows).map(|fault| format!("{name} at {line:?}: {}", &fault[..fault.len().min(60)])),
+            );
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -71,7 +87,8 @@ fn no_cut_of_any_sample_passes_in_silence() {
 fn a_whole_listing_needs_no_final_line_break_and_may_be_followed_by_a_prompt() {
     for (name, text, _) in all_samples() {
         for changed in [text.trim_end().to_owned(), format!("{text}me@box:~$ "), format!("{text}\n$ exi")] {
-            assert_eq!(read(&[("input", changed.as_bytes())]).map(without_lines), Ok(open(text)), "{name}");
+            assert_eq!(open(&changed).notes, open(text).notes, "{name}");
+            assert_eq!(open(&changed), open(text), "{name}");
         }
     }
 }

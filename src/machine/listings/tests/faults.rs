@@ -52,7 +52,7 @@ fn a_damaged_listing_is_refused_by_cause() {
         ("smi-matrix.txt", "NODE\t8-15", "NODE\tPIX\t8-15", "more cells"),
         ("smi-matrix.txt", " X \tNV4", " X \tFAST", "`FAST` in the row of GPU0 is not a link class"),
         ("smi-matrix.txt", "\nGPU2", "\nGPU1", "GPU1 comes twice"),
-        ("smi-list.txt", "GPU 1", "GPU 0", "the UUID of GPU:0"),
+        ("smi-list.txt", "GPU 1", "GPU 0", "1 in the nvidia-smi list at line 1, but 2"),
         ("smi-list.txt", "GPU 1", "GPU 4294967297", "too large"),
         ("smi-query.csv", "49140 MiB", "lots", "does not fit the header"),
         ("smi-query.csv", "81920", "99999999999999", "too large"),

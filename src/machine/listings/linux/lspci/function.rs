@@ -6,8 +6,8 @@ use std::fmt;
 use crate::base::wording::quoted;
 use crate::machine::listings::facts::same_model;
 use crate::machine::listings::fault::{Fault, Result};
-use crate::machine::listings::scan;
 use crate::machine::listings::wiring::ATI;
+use crate::machine::listings::{roster, scan};
 use crate::machine::snapshot::PcieLink;
 
 pub(super) const NVIDIA: u32 = 0x10de;
@@ -193,8 +193,7 @@ impl<'a> Functions<'a> {
         let is_other = is_renamed || differs(known.vendor, new.vendor) || differs(known.id, new.id);
         if is_other && [known.kind(), new.kind()].contains(&Kind::Gpu) {
             let message = format!("{address} is another device here than in {}", quoted(known.line.trim()));
-            let hint = "for several hosts, start each line with its host, as `pdsh` and `srun --label` do";
-            return Err(Fault::contradiction(line, message).hint(hint));
+            return Err(Fault::contradiction(line, message).hint(roster::LABEL_HOSTS));
         }
         if new.name.is_some() || new.vendor.is_some() {
             known.listings.0.get_or_insert(self.listing);

@@ -114,8 +114,7 @@ fn notes(functions: &Functions, gpus: &[&Function]) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
     if !gpus.iter().map(|gpu| gpu.listings).all_equal() {
         let message = "the text holds lspci listings with different GPUs, and all are shown as those of one host";
-        let hint = "for several hosts, start each line with its host, as `pdsh` and `srun --label` do";
-        notes.push(Diagnostic::warning("several_listings", message).hint(hint));
+        notes.push(Diagnostic::warning("several_listings", message).hint(roster::LABEL_HOSTS));
     }
     let others = [Kind::Nic, Kind::NvSwitch].into_iter().flat_map(|kind| functions.of_kind(kind));
     if let Some(cards) = named(gpus.iter().copied().chain(others).filter(|it| it.is_lost).filter_map(bus_id).collect())
