@@ -79,3 +79,33 @@ fn an_invalid_graph_says_what_is_wrong_with_which_node() {
         assert_holds(&outcome.stdout, wanted);
     }
 }
+
+#[test]
+fn clear_devices_is_not_offered_for_a_request_inside_a_function() {
+    let pinned = function("f", &["n = Neg x @/job:gone", "m = Neg n:y:0"], "m:y:0", "");
+    let inlined = call("call", "f", "c") + " _lower_as_multi_device_function=true";
+    for flags in ["--function f", "--main-graph"] {
+        let hints = json(&(pinned.clone() + &graph(&["c = Const", &inlined])), flags)["errors"][0]["hints"].to_string();
+        assert!(!hints.contains("clear_devices"), "{hints}");
+        assert_holds(&hints, "outside a strategy's scope (checked: the whole graph is then placed)");
+    }
+}
+
+#[test]
+fn errors_past_the_limit_are_not_counted_as_one() {
+    let ops = |count| String::from_iter((0..count).map(|index| graph(&[&format!("n{index} = Custom{index}")])));
+    assert_holds(&place(&ops(100), "").stdout, "with 100 errors.");
+    let printed = place(&ops(150), "").stdout;
+    assert_holds(&printed, "with more than 100 errors.");
+    assert_holds(&printed, "and more than 80 further problems");
+    let pinned = String::from_iter((0..150).map(|id| graph(&[&format!("n{id} = NoOp @/gpu:{id}")])));
+    let compared = place(&pinned, "--no-soft-placement --devices gpu=150 --compare gpu=1").stdout;
+    assert_holds(&compared, "more than 100 errors are new");
+}
+
+#[test]
+fn soft_placement_is_tried_if_any_error_is_about_a_task_that_exists() {
+    let answer = json(&graph(&["a = NoOp @/job:gone", "b = NoOp @/gpu:5"]), "--no-soft-placement");
+    assert!(items(&answer["errors"][0]["fixes"]).is_empty());
+    assert_eq!(answer["errors"][1]["fixes"][0]["change"], "soft_placement");
+}

@@ -6,7 +6,7 @@ use crate::common::{Outcome, run_with_input};
 
 /// One node from `name = Op input… @device key=value…`. Unless a word says otherwise, `T` and `dtype` are float.
 ///
-/// A value is a type, a number, `true`, `[types]`, `<dimensions>`, `function()`, or for `_class` a node's name.
+/// A value is a type, a number, `true`, `[types]`, `<dimensions>`, `function()`, `{strings}`, or for `_class` a node's name.
 fn node(field: &str, line: &str) -> String {
     let words: Vec<_> = line.split_whitespace().collect();
     let mut text = format!("{field} {{ name: '{}' op: '{}'", words[0], words[2]);
@@ -26,6 +26,7 @@ fn attribute(key: &str, value: &str) -> String {
     match value.as_bytes() {
         _ if key == "_class" => format!("list {{ s: 'loc:@{value}' }}"),
         [b'[', ..] => format!("list {{ {} }}", each(|dtype| format!("type: DT_{dtype} "))),
+        [b'{', ..] => format!("list {{ {} }}", each(|text| format!("s: '{text}' "))),
         [b'<', ..] => format!("shape {{ {} }}", each(|size| format!("dim {{ size: {size} }} "))),
         [b'$', ..] => format!("placeholder: '{}'", &value[1..]),
         [.., b')'] => format!("func {{ name: '{}' }}", value.trim_end_matches("()")),

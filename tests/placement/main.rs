@@ -5,6 +5,7 @@
 mod common;
 mod corpus;
 mod errors;
+mod gate;
 mod graphs;
 mod limits;
 mod questions;

@@ -93,3 +93,46 @@ fn the_contents_are_listed_without_a_machine() {
     place(&model, "--function mai").assert_refused("`main`");
     assert_holds(&place(&model, "").stdout, "--list");
 }
+
+#[test]
+fn each_function_of_control_flow_that_is_not_lowered_can_be_opened() {
+    let types = "Tin=[FLOAT] Tout=[FLOAT]";
+    let choice = format!("choice = If p c Tcond=BOOL then_branch=f() else_branch=g() {types} @/gpu:1");
+    let case = graph(&[&format!("case = Case i c {types} branches=none")])
+        .replace("s: 'none'", "list { func { name: 'g' } func { name: 'g' } func { name: 'f' } }");
+    let model = calling("call = f x", "")
+        + &function("g", &["text = AsString x"], "x", "")
+        + &graph(&["c = Const", "p = Const dtype=BOOL", "i = Const dtype=INT32", &choice])
+        + &graph(&["loop = While c T=[FLOAT] cond=g() body=f()"])
+        + &case;
+    let answer = json(&model, "--call choice/then");
+    assert!(items(&answer["calls"]).is_empty());
+    let names =
+        ["choice/then", "choice/else", "loop/cond", "loop/body", "case/branch0", "case/branch1", "case/branch2"];
+    assert_eq!(column(&answer["branches"], "name"), names);
+    assert_eq!(column(&answer["branches"], "function"), ["f", "g", "g", "f", "g", "g", "f"]);
+    assert_eq!(["free", "pinned"].map(|node| verdict(&answer["body"], node)), ["GPU:1 caller"; 2]);
+    assert!(items(&answer["body"]["warnings"]).is_empty());
+    assert_holds(&place(&model, "--call case/branch1").stdout, "its caller's device, but AsString has no GPU kernel");
+    place(&model, "--call loop").assert_refused("`loop/cond` or `loop/body`");
+    place(&model, "--call loop/body --policy default").assert_refused("is not lowered");
+}
+
+#[test]
+fn the_items_of_a_list_are_numbered_in_an_opened_body() {
+    let nodes = ["sum = AddN x N=3", "axis = Const dtype=INT32", "parts = Split axis:output:0 sum:sum:0 num_split=3"];
+    let model = function("f", &nodes, "parts:output", "")
+        .replace("' type: DT_FLOAT }", "' type: DT_FLOAT number_attr: 'N' }")
+        .replace("name: 'f'", "name: 'f' attr { name: 'N' type: 'int' }")
+        + &graph(&["c = Const", "call = f c c c N=3"]);
+    let answer = json(&model, "--call call");
+    let names = ["x_0", "x_1", "x_2", "sum", "axis", "parts", "y_RetVal_0", "y_RetVal_1", "y_RetVal_2"];
+    assert_eq!(column(&answer["body"]["nodes"], "name"), names);
+}
+
+#[test]
+fn a_graph_in_a_terminals_colours_is_placed() {
+    let plain = graph(&["c = Const", "n = Neg c @/gpu:1"]);
+    let coloured = plain.replace("node", "\x1b[1;34mnode\x1b[0m").replace("gpu", "\x1b[01;31m\x1b[Kgpu\x1b[m\x1b[K");
+    assert_eq!(json(&coloured, ""), json(&plain, ""));
+}

@@ -118,3 +118,18 @@ fn a_function_with_a_type_attribute_is_placed_for_each_type() {
     assert!(verdict(&answer, "a/m").starts_with("GPU:0"));
     assert_eq!(verdict(&answer, "b/m"), "CPU:0 no_kernel");
 }
+
+#[test]
+fn each_part_of_a_name_selects_among_the_devices_of_a_cluster() {
+    let devices = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/placement/cases/devices/cluster.txt");
+    for (request, wanted) in [
+        ("/task:1", "worker/replica:0/task:1/device:GPU:0"),
+        ("/job:ps", "ps/replica:0/task:0/device:CPU:0"),
+        ("/task:1/cpu:0", "worker/replica:0/task:1/device:CPU:0"),
+        ("/replica:0/device:*:1", "worker/replica:0/task:0/device:GPU:1"),
+    ] {
+        let model = graph(&[&format!("n = NoOp @{request}")]);
+        let answer = crate::common::run_with_input(&["place", "-", "--devices", devices, "--json"], model.as_bytes());
+        assert_eq!(answer.json()["nodes"][0]["device"], format!("/job:{wanted}"));
+    }
+}

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::OpDef;
 use super::attr::Attr;
-use super::proto::{entries, integer, integers, lookup, part, parts, text};
+use super::proto::{entries, integer, integers, lookup, part, parts};
 use crate::analysis::model_file::{ModelFile, ModelKind};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wire::{self, Value};
@@ -48,6 +48,8 @@ pub(crate) struct Signature {
     pub key: String,
     /// What its one partitioned call calls. Any other signature stands for the main graph.
     pub function: Option<String>,
+    /// That call's `NodeDef`.
+    pub call: Option<Span>,
 }
 
 impl Span {
@@ -135,16 +137,15 @@ impl Model {
         found.sort();
         let mut calls = FxHashMap::default();
         if !found.is_empty() && !self.functions.is_empty() {
-            for node in
-                self.nodes().filter(|node| matches!(part(node, 2), b"PartitionedCall" | b"StatefulPartitionedCall"))
-            {
-                let function = lookup(node, 5, b"f").and_then(|value| Attr(value).functions().next());
-                calls.insert(part(node, 1), function);
-            }
+            calls.extend(self.partitioned_calls().map(|call| (part(call.0, 1), call)));
         }
-        let signature = |(key, definition)| Signature {
-            key: String::from_utf8_lossy(key).into_owned(),
-            function: only_producer(definition).and_then(|node| *calls.get(node)?).map(|f| text(f, 1).into_owned()),
+        let signature = |(key, definition)| {
+            let call = only_producer(definition).and_then(|node| calls.get(node));
+            Signature {
+                key: String::from_utf8_lossy(key).into_owned(),
+                function: call.map(|(_, function)| String::from_utf8_lossy(function).into_owned()),
+                call: call.map(|(node, _)| Span::of(node, self.bytes())),
+            }
         };
         found.into_iter().map(signature).collect()
     }
@@ -164,6 +165,13 @@ impl Model {
     /// The encoded `NodeDef`s of the main graph.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &[u8]> {
         self.graphs.iter().flat_map(|graph| parts(graph.read(self.bytes()), 1))
+    }
+
+    /// The main graph's partitioned calls, each with the name of its function.
+    pub(crate) fn partitioned_calls(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let calls =
+            self.nodes().filter(|node| matches!(part(node, 2), b"PartitionedCall" | b"StatefulPartitionedCall"));
+        calls.filter_map(|node| Some((node, part(Attr(lookup(node, 5, b"f")?).functions().next()?, 1))))
     }
 
     pub(crate) fn function_id(&self, name: &[u8]) -> Option<FunctionId> {

@@ -77,7 +77,7 @@ fn read_op(line: &str) -> OpDef {
         attrs: words().map(read_attribute).collect(),
         kernels: Vec::new(),
     };
-    op.kernels = words().filter_map(|word| read_kernel(word, &op)).collect();
+    op.kernels = words().filter_map(|word| read_kernel(word, &mut op)).collect();
     op
 }
 
@@ -123,14 +123,17 @@ fn read_items(text: &str, sort: Sort) -> Vec<Item> {
     text.split(',').filter_map(item).collect()
 }
 
-/// `None` for a kernel that constrains an attribute which its op lacks: no node can use it.
-fn read_kernel(word: &str, op: &OpDef) -> Option<Kernel> {
+/// The kernels of `TopK` and `TileGrad` constrain a type that their op does not declare. It is added to the op.
+fn read_kernel(word: &str, op: &mut OpDef) -> Option<Kernel> {
     let mut parts = word.split(';');
     let (head, label) = split(parts.next()?, '#');
     let (device, priority) = head.split_at_checked(1)?;
     let constraint = |part: &str| {
         let (name, values) = part.split_once('=')?;
-        let index = op.attr_index(name.as_bytes())?;
+        let index = op.attr_index(name.as_bytes()).unwrap_or_else(|| {
+            op.attrs.push(AttrDef { name: name.to_owned(), sort: Sort::Type, default: None, allowed: None });
+            op.attrs.len() - 1
+        });
         Some((index, read_items(values, op.attrs[index].sort)))
     };
     Some(Kernel {

@@ -17,6 +17,8 @@ pub(super) struct Body {
     pub edges: Vec<Edge>,
     pub labels: Vec<Label>,
     pub argument_count: usize,
+    /// The arguments and results that are one of several tensors in a list, in node order.
+    pub list_items: Vec<ListItem>,
     /// The edges that leave each argument.
     pub argument_edges: Vec<Vec<Edge>>,
     /// Each result's node, and the value that it returns.
@@ -42,6 +44,14 @@ pub(super) struct BodyNode {
     pub has_outputs: bool,
 }
 
+/// Its node bears the name of the whole list.
+#[derive(Clone, Copy)]
+pub(super) struct ListItem {
+    pub node: NodeId,
+    pub index: u32,
+    pub length: u32,
+}
+
 /// An entry of `_class`.
 #[derive(Clone, Copy)]
 pub(super) enum Label {
@@ -58,6 +68,11 @@ impl Body {
         let labels =
             self.labels.iter().filter_map(|label| if let Label::Text(text) = label { Some(*text) } else { None });
         self.nodes.iter().map(|node| node.name).chain(labels).map(|text| text.read(file).len() as u64).sum()
+    }
+
+    #[inline]
+    pub(super) fn list_item(&self, node: NodeId) -> Option<ListItem> {
+        self.list_items.binary_search_by_key(&node, |item| item.node).ok().map(|found| self.list_items[found])
     }
 
     pub(super) fn invalid(problems: Problems) -> Self {

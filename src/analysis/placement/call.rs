@@ -21,7 +21,7 @@ pub(super) struct Call {
     pub policy: Policy,
     /// Whether a what-if chose the policy.
     pub overridden: bool,
-    /// Whether lowering made it, for a branch or a part of a loop.
+    /// Whether it stands for a branch or a part of a loop.
     pub is_branch: bool,
     pub stays: Option<Stay>,
     pub written: Request,
@@ -42,6 +42,18 @@ pub(super) enum Stay {
     Mismatch,
     Recursive,
     Broken,
+    /// It is a function of an `If`, `Case` or `While` that is not lowered.
+    Unlowered,
+}
+
+/// How a function that is not inlined runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Running {
+    /// Its body is placed at its first call, from the caller's device.
+    Placed,
+    /// Op by op, all on the caller's device.
+    Whole,
+    Compiled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +63,19 @@ pub(crate) enum Policy {
     Default,
     SingleDevice,
     MultiDevice,
+}
+
+impl Running {
+    /// For the functions of a node of this kind.
+    pub(super) fn of(kind: &Kind) -> Self {
+        if kind.marks.must_compile || kind.marks.tpu_replicate || kind.marks.xla_cluster {
+            Self::Compiled
+        } else if kind.class == Class::PartitionedCall || (kind.class.is_functional_flow() && kind.marks.switch_merge) {
+            Self::Placed
+        } else {
+            Self::Whole
+        }
+    }
 }
 
 impl Policy {

@@ -123,11 +123,12 @@ impl Chooser<'_, '_> {
         };
         let (support, is_unknown) = (self.colocation.groups.bounds(root).support, self.is_unknown(neighbour));
         let cx = &mut *self.colocation.cx;
-        let mut devices = 0..cx.machine.devices.len() as DeviceId;
-        let mut allows = |device| cx.machine.allows(&mut cx.specs, spec, support, device);
+        let is_rival = |other| other != first && support.has(cx.machine.type_of(other));
         match self.choices.devices[neighbour as usize].get() {
-            Some(device) if allows(device) => self.assign(node, device, following),
-            None if is_unknown && devices.any(|other| other != first && allows(other)) => {
+            Some(device) if cx.machine.allows(&mut cx.specs, spec, support, device) => {
+                self.assign(node, device, following);
+            }
+            None if is_unknown && cx.machine.matching(cx.specs.name(spec)).any(is_rival) => {
                 self.give_up(node, Outcome::UnknownNeighbour);
             }
             _ => self.assign(node, first, Outcome::Chosen),

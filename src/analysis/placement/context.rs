@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use super::body::Body;
 use super::graph::Graph;
-use super::kinds::{Kind, Kinds};
+use super::kinds::{CalleeId, Kind, Kinds};
 use super::machine::Machine;
 use super::problem::Problems;
 use super::specs::Specs;
 use super::{NodeId, Setup};
+use crate::analysis::graph::attr::Attr;
 use crate::analysis::graph::{Model, Registry};
 use crate::base::diagnostic::Result;
 use crate::base::progress::{Progress, Reporter};
@@ -47,6 +48,12 @@ impl Context {
 
     pub(super) fn name(&self, graph: &Graph, node: NodeId) -> String {
         graph.names.text(graph.node(node).name, self.model.bytes())
+    }
+
+    /// Whether the function was made with `jit_compile=True`.
+    pub(super) fn must_compile(&self, callee: CalleeId) -> bool {
+        let function = self.kinds.callee(callee).function;
+        function.and_then(|function| self.model.function_attr(function, "_XlaMustCompile")).is_some_and(Attr::is_true)
     }
 
     /// How requests merge.

@@ -113,6 +113,8 @@ pub(super) struct Graph {
     pub names: Names,
     pub labels: Vec<NameId>,
     pub calls: Vec<Call>,
+    /// So many of the last calls are the functions of control flow that was not lowered. The placer sees no call there.
+    pub unlowered_branches: u32,
     /// For each node that a pass may rewrite, its list in `incident`. Passes look at no other node's edges.
     watch: Vec<Maybe>,
     incident: Vec<SmallVec<[u32; 6]>>,

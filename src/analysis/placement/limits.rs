@@ -9,9 +9,10 @@ pub(super) struct Limit {
 }
 
 pub(super) const NODES: Limit = Limit { most: 5_000_000, what: "nodes after inlining" };
-pub(super) const EDGES: Limit = Limit { most: 25_000_000, what: "edges and colocation labels after inlining" };
+pub(super) const EDGES: Limit = Limit { most: 25_000_000, what: "edges and colocation labels made by inlining" };
 pub(super) const NAME_BYTES: Limit = Limit { most: 2_000_000_000, what: "bytes of names after inlining" };
 pub(super) const PORTS: Limit = Limit { most: 50_000_000, what: "declared inputs and outputs" };
+pub(super) const CALLS: Limit = Limit { most: 5_000_000, what: "calls and branches" };
 pub(super) const CALL_DEPTH: Limit = Limit { most: 2_000, what: "levels of nested calls" };
 /// The one recursion of the engine, so it must fit a browser's stack.
 pub(super) const INSPECTION_DEPTH: Limit = Limit { most: 100, what: "levels of uninlined calls that return resources" };

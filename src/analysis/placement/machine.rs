@@ -1,6 +1,9 @@
 //! The devices to place on, in TensorFlow's order of preference.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::DeviceId;
 use super::specs::{Request, Spec, Specs};
@@ -16,6 +19,8 @@ pub(super) struct Machine {
     names: Vec<(Request, Spec)>,
     /// By type, then local before remote, then by name as text.
     preference: Vec<DeviceId>,
+    /// For each choice of the five parts of a name: the devices in that order, by the hash of those parts.
+    indices: [OnceCell<FxHashMap<u64, Vec<DeviceId>>>; 32],
     /// What an op would support if it had a kernel for every type that is present.
     pub present: Support,
     /// It exists only when a function is placed.
@@ -45,14 +50,14 @@ impl Machine {
             (types[id] as u8, !devices[id].same_task(first), specs.text(names[id].0))
         });
         let present = types.iter().fold(Support::NONE, |support, &found| support.with(found, 0));
-        Ok(Self { devices, types, names, preference, present, default: None, added_cpu, choices: FxHashMap::default() })
+        let (indices, choices) = Default::default();
+        Ok(Self { devices, types, names, preference, indices, present, default: None, added_cpu, choices })
     }
 
     /// Makes the best device that matches `wanted` the default, a local one if there is any.
     pub(super) fn choose_default(&mut self, wanted: &str) -> Result<DeviceId> {
         let name = self.parse(wanted)?;
-        let matching = || self.preference.iter().copied().filter(|&id| name.selects(self.name(id)));
-        self.default = matching().find(|&id| self.name(id).same_task(self.local())).or_else(|| matching().next());
+        self.default = self.matching(&name).min_by_key(|&id| !self.name(id).same_task(self.local()));
         self.default.ok_or_else(|| {
             let some = list(self.devices.iter().take(9).map(DeviceName::label), "or");
             Diagnostic::error("usage", format!("no device matches the default device {}", quoted(wanted)))
@@ -101,8 +106,20 @@ impl Machine {
         device.map_or(Spec::ANY, |device| self.names[device as usize].1)
     }
 
+    /// The devices that a name selects, in order of preference.
     pub(super) fn matching<'a>(&'a self, name: &'a DeviceName) -> impl Iterator<Item = DeviceId> + 'a {
-        (0..self.devices.len() as DeviceId).filter(|&id| name.selects(self.name(id)))
+        let DeviceName { job, replica, task, device_type, id } = name;
+        let set = [job.is_some(), replica.is_some(), task.is_some(), device_type.is_some(), id.is_some()];
+        let key = |device: &DeviceName| {
+            let task = (job.as_ref().and(device.job.as_ref()), replica.and(device.replica), task.and(device.task));
+            FxBuildHasher.hash_one((task, device_type.as_ref().and(device.device_type.as_ref()), id.and(device.id)))
+        };
+        let index = self.indices[set.into_iter().fold(0, |bits, set| bits << 1 | usize::from(set))].get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            self.preference.iter().for_each(|&id| index.entry(key(self.name(id))).or_default().push(id));
+            index
+        });
+        index.get(&key(name)).into_iter().flatten().copied().filter(|&id| name.selects(self.name(id)))
     }
 
     /// CPU:0 of a device's task, or the local one if that task lists none.
@@ -120,16 +137,17 @@ impl Machine {
         if let Some(&known) = self.choices.get(&(spec, support)) {
             return known;
         }
+        // A graph may ask for any number of devices that do not exist, so those are not remembered.
+        self.matching(specs.name(spec)).next()?;
         let first = self.best(specs.name(spec), support);
         self.choices.insert((spec, support), first);
         first
     }
 
     pub(super) fn best(&self, name: &DeviceName, support: Support) -> Option<DeviceId> {
-        let fits = |&id: &DeviceId| support.has(self.type_of(id)) && name.selects(self.name(id));
-        let by_priority =
-            || self.preference.iter().copied().filter(fits).min_by_key(|&id| -support.priority(self.type_of(id)));
-        self.default.filter(fits).or_else(by_priority)
+        let runs = |&id: &DeviceId| support.has(self.type_of(id));
+        let by_priority = || self.matching(name).filter(runs).min_by_key(|&id| -support.priority(self.type_of(id)));
+        self.default.filter(runs).filter(|&id| name.selects(self.name(id))).or_else(by_priority)
     }
 }
 

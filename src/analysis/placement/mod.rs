@@ -2,7 +2,8 @@
 //! devices are arguments.
 //!
 //! The stages are [`import`], [`lower`], [`colocate`], [`choose`] and [`cause`]. A failed placement is a result too,
-//! with every error and the devices that could still be told. [`explain`] puts a result into words.
+//! with every error and the devices that could still be told. [`hazards`] looks at what comes after the placer, and
+//! [`explain`] puts a result into words.
 
 mod body;
 mod call;
@@ -12,6 +13,7 @@ mod colocate;
 mod context;
 mod explain;
 mod graph;
+mod hazards;
 mod import;
 mod kinds;
 mod limits;
@@ -39,6 +41,9 @@ use self::cause::Cause;
 use self::colocate::{Colocation, Facts, Groups};
 use self::context::{Context, tick};
 use self::graph::{Graph, Maybe};
+use self::hazards::Hazards;
+use self::kinds::CalleeId;
+use self::setup::Target;
 use crate::analysis::graph::{Model, Registry};
 use crate::base::diagnostic::Result;
 use crate::base::progress::Reporter;
@@ -52,13 +57,16 @@ pub(crate) type DeviceId = u32;
 /// The graph after lowering and inlining, with a device and a reason for each node.
 pub(crate) struct Placement {
     cx: Context,
-    entry: String,
+    target: Target,
+    /// The function that is placed, if any.
+    function: Option<CalleeId>,
     graph: Graph,
     groups: Groups,
     devices: Vec<Maybe>,
     causes: Vec<Cause>,
     /// What could be told only while functions could still be imported.
     compiled_notes: Vec<Problem>,
+    hazards: Hazards,
     /// For each node that is tied, the tie that leads towards the member which decides.
     leads: OnceCell<Vec<Maybe>>,
     routes: OnceCell<Vec<Route>>,
@@ -72,6 +80,9 @@ pub(crate) struct Placement {
 pub(crate) fn place(model: Rc<Model>, registry: Rc<Registry>, setup: Setup, report: Reporter) -> Result<Placement> {
     let mut placement = Placement::new(Context::new(model, registry, setup)?, report)?;
     placement.try_fixes(report);
+    placement.compiled_notes =
+        explain::compiled_notes(&mut placement.cx, &placement.graph, placement.function, report)?;
+    placement.find_hazards(report)?;
     Ok(placement)
 }
 
@@ -108,16 +119,17 @@ impl Placement {
             let causes = cause::causes(&mut colocation, &mut choices);
             (colocation.groups, choices.devices, causes)
         };
-        let compiled_notes = explain::compiled_notes(&mut cx, &graph, function, report)?;
-        let (leads, routes, name_hashes) = Default::default();
+        let (compiled_notes, hazards, leads, routes, name_hashes) = Default::default();
         Ok(Self {
             cx,
-            entry: target.description,
+            target,
+            function,
             graph,
             groups,
             devices,
             causes,
             compiled_notes,
+            hazards,
             leads,
             routes,
             name_hashes,

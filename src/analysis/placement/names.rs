@@ -32,6 +32,12 @@ pub(super) enum Name {
         index: u32,
         counter: u32,
     },
+    /// `<scope>/<word>`, likewise.
+    Branch {
+        scope: NameId,
+        word: Word,
+        index: u32,
+    },
     /// `<scope>/<source><suffix>/_<counter>`.
     AfterSource {
         scope: NameId,
@@ -137,6 +143,10 @@ impl Names {
                 below(scope, &[fixed(word), Piece::Number(index), mark, Piece::Number(counter)]);
             }
             Name::Scoped { scope, word, counter, .. } => below(scope, &[fixed(word), mark, Piece::Number(counter)]),
+            Name::Branch { scope, word: Word::Branch, index } => {
+                below(scope, &[fixed(Word::Branch), Piece::Number(index)])
+            }
+            Name::Branch { scope, word, .. } => below(scope, &[fixed(word)]),
             Name::AfterSource { scope, source, suffix, counter } => {
                 below(scope, &[Piece::Name(source), fixed(suffix), mark, Piece::Number(counter)]);
             }

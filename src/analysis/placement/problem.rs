@@ -14,6 +14,8 @@ use crate::base::wording::{counted, list};
 /// Past this many different problems, further ones are only counted.
 const MAX_DISTINCT: usize = 100;
 const MAX_OTHERS: usize = 5;
+/// How the one problem that stands for all further ones begins.
+const UNLISTED: &str = "it has a problem that is not listed";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Problem {
@@ -99,6 +101,16 @@ impl Problem {
             .amended(|it| (it.subject, it.hints) = (self.node.clone(), self.hints.clone()))
     }
 
+    /// Like `3 errors`, or `more than 100 errors` if the last stands for those that are not listed.
+    pub(crate) fn counted(problems: &[Self], noun: &str) -> String {
+        match problems {
+            [listed @ .., last] if last.message.starts_with(UNLISTED) && !listed.is_empty() => {
+                format!("more than {}", counted(listed.len(), noun))
+            }
+            _ => counted(problems.len(), noun),
+        }
+    }
+
     fn fold(&mut self, count: u32, node: impl FnOnce() -> Option<String>) {
         self.count = self.count.saturating_add(count);
         if self.others.len() < MAX_OTHERS {
@@ -150,8 +162,7 @@ impl Problems {
         if let Some(known) = self.list.get_mut(index as usize) {
             known.fold(count, node);
         } else if self.list.len() == MAX_DISTINCT {
-            let message =
-                format!("it has a problem that is not listed, because {MAX_DISTINCT} different ones came before");
+            let message = format!("{UNLISTED}, because {MAX_DISTINCT} different ones came before");
             let problem = Problem::from(Diagnostic::error("other", message).hint("fix those first"));
             self.list.push(Problem { severity: self.list[0].severity, node: node(), count, ..problem });
         } else {

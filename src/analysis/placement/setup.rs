@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::Policy;
-use crate::analysis::graph::Model;
+use super::call::{Policy, Running};
+use crate::analysis::graph::{Model, Span};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, quoted};
 use crate::machine::device::DeviceName;
@@ -14,6 +14,8 @@ pub(crate) const DEFAULT_SIGNATURE: &str = "serving_default";
 pub(crate) struct Setup {
     /// The task of the first is the local one.
     pub devices: Vec<DeviceName>,
+    /// Whether the GPUs are AMD's, so that XLA compiles for ROCm instead of CUDA.
+    pub rocm: bool,
     pub entry: Entry,
     pub default_device: Option<String>,
     pub soft_placement: bool,
@@ -47,23 +49,29 @@ pub(crate) struct WhatIf {
 #[derive(Clone)]
 pub(crate) struct Caller {
     /// The values of the function's attributes, as stretches of the model.
-    pub bindings: Vec<(crate::analysis::graph::Span, crate::analysis::graph::Span)>,
+    pub bindings: Vec<(Span, Span)>,
     /// For each argument that is a resource, the device that it lives on.
     pub resources: Vec<Option<DeviceName>>,
-    /// Whether the body runs whole on the caller's device, so that nothing in it is placed.
-    pub runs_whole: bool,
+    pub running: Running,
 }
 
 /// What an [`Entry`] comes to in one model.
 pub(super) struct Target {
     /// `None` is the main graph.
     pub function: Option<String>,
+    /// The `NodeDef` by which a signature calls that function.
+    pub call: Option<Span>,
     pub description: String,
 }
 
 impl Setup {
+    pub(super) fn running(&self) -> Running {
+        self.caller.as_ref().map_or(Running::Placed, |caller| caller.running)
+    }
+
+    /// Whether everything is on the caller's device, so that nothing is placed.
     pub(super) fn runs_whole(&self) -> bool {
-        self.caller.as_ref().is_some_and(|caller| caller.runs_whole)
+        self.running() != Running::Placed
     }
 }
 
@@ -74,10 +82,14 @@ impl Entry {
             Self::Signature(key) => key,
             Self::Default if signature(DEFAULT_SIGNATURE).is_some() => DEFAULT_SIGNATURE,
             Self::Default | Self::MainGraph => {
-                return Ok(Target { function: None, description: "the main graph".to_owned() });
+                return Ok(Target { function: None, call: None, description: "the main graph".to_owned() });
             }
             Self::Function(name) if model.function_id(name.as_bytes()).is_some() => {
-                return Ok(Target { function: Some(name.clone()), description: format!("function {name}") });
+                return Ok(Target {
+                    function: Some(name.clone()),
+                    call: None,
+                    description: format!("function {name}"),
+                });
             }
             Self::Function(name) => {
                 return Err(absent("function", name, model.functions.len() as u32, |id| {
@@ -90,7 +102,8 @@ impl Entry {
         })?;
         let behind =
             found.function.as_ref().map_or_else(|| "the main graph".to_owned(), |name| format!("function {name}"));
-        Ok(Target { function: found.function.clone(), description: format!("signature {key} ({behind})") })
+        let description = format!("signature {key} ({behind})");
+        Ok(Target { function: found.function.clone(), call: found.call, description })
     }
 }
 

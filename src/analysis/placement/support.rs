@@ -49,6 +49,9 @@ impl Support {
         if matches!(kind.class, Class::DirectCall | Class::Unknown) {
             return present;
         }
+        if unset_constraint(kind, present).is_some() {
+            return Self::NONE;
+        }
         let mut support = present;
         for device_type in DeviceType::COVERED.into_iter().filter(|&found| present.has(found)) {
             let best =
@@ -115,6 +118,18 @@ fn holds(kind: &Kind, attr: usize, allowed: &[Item]) -> bool {
 /// Whether the op has any kernel on a type that is present, whatever its constraints.
 pub(super) fn has_any_kernel(kind: &Kind, present: Support) -> bool {
     DeviceType::COVERED.into_iter().any(|found| present.has(found) && kernels_for(kind, found).next().is_some())
+}
+
+/// An attribute that the node lacks, though a kernel that otherwise fits asks for it. TensorFlow's search ends there.
+pub(super) fn unset_constraint(kind: &Kind, present: Support) -> Option<&str> {
+    let types = DeviceType::COVERED.into_iter().filter(|&found| present.has(found));
+    let first_unmet = |kernel: &Kernel| kernel.constraints.iter().find(|it| !holds(kind, it.0, &it.1)).map(|it| it.0);
+    let tried = |found| {
+        let has_own = kernels(kind, kernel_device(found)).any(|kernel| fits(kind, kernel, None));
+        kernels_for(kind, found).filter(move |kernel| !has_own || kernel.device != KernelDevice::Default)
+    };
+    let mut unmet = types.flat_map(tried).filter_map(first_unmet);
+    unmet.find(|&attr| kind.settings[attr].is_none()).map(|attr| &*kind.op.attrs[attr].name)
 }
 
 /// An attribute whose value the op itself does not allow, like `T=string`.

@@ -30,7 +30,7 @@ pub(crate) struct Show {
 }
 
 /// The model's number, and the setup that it was placed with.
-pub(super) type BaseKey = (u32, Vec<DeviceName>, Entry, Option<String>, bool);
+pub(super) type BaseKey = (u32, Vec<DeviceName>, Entry, Option<String>, [bool; 2]);
 
 /// What is placed, and what is done to the placement before it is shown.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Query for Show {
             setup.devices.clone(),
             setup.entry.clone(),
             setup.default_device.clone(),
-            setup.soft_placement,
+            [setup.soft_placement, setup.rocm],
         );
         let Self { ticket, scenario, .. } = self;
         let base = match session.browsing.shown.as_mut().filter(|shown| shown.base_key == base_key) {

@@ -134,6 +134,19 @@ fn a_scenario_that_cannot_be_played_leaves_the_placement_in_sight() {
 }
 
 #[test]
+fn a_loop_that_is_not_lowered_is_among_the_calls_and_opens() {
+    let model = "library { function { signature { name: 'f' } node_def { name: 'inner' op: 'NoOp' } } }
+        node { name: 'loop' op: 'While' attr { key: 'T' value { list {} } }
+            attr { key: 'cond' value { func { name: 'f' } } } attr { key: 'body' value { func { name: 'f' } } } }";
+    let (mut session, _) = showing(model.as_bytes(), Scenario::default());
+    let calls = rows(&mut session, Table::Calls { search: String::new(), toggled: Vec::new() });
+    assert_eq!(Vec::from_iter(calls.into_iter().filter_map(|line| line.key)), ["loop/cond", "loop/body"]);
+    let (mut session, _) =
+        showing(model.as_bytes(), Scenario { inside: vec!["loop/body".into()], ..Scenario::default() });
+    assert_eq!(found(&mut session, ""), ["inner"]);
+}
+
+#[test]
 fn the_graph_opens_past_its_wrapper_and_folds_by_call() {
     let (mut session, _) = showing(EXAMPLE, Scenario::default());
     let top = level(&mut session, None);

@@ -1,7 +1,7 @@
 //! The check that ops stay on a kind of device, for CI.
 
 use super::options::PlaceOptions;
-use crate::analysis::placement::{NodeId, Placement};
+use crate::analysis::placement::{NodeId, Placement, Problem};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, number, quoted};
 
@@ -9,7 +9,11 @@ pub(crate) struct Expectation {
     pub device: String,
     /// The nodes that are elsewhere, or whose device is not known, and that the allow-list does not excuse.
     pub offenders: Vec<NodeId>,
-    /// How many it does excuse.
+    /// What would fail at the first call, and the variables that are elsewhere and not excused.
+    pub hazards: Vec<Problem>,
+    /// Whether the placement has errors.
+    refused: bool,
+    /// How many nodes and variables it does excuse.
     pub allowed: u32,
     /// The entries of the allow-list that excuse nothing.
     pub unused: Vec<String>,
@@ -27,24 +31,28 @@ impl Expectation {
             return Err(problem.hint("name one that it has, or a type alone, such as `GPU`"));
         }
         let allow: Vec<_> = allow.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty()).collect();
-        let (mut used, mut offenders, mut allowed) = (vec![false; allow.len()], Vec::new(), 0);
-        for node in
-            (0..placement.node_count()).filter(|&node| placement.device(node).is_none_or(|found| !fits[found as usize]))
-        {
-            let (name, mut excused) = (placement.name(node), false);
+        let (mut used, mut allowed) = (vec![false; allow.len()], 0);
+        let mut offends = |name: &str, op: &str| {
+            let mut excused = false;
             for (entry, used) in allow.iter().zip(&mut used) {
-                if matches(entry, placement.op(node)) || matches(entry, &name) {
+                if matches(entry, op) || matches(entry, name) {
                     (*used, excused) = (true, true);
                 }
             }
-            if excused { allowed += 1 } else { offenders.push(node) }
-        }
+            allowed += u32::from(excused);
+            !excused
+        };
+        let is_off = |&node: &NodeId| placement.device(node).is_none_or(|found| !fits[found as usize]);
+        let off = (0..placement.node_count()).filter(is_off);
+        let offenders = off.filter(|&node| offends(&placement.name(node), placement.op(node))).collect();
+        let hazards = placement.hazards(|variable, found| !fits[found as usize] && offends(variable, "VarHandleOp"));
+        let refused = !placement.errors().is_empty();
         let unused = allow.iter().zip(used).filter(|(_, used)| !used).map(|(entry, _)| (*entry).to_owned()).collect();
-        Ok(Some(Self { device: device.clone(), offenders, allowed, unused }))
+        Ok(Some(Self { device: device.clone(), offenders, hazards, refused, allowed, unused }))
     }
 
     pub(crate) fn is_met(&self) -> bool {
-        self.offenders.is_empty()
+        self.offenders.is_empty() && self.hazards.is_empty() && !self.refused
     }
 
     pub(crate) fn headline(&self) -> String {
@@ -54,10 +62,15 @@ impl Expectation {
         } else {
             String::new()
         };
+        let hazard = "the model would fail or stray at its first call";
         match offenders.len() {
+            0 if self.refused => format!("TensorFlow would refuse this graph, so it does not run on {device}."),
+            0 if !self.hazards.is_empty() => format!("The placer puts no op off {device}{besides}, but {hazard}."),
             0 => format!("As expected, no op is off {device}{besides}."),
             count => {
-                format!("{} {} off {device}{besides}.", counted(count, "op"), if count == 1 { "is" } else { "are" })
+                let also = if self.hazards.is_empty() { String::new() } else { format!(", and {hazard}") };
+                let verb = if count == 1 { "is" } else { "are" };
+                format!("{} {verb} off {device}{besides}{also}.", counted(count, "op"))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The JSON of a placement. Long lists are made one item at a time, so a million nodes are never in memory as text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
@@ -43,6 +44,9 @@ struct Placement<'a> {
     nodes: Option<List<'a, PlacedNode<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calls: Option<List<'a, CallInfo>>,
+    /// The functions of each `If`, `Case` and `While` that is not lowered, if there is any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    branches: Option<List<'a, CallInfo>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -122,6 +126,8 @@ struct Expected<'a> {
     met: bool,
     device: &'a str,
     offenders: List<'a, PlacedNode<'a>>,
+    /// What would fail or stray at the first call.
+    hazards: &'a [Problem],
     allowed: u32,
     unused: &'a [String],
 }
@@ -232,9 +238,9 @@ impl<'a> Named<'a> {
     }
 
     fn expected(&'a self, expectation: &'a Expectation) -> Expected<'a> {
-        let Expectation { device, offenders, allowed, unused } = expectation;
+        let Expectation { device, offenders, hazards, allowed, unused, .. } = expectation;
         let offenders = list(offenders, |node| self.node(node));
-        Expected { met: expectation.is_met(), device, offenders, allowed: *allowed, unused }
+        Expected { met: expectation.is_met(), device, offenders, hazards, allowed: *allowed, unused }
     }
 }
 
@@ -253,6 +259,8 @@ impl Serialize for PlaceReport {
             call: placement.call(call),
             nodes: placement.call_nodes(call).map(|node| named.node(node)).collect(),
         };
+        let calls = |ids: Range<CallId>| List(ids.len(), Box::new(move |at| placement.call(ids.start + at as CallId)));
+        let branches = placement.placed_call_count()..placement.call_count();
         let json = Placement {
             ok: summary.ok,
             headline: &summary.headline,
@@ -271,7 +279,8 @@ impl Serialize for PlaceReport {
             what_if,
             body: self.body.as_deref(),
             nodes: lists.then(|| List(summary.node_count as usize, Box::new(|node| named.node(node as NodeId)))),
-            calls: lists.then(|| List(summary.call_count as usize, Box::new(|call| placement.call(call as CallId)))),
+            calls: lists.then(|| calls(0..branches.start)),
+            branches: (*lists && !branches.is_empty()).then(|| calls(branches)),
         };
         json.serialize(serializer)
     }

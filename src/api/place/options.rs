@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::placement::{Entry, Setup, WhatIf};
 use crate::base::diagnostic::{Diagnostic, Result, option};
-use crate::machine::snapshot::Snapshot;
+use crate::machine::snapshot::{Host, Snapshot};
 
 const WHAT: &str = "What to place";
 const QUESTIONS: &str = "Questions";
@@ -33,7 +33,7 @@ pub struct PlaceOptions {
     /// Give the whole chain of reasons for this node.
     #[schemars(extend("x-value" = "NODE", "x-group" = QUESTIONS))]
     pub explain: Option<String>,
-    /// Check that every op is on this type of device, or on this device.
+    /// Check that every op is on this type of device, or on this device, and that the first call will not fail or stray.
     #[schemars(extend("x-value" = "DEVICE", "x-group" = QUESTIONS))]
     pub expect_on: Option<String>,
     /// Ops or node names that the check lets pass; `*` stands for any text.
@@ -75,6 +75,7 @@ impl PlaceOptions {
         }
         let setup = Setup {
             devices: machine.runtime_devices().names().to_vec(),
+            rocm: machine.hosts.iter().flat_map(Host::gpus).filter_map(|gpu| gpu.model.as_deref()).any(is_amd),
             entry: self.entry()?,
             default_device: self.default_device.clone(),
             soft_placement: !self.no_soft_placement,
@@ -94,4 +95,9 @@ impl PlaceOptions {
         let policy = self.policy.as_deref().map(str::parse).transpose()?;
         Ok(Some(WhatIf { call, policy, device: self.caller_device.clone() }))
     }
+}
+
+/// Whether a GPU of this model is AMD's.
+fn is_amd(model: &str) -> bool {
+    ["AMD", "Instinct", "Radeon", "gfx"].iter().any(|mark| model.contains(mark)) || model.starts_with("MI")
 }

@@ -123,9 +123,9 @@ fn problems(problems: &[Problem], style: Style) -> Vec<Block> {
             blocks.extend([Block::Text(format!("Caused by {culprit}:"))].into_iter().chain(steps(&problem.path)));
         }
     }
-    if let Some(more @ 1..) = problems.len().checked_sub(most) {
+    if let Some(more @ [_, ..]) = problems.get(most..) {
         let all = (style.spelling)(&option("all"));
-        blocks.push(Block::Aside(format!("… and {}; {all} prints them", counted(more, "more problem"))));
+        blocks.push(Block::Aside(format!("… and {}; {all} prints them", Problem::counted(more, "further problem"))));
     }
     blocks
 }
@@ -144,7 +144,7 @@ fn explanation(placement: &Placement, chain: &[Step]) -> Option<Document> {
 }
 
 fn expectation(placement: &Placement, expectation: &Expectation, style: Style) -> Document {
-    let Expectation { offenders, unused, .. } = expectation;
+    let Expectation { offenders, hazards, unused, .. } = expectation;
     let table = lines("", OPS, offenders.len(), style, |index| node_line(placement, offenders[index], None));
     let ops = std::collections::BTreeSet::from_iter(offenders.iter().map(|&node| placement.op(node)));
     let allow = (style.spelling)(&option("allow").set_to(joined(&ops, ",")));
@@ -153,7 +153,7 @@ fn expectation(placement: &Placement, expectation: &Expectation, style: Style) -
         (!unused.is_empty()).then(|| format!("The allow-list does not need {}.", list(unused, "or"))),
     ];
     let body = [Block::Table(table)].into_iter().chain(advice.into_iter().flatten().map(Block::Text));
-    Document::new(expectation.headline(), vec![], body.collect())
+    Document::new(expectation.headline(), problems(hazards, style), body.collect())
 }
 
 fn change(condition: &str, before: &Placement, Change { after, comparison }: &Change, style: Style) -> Document {

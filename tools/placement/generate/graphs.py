@@ -38,10 +38,18 @@ SCHEMA = {
         "name": (1, "string"),
         "input_arg": (2, "Arg"),
         "output_arg": (3, "Arg"),
+        "attr": (4, "AttrDef"),
         "is_stateful": (17, "bool"),
         "control_output": (20, "string"),
     },
-    "Arg": {"name": (1, "string"), "type": (3, "dtype"), "handle_data": (7, "Handle")},
+    "Arg": {
+        "name": (1, "string"),
+        "type": (3, "dtype"),
+        "number_attr": (5, "string"),
+        "type_list_attr": (6, "string"),
+        "handle_data": (7, "Handle"),
+    },
+    "AttrDef": {"name": (1, "string"), "type": (2, "string"), "default_value": (3, "Attr")},
     "Handle": {"dtype": (1, "dtype"), "shape": (2, "Shape")},
     "Node": {
         "name": (1, "string"),
@@ -298,6 +306,30 @@ class Function(Body):
             "ret": [{"key": f"out{i}", "value": v.ref} for i, v in enumerate(self.results)],
             "control_ret": [{"key": n, "value": n} for n in self.control],
         }
+
+
+class ListFunction(Function):
+    """Takes the list `xs` of N floats and the list `rest` of any types, and returns the list `ys` of M floats."""
+
+    def __init__(self, graph: "Graph", count: int, rest: list[str]) -> None:
+        super().__init__(graph, f"fn{len(graph.functions)}", [], {})
+        graph.functions.append(self)
+        self.xs = [Value("xs", f"xs:{i}", F32) for i in range(count)]
+        self.rest = [Value("rest", f"rest:{i}", dtype) for i, dtype in enumerate(rest)]
+
+    def signature(self) -> dict[str, Any]:
+        defaults = attr_entries({"M": len(self.results), "N": len(self.xs), "T": [v.dtype for v in self.rest]})
+        sorts = {"M": "int", "N": "int", "T": "list(type)"}
+        return {
+            "name": self.name,
+            "input_arg": [{"name": "xs", "type": F32, "number_attr": "N"}, {"name": "rest", "type_list_attr": "T"}],
+            "output_arg": [{"name": "ys", "type": F32, "number_attr": "M"}],
+            "attr": [{"name": d["key"], "type": sorts[d["key"]], "default_value": d["value"]} for d in defaults],
+        }
+
+    def message(self) -> dict[str, Any]:
+        """The results must be all the values of one list."""
+        return dict(super().message(), ret=[{"key": "ys", "value": self.results[0].ref.rpartition(":")[0]}])
 
 
 class Graph(Body):

@@ -22,6 +22,7 @@ from graphs import (
     Body,
     Function,
     Graph,
+    ListFunction,
     Value,
 )
 
@@ -532,6 +533,36 @@ called(
 )
 
 
+# Functions that take and return lists
+
+
+def list_call(b: Body, v: types.SimpleNamespace, count: int = 3, result: str = "split", **keywords: Any) -> Any:
+    """Calls a function that reads one list whole and the other item by item."""
+    f = ListFunction(b.graph, count, [I64, STR])
+    total = f.op("AddN", [Value("xs", "xs", F32)], N=count, dev=v.gpu)
+    f.op("StringLength", f.rest[1], after=[f.op("Neg", f.rest[0], dev=CPU), total])
+    split = f.many("Split", f.const(I32), f.op("AddV2", total, f.xs[-1] if count else total), num_split=2)
+    f.returns(*{"split": split, "argument": f.xs, "too_few": [*split, total]}[result])
+    inputs = [b.const(dev=[CPU, v.gpu][i % 2]) for i in range(count)]
+    return b.many(f, inputs, [b.const(I64), b.const(STR)], M=len(f.results), **keywords)
+
+
+MULTI = {"_lower_as_multi_device_function": True}
+simple("list_arguments_are_inlined_item_by_item", lambda g, v: math(g, v, list_call(g, v, **MULTI)[1]))
+simple("list_of_one_argument", lambda g, v: list_call(g, v, 1, **MULTI))
+simple("list_call_stays_in_session", list_call)
+called("list_call_on_a_single_device", lambda g, v, f, x: list_call(f, v, dev=v.gpu))
+simple("error_list_result_of_wrong_length", lambda g, v: list_call(g, v, result="too_few", **MULTI))
+simple("error_list_argument_is_returned", lambda g, v: list_call(g, v, result="argument", **MULTI))
+simple("error_list_argument_is_empty", lambda g, v: list_call(g, v, 0, **MULTI))
+
+
+@scenario
+def plain_argument_is_a_list_of_one(g: Graph, v: types.SimpleNamespace) -> Any:
+    f = g.function([F32])
+    return run(function=f.returns(math(f, v, Value("arg0", "arg0:0", F32))))
+
+
 # Errors
 
 simple("error_no_such_device", lambda g, v: math(g, v, dev="/device:GPU:9"), soft=False)
@@ -564,6 +595,12 @@ simple(
     soft=False,
 )
 simple("error_type_that_the_op_does_not_allow", lambda g, v: g.op("Tanh", g.const(STR)))
+simple("error_kernel_needs_undeclared_attribute", lambda g, v: g.op("TopK", g.const(), k=1))
+simple("error_cpu_kernel_needs_undeclared_type", lambda g, v: g.op("TileGrad", g.const(), g.const(I32)), devices="cpu")
+simple("error_kernel_needs_missing_attribute", lambda g, v: g.op("VarHandleOp", shape=SCALAR))
+simple("missing_attribute_of_an_absent_kernel", lambda g, v: g.op("VarHandleOp", shape=SCALAR), devices="cpu")
+simple("error_no_kernel_and_too_few_inputs", lambda g, v: g.op("Neg", T=F32, _kernel="no_such_label"))
+simple("deprecated_op_is_placed", lambda g, v: g.op("BatchMatrixInverse", g.const()))
 simple("error_unknown_op", lambda g, v: [math(g, v), g.op("SomebodysCustomOp")])
 simple("error_unknown_function", lambda g, v: [g.call(plain(g, v), g.const()), g.functions.clear()])
 simple("error_invalid_graph_missing_input", lambda g, v: [math(g, v), g.nodes.pop(0)])

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use super::{HEAD_BYTES, ModelKind};
 use crate::base::diagnostic::Result;
-use crate::base::text::marked_utf16;
+use crate::base::text::{decode, is_binary, marked_utf16};
 use lexer::{Lexer, Token, skip_space};
 use schema::{Message, Type};
 
@@ -32,7 +32,11 @@ pub(super) fn starts_like_model(head: &[u8]) -> bool {
     beginning(&utf8(head)).is_some()
 }
 
+/// Without a terminal's colours, which may stand even inside a string. TensorFlow itself writes no raw escape byte.
 fn utf8(content: &[u8]) -> Cow<'_, [u8]> {
+    if !is_binary(content) && memchr::memchr(0x1b, content).is_some() {
+        return decode(content).into_owned().into_bytes().into();
+    }
     marked_utf16(content).map_or(content.into(), |text| text.into_bytes().into())
 }
 

@@ -92,9 +92,14 @@ impl Facts<'_> {
 
     fn describe_no_kernel(&self, node: NodeId) -> Problem {
         let kind = self.kind(node);
-        if let Some(setting) = support::disallowed_setting(kind) {
-            return Problem::error("invalid_graph", format!("{} does not allow {setting}", kind.op.name))
-                .of_kind("other");
+        let (op, input_count) = (&kind.op.name, self.graph.inputs(node).filter(|edge| !edge.is_control()).count());
+        // TensorFlow checks a node against its op only when it finds no kernel.
+        let flaw = support::unset_constraint(kind, self.cx.machine.present)
+            .map(|attr| format!("the kernels of {op} need the attribute {attr}, which it lacks"))
+            .or_else(|| support::disallowed_setting(kind).map(|setting| format!("{op} does not allow {setting}")))
+            .or_else(|| (input_count < kind.inputs.len()).then(|| format!("it has too few inputs for {op}")));
+        if let Some(flaw) = flaw {
+            return Problem::error("invalid_graph", flaw).of_kind("other");
         }
         let present: Vec<_> =
             DeviceType::COVERED.into_iter().filter(|&found| self.cx.machine.present.has(found)).collect();

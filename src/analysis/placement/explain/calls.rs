@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::graph::DType;
-use crate::analysis::placement::call::{Call, Stay};
+use crate::analysis::placement::call::{Call, Running, Stay};
 use crate::analysis::placement::graph::Origin;
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::setup::Caller;
@@ -59,6 +59,7 @@ impl Stay {
             Self::Mismatch => "its input or output types are not those of its function",
             Self::Recursive => "its function calls itself",
             Self::Broken => "it has an error",
+            Self::Unlowered => "its If, Case or While lacks `_lower_using_switch_merge`, so it is not lowered",
         }
     }
 }
@@ -66,6 +67,11 @@ impl Stay {
 impl Placement {
     pub(crate) fn call_count(&self) -> u32 {
         self.graph.calls.len() as u32
+    }
+
+    /// The calls that the placer sees. The later ones are the functions of control flow that is not lowered.
+    pub(crate) fn placed_call_count(&self) -> u32 {
+        self.call_count() - self.graph.unlowered_branches
     }
 
     pub(crate) fn call_parent(&self, call: CallId) -> Option<CallId> {
@@ -105,6 +111,9 @@ impl Placement {
             policy_reason: match kind.class {
                 _ if call.overridden => "the what-if chose it".to_owned(),
                 Class::PartitionedCall => format!("its op is {}", kind.op.name),
+                _ if id >= self.placed_call_count() => {
+                    format!("its {} runs it whole on its own device", self.op(call.node))
+                }
                 _ if call.is_branch => {
                     "lowering marks the calls of If, Case and While `_lower_as_multi_device_function`".to_owned()
                 }
@@ -124,7 +133,7 @@ impl Placement {
     pub(crate) fn open_call(&self, id: CallId, report: Reporter) -> Result<Self> {
         let Call { node, kind, stays, .. } = self.graph.calls[id as usize];
         let refusal = |message| Diagnostic::error("usage", message).about(self.facts().call_name(id));
-        let stay = stays.ok_or_else(|| refusal("this call was inlined").hint("its body is among the nodes already"))?;
+        stays.ok_or_else(|| refusal("this call was inlined").hint("its body is among the nodes already"))?;
         let device =
             self.device(node).ok_or_else(|| refusal("this call has no device").hint("fix the errors first"))?;
         let kind = &self.cx.kinds[kind];
@@ -134,13 +143,12 @@ impl Placement {
             resources[edge.input as usize] =
                 self.device(edge.source).map(|device| self.cx.machine.name(device).clone());
         }
-        let runs_whole = kind.class == Class::DirectCall
-            || matches!(stay, Stay::MustCompile | Stay::TpuReplicate | Stay::XlaCluster);
+        let running = Running::of(self.facts().kind(node));
         let setup = Setup {
             entry: Entry::Function(callee.name.clone()),
             default_device: Some(self.cx.machine.name(device).to_string()),
             what_if: Vec::new(),
-            caller: Some(Caller { bindings: callee.bindings.clone(), resources, runs_whole }),
+            caller: Some(Caller { bindings: callee.bindings.clone(), resources, running }),
             ..self.cx.setup.clone()
         };
         self.under(setup, report)

@@ -107,17 +107,19 @@ impl Placement {
 
 impl Comparison {
     fn sentence(&self, node_count: u32) -> String {
+        let some = |count: usize, noun| (count, counted(count, noun));
+        let errors = |errors: &[Problem]| (errors.len(), Problem::counted(errors, "error"));
         let changes = [
-            (self.added.len(), "op", "new"),
-            (self.new_copies.len(), "copy", "new"),
-            (self.gone_copies as usize, "copy", "gone"),
-            (self.new_errors.len(), "error", "new"),
-            (self.fixed_errors.len(), "error", "gone"),
+            (some(self.added.len(), "op"), "new"),
+            (some(self.new_copies.len(), "copy"), "new"),
+            (some(self.gone_copies as usize, "copy"), "gone"),
+            (errors(&self.new_errors), "new"),
+            (errors(&self.fixed_errors), "gone"),
         ];
-        let clause = |(count, noun, state): (usize, &str, &str)| {
-            format!("{} {} {state}", counted(count, noun), if count == 1 { "is" } else { "are" })
+        let clause = |((count, things), state): ((usize, String), &str)| {
+            (count > 0).then(|| format!("{things} {} {state}", if count == 1 { "is" } else { "are" }))
         };
-        let rest = list(changes.into_iter().filter(|change| change.0 > 0).map(clause), "and");
+        let rest = list(changes.into_iter().filter_map(clause), "and");
         let moves = match self.moved.len() {
             0 => "No op moves".to_owned(),
             count => {

@@ -2,13 +2,17 @@
 
 use crate::analysis::advice::{CLEAR_DEVICES, SOFT_PLACEMENT};
 use crate::analysis::placement::problem::{Fix, FixChange};
-use crate::analysis::placement::{Context, Placement, Problem, Setup};
+use crate::analysis::placement::specs::Request;
+use crate::analysis::placement::{Context, Placement, Problem, Reason, Setup};
 use crate::base::progress::{Progress, Reporter};
 use crate::base::wording::counted;
 use crate::machine::device::DeviceName;
 
 /// More than any host has. A request beyond it is a mistake that no machine mends.
 const MOST_DEVICES: i32 = 64;
+
+/// `clear_devices` does not reach into functions, and TensorFlow 2 has nothing like it.
+const EXPORT_UNPINNED: &str = "export the model again without its `tf.device` scopes, and outside a strategy's scope";
 
 struct Trial {
     advice: String,
@@ -35,9 +39,9 @@ impl Placement {
             let again = Context::new(self.cx.model.clone(), self.cx.registry.clone(), setup)
                 .and_then(|cx| Self::new(cx, &|_| {}));
             let Ok(again) = again else { continue };
-            let result = match again.errors().len() {
-                0 => "the whole graph is then placed".to_owned(),
-                left => format!("this error then goes away, leaving {}", counted(left, "other")),
+            let result = match again.errors() {
+                [] => "the whole graph is then placed".to_owned(),
+                left => format!("this error then goes away, leaving {}", Problem::counted(left, "other")),
             };
             let text = format!("{advice} (checked: {result})");
             let failing = again.failing_nodes();
@@ -69,16 +73,29 @@ impl Placement {
 
     fn with_soft_placement(&self) -> Option<Trial> {
         let setup = Setup { soft_placement: true, ..self.cx.setup.clone() };
-        (!self.cx.setup.soft_placement).then(|| Trial {
+        (!self.cx.setup.soft_placement && !self.fails_only_for_missing_tasks()).then(|| Trial {
             advice: SOFT_PLACEMENT.to_owned(),
             setup,
             change: Some(FixChange::SoftPlacement),
         })
     }
 
+    /// Soft placement never drops a job or a task, so it is not worth a second placement then.
+    fn fails_only_for_missing_tasks(&self) -> bool {
+        let lacks_task = |node| {
+            let task = self.cx.specs.name(self.groups.bounds(node).requested).task_name();
+            self.cx.machine.matching(&task).next().is_none()
+        };
+        self.errors()[0].kind == "no_such_device"
+            && self.graph.ids().filter(|&node| self.reason(node) == Reason::Failed).all(lacks_task)
+    }
+
     fn without_requests(&self) -> Option<Trial> {
         let setup = Setup { clear_devices: true, ..self.cx.setup.clone() };
-        Some(Trial { advice: CLEAR_DEVICES.to_owned(), setup, change: None })
+        let mut in_functions = self.cx.bodies.iter().flatten().flat_map(|body| &body.nodes);
+        let advice =
+            if in_functions.any(|node| node.request != Request::NONE) { EXPORT_UNPINNED } else { CLEAR_DEVICES };
+        Some(Trial { advice: advice.to_owned(), setup, change: None })
     }
 
     /// Every task gets as many CPUs and GPUs as the highest request needs, and a GPU if an op has no kernel.
@@ -104,14 +121,13 @@ impl Placement {
             devices.extend(wanted.filter(|device| !known.contains(device)));
             gained.extend(highest.filter(|_| devices.len() > before).map(|id| counted(id + 1, device_type)));
         }
-        let count = |device_type| devices.iter().filter(|device| device.has_type(device_type)).count() as i32;
+        let [cpus, gpus] = ["CPU", "GPU"].map(|found| devices.iter().filter(|it| it.has_type(found)).count() as i32);
         let is_counted = |device: &DeviceName| {
-            ["CPU", "GPU"]
+            [("CPU", cpus), ("GPU", gpus)]
                 .into_iter()
-                .any(|found| device.id.is_some_and(|id| id < count(found) && *device == DeviceName::local(found, id)))
+                .any(|(found, count)| device.id.is_some_and(|id| id < count && *device == DeviceName::local(found, id)))
         };
-        let source = (tasks.len() == 1 && devices.iter().all(is_counted))
-            .then(|| format!("cpu={},gpu={}", count("CPU"), count("GPU")));
+        let source = (tasks.len() == 1 && devices.iter().all(is_counted)).then(|| format!("cpu={cpus},gpu={gpus}"));
         let gained = crate::base::wording::list(gained, "and");
         let advice = match &source {
             _ if gained.is_empty() => return None,

@@ -49,7 +49,7 @@ impl Placement {
         let mut summary = Summary {
             ok: self.errors().is_empty(),
             headline: String::new(),
-            entry: self.entry.clone(),
+            entry: self.target.description.clone(),
             node_count: self.node_count(),
             call_count: self.call_count(),
             inlined_count: self.graph.calls.iter().filter(|call| call.stays.is_none()).count() as u32,
@@ -92,7 +92,8 @@ impl Summary {
             } else {
                 format!(" Of its {ops}, {} would find a device.", number(placed))
             };
-            return format!("TensorFlow would refuse this graph, with {}.{rest}", counted(self.errors.len(), "error"));
+            let errors = Problem::counted(&self.errors, "error");
+            return format!("TensorFlow would refuse this graph, with {errors}.{rest}");
         }
         let on_cpu: u32 = self.cpu_groups.iter().map(|group| group.count).sum();
         let run = |count| if count == 1 { "runs" } else { "run" };

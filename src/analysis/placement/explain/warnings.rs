@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 
+use crate::analysis::placement::call::Running;
 use crate::analysis::placement::cause::Cause;
 use crate::analysis::placement::graph::{Graph, Origin};
 use crate::analysis::placement::kinds::CalleeId;
 use crate::analysis::placement::problem::Problems;
 use crate::analysis::placement::specs::Request;
-use crate::analysis::placement::support::DeviceType;
+use crate::analysis::placement::support::{DeviceType, Lack, Support};
 use crate::analysis::placement::{Context, NodeId, Placement, Policy, Problem, import};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
@@ -16,12 +17,31 @@ use crate::base::wording::{counted, list};
 impl Placement {
     pub(crate) fn warnings(&self) -> Vec<Problem> {
         let mut found = Problems::default();
+        self.hazards(|_, _| true).iter().for_each(|hazard| _ = found.push(hazard));
         self.machine_caveats().into_iter().for_each(|caveat| _ = found.push(&caveat.into()));
         self.compiled_notes.iter().for_each(|note| _ = found.push(note));
         for node in self.graph.ids().filter(|&node| self.graph.node(node).written != Request::NONE) {
             self.check_request(node, &mut found);
         }
+        if self.cx.setup.running() == Running::Whole {
+            self.check_kernels(&mut found);
+        }
         found.list
+    }
+
+    /// Flags the ops of a function that runs whole on a device for which they have no kernel.
+    fn check_kernels(&self, found: &mut Problems) {
+        let Some(device_type) = self.cx.machine.default.map(|device| self.cx.machine.type_of(device)) else { return };
+        for node in self.graph.ids().filter(|&node| self.call_of(node).is_none()) {
+            let (kind, origin) = (self.cx.kind(&self.graph, node), self.graph.node(node).origin);
+            if origin == Origin::File && !Support::of(kind, self.cx.machine.present).has(device_type) {
+                let message =
+                    || format!("it cannot leave its caller's device, but {}", Lack::sentence(kind, device_type));
+                let hint = "move the op out of this function, or put the caller under `tf.device('/CPU:0')`";
+                let describe = || Diagnostic::warning("no_kernel_on_device", message()).hint(hint).into();
+                found.add(self.graph.node(node).kind, || Some(self.name(node)), describe);
+            }
+        }
     }
 
     fn machine_caveats(&self) -> Vec<Diagnostic> {
@@ -86,9 +106,7 @@ pub(in crate::analysis::placement) fn compiled_notes(
     report: Reporter,
 ) -> Result<Vec<Problem>> {
     let mut found = Problems::default();
-    let must_compile =
-        function.and_then(|function| cx.model.function_attr(cx.kinds.callee(function).function?, "_XlaMustCompile"));
-    if must_compile.is_some_and(|value| value.is_true()) && cx.setup.caller.is_none() {
+    if function.is_some_and(|function| cx.must_compile(function)) && cx.setup.caller.is_none() {
         let message =
             "this function has `jit_compile=True`: called by itself it runs whole on one device, not as shown here";
         found.push(&Diagnostic::warning("xla", message).into());
@@ -116,7 +134,7 @@ pub(in crate::analysis::placement) fn compiled_notes(
             let describe = || match pinned {
                 0 => Diagnostic::note(
                     "xla",
-                    "XLA compiles it and runs it whole on one device; whether XLA can compile its ops is not checked",
+                    "XLA compiles it and runs it whole on one device; of its ops, only those on strings are checked",
                 )
                 .into(),
                 _ => {

@@ -103,5 +103,7 @@ fn renumber(body: &mut Body, incoming: &Adjacency, order: &[NodeId], ranks: &[No
     for (result, Port(source, _)) in &mut body.results {
         (*result, *source) = (rank(*result), rank(*source));
     }
+    body.list_items.iter_mut().for_each(|item| item.node = rank(item.node));
+    body.list_items.sort_by_key(|item| item.node);
     body.control_results.iter_mut().for_each(|node| *node = rank(*node));
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::order;
 use super::read::Reader;
 use super::table::Table;
-use crate::analysis::placement::body::{Body, Label};
+use crate::analysis::placement::body::{Body, Label, ListItem};
 use crate::analysis::placement::graph::{Edge, Port};
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::{NodeId, tick};
@@ -15,7 +15,8 @@ use crate::base::wording::{counted, quoted};
 impl Reader<'_> {
     pub(super) fn finish(mut self, control_results: &[&[u8]], report: Reporter) -> Body {
         let count = self.body.nodes.len();
-        let (table, repeated) = Table::new(&self.body.nodes, self.file);
+        let (table, mut repeated) = Table::new(&self.body.nodes, self.file);
+        repeated.retain(|&node| self.body.list_item(node).is_none_or(|item| item.index == 0));
         repeated.into_iter().for_each(|node| self.flaw(Some(node), "another node has the same name"));
         self.body.edges.reserve(self.inputs.len());
         let mut last_controlled = vec![NodeId::MAX; count];
@@ -66,9 +67,20 @@ impl Reader<'_> {
             if after_control {
                 return Err("it has a data input after a control input".to_owned());
             }
-            let (source, outputs) = self.find_value(node, input, table).ok_or_else(missing)?;
+            let (source, mut outputs) = self.find_value(node, input, table).ok_or_else(missing)?;
+            let is_argument = (source as usize) < self.body.argument_count;
+            if let Some(ListItem { index, length, .. }) = self.body.list_item(node) {
+                if is_argument {
+                    return Err("TensorFlow cannot return a list argument as it is".to_owned());
+                }
+                if outputs.len() != length as usize {
+                    return Err(format!("it returns {}, not {length}", counted(outputs.len(), "tensor")));
+                }
+                outputs = outputs.start + index..outputs.start + index + 1;
+            }
             for output in outputs {
-                let edge = Edge::data(Port(source, output), node, data_count);
+                let port = if is_argument { Port(source + output, 0) } else { Port(source, output) };
+                let edge = Edge::data(port, node, data_count);
                 self.check(edge)?;
                 self.add_edge(edge);
                 data_count += 1;
@@ -83,18 +95,22 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A main graph writes `node` or `node:1`. A function writes `argument`, `node:output` or `node:output:1`.
+    /// A main graph writes `node` or `node:1`. A function writes `argument`, `argument:1`, `node:output` or
+    /// `node:output:1`. The values of an argument are the nodes from the one that is returned on.
     #[inline]
     fn find_value(&self, node: NodeId, input: &[u8], table: &Table) -> Option<(NodeId, Range<u32>)> {
         let mut parts = input.splitn(3, |&byte| byte == b':');
         let source = table.find_near(node, parts.next()?, &self.body.nodes)?;
+        let item = self.body.list_item(source);
+        let source = source - item.map_or(0, |item| item.index);
         let kind = &self.cx.kinds[self.body.nodes[source as usize].kind];
         let is_argument = (source as usize) < self.body.argument_count;
         let unchecked = kind.class == Class::Unknown || kind.flaw.is_some();
         let all = if unchecked { 0..u32::MAX - 1 } else { 0..kind.outputs.len() as u32 };
         let (outputs, index) = match (self.function, parts.next(), parts.next()) {
             (None, index, None) => (all, index.unwrap_or(b"0")),
-            (Some(_), None, _) if is_argument => return Some((source, all)),
+            (Some(_), None, _) if is_argument => return Some((source, 0..item.map_or(1, |item| item.length))),
+            (Some(_), Some(index), None) if is_argument => (0..item.map_or(1, |item| item.length), index),
             (Some(_), Some(_), index) if unchecked => (all, index.unwrap_or(b"0")),
             (Some(_), Some(output), None) if !is_argument => return Some((source, kind.outputs_named(output)?)),
             (Some(_), Some(output), Some(index)) if !is_argument => (kind.outputs_named(output)?, index),

@@ -174,6 +174,11 @@ impl Kind {
         Ok(types)
     }
 
+    /// How many tensors one of its op's arguments stands for.
+    pub(in crate::analysis::placement) fn length_of(&self, argument: &ArgDef) -> usize {
+        self.types_of(argument).map_or(0, |types| types.len())
+    }
+
     pub(in crate::analysis::placement) fn setting(&self, name: &str) -> Result<&[Item], String> {
         let found = self.op.attr_index(name.as_bytes()).and_then(|index| self.settings[index].as_deref());
         found.ok_or_else(|| format!("it lacks the attribute {name}, which {} needs", self.op.name))

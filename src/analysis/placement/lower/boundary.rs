@@ -1,5 +1,7 @@
 //! Fixes the devices of a function's arguments and results. Mirrors `PinArgsAndRets`.
 
+use std::iter::repeat_n;
+
 use super::Lowering;
 use crate::analysis::graph::DType;
 use crate::analysis::placement::body::{Body, Label};
@@ -8,7 +10,6 @@ use crate::analysis::placement::kinds::{CalleeId, Class};
 use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::{DeviceId, NodeId};
 use crate::base::wording::quoted;
-use crate::machine::device::DeviceName;
 
 impl Lowering<'_> {
     pub(super) fn pin_boundary(&mut self, body: &Body, function: CalleeId) {
@@ -44,7 +45,9 @@ impl Lowering<'_> {
         let signature = self.cx.kinds.branch_call(function);
         let (signature, machine) = (&self.cx.kinds[signature], &self.cx.machine);
         let host = machine.host_of(default);
-        for (index, (argument, &dtype)) in signature.op.inputs.iter().zip(&signature.inputs).enumerate() {
+        let arguments =
+            signature.op.inputs.iter().flat_map(|argument| repeat_n(argument, signature.length_of(argument)));
+        for (index, (argument, &dtype)) in arguments.zip(&signature.inputs).enumerate() {
             let content = if dtype == DType::RESOURCE { argument.variable_type.unwrap_or(dtype) } else { dtype };
             let on_host = matches!(content, DType::INT32 | DType::STRING | DType::VARIANT | DType::RESOURCE);
             let given = self.cx.setup.caller.as_ref().and_then(|caller| caller.resources.get(index)?.as_ref());
@@ -68,15 +71,16 @@ impl Lowering<'_> {
             return self.fail(source, "malformed_device", &format!("{text} is not a device name"));
         };
         let (machine, soft) = (&self.cx.machine, self.cx.setup.soft_placement);
-        let matching: Vec<_> = machine.matching(self.cx.specs.name(spec)).collect();
-        let in_task =
-            |task: &DeviceName| matching.iter().filter(|&&device| machine.name(device).same_task(task)).count();
-        let complaint = match matching[..] {
+        let (name, home) = (self.cx.specs.name(spec), machine.name(default).task_name());
+        let in_one_task =
+            |first| machine.matching(name).all(|other| machine.name(other).same_task(machine.name(first)));
+        let one_at_home = || name.is_compatible(&home) && machine.matching(&name.overlaid_with(&home)).count() == 1;
+        let complaint = match Vec::from_iter(machine.matching(name).take(2))[..] {
             [only] => return self.graph.node_mut(result).assigned = only.into(),
             [] if soft => return self.graph.node_mut(result).assigned = default.into(),
             [] => "no device matches that",
-            [first, ..] if in_task(machine.name(first)) == matching.len() => return,
-            _ if soft && in_task(machine.name(default)) == 1 => return,
+            [first, ..] if in_one_task(first) => return,
+            _ if soft && one_at_home() => return,
             _ => "that matches devices of several tasks",
         };
         self.fail(

@@ -25,6 +25,8 @@ struct Outlook {
 #[derive(Clone, Copy, Default)]
 struct Size {
     nodes: u64,
+    /// The inlined calls, each of which takes at most one of the nodes away again.
+    calls: u64,
     edges: u64,
     name_bytes: u64,
 }
@@ -42,9 +44,10 @@ impl Lowering<'_> {
     pub(super) fn forecast(&mut self, body: &Body) -> Result<(usize, usize)> {
         let calls = self.inlined_by(body);
         calls.iter().try_for_each(|&callee| self.survey(callee))?;
-        let own = Size { nodes: body.nodes.len() as u64, edges: body.edges.len() as u64, name_bytes: 0 };
+        let own = Size { nodes: body.nodes.len() as u64, edges: body.edges.len() as u64, ..Size::default() };
         let size = self.total(own, &calls);
-        limits::NODES.check(size.nodes)?;
+        // A count that has saturated is past the limit, whatever is taken away.
+        limits::NODES.check(size.nodes.saturating_sub(size.calls).max(size.nodes / 2))?;
         limits::EDGES.check(size.edges)?;
         limits::NAME_BYTES.check(size.name_bytes)?;
         // Control flow and the edges around calls come on top.
@@ -99,6 +102,7 @@ impl Lowering<'_> {
         // An `Identity` replaces each argument and result. The output control node and the stand-in are new.
         let own = Size {
             nodes: body.nodes.len() as u64 + 2,
+            calls: 1,
             edges: body.edges.len() as u64 + 1,
             name_bytes: body.name_bytes(self.cx.model.bytes()),
         };
@@ -126,6 +130,7 @@ impl Lowering<'_> {
             let size = self.outlook(callee).size.unwrap_or_default();
             Size {
                 nodes: sum.nodes.saturating_add(size.nodes),
+                calls: sum.calls.saturating_add(size.calls),
                 edges: sum.edges.saturating_add(size.edges),
                 name_bytes: sum.name_bytes.saturating_add(size.name_bytes),
             }

@@ -13,15 +13,15 @@ mod tpu;
 use rustc_hash::FxHashMap;
 
 use self::forecast::Forecast;
-use super::body::{Body, Label};
-use super::call::Stay;
+use super::body::{Body, Label, ListItem};
+use super::call::{Call, Policy, Stay};
 use super::graph::{Edge, Graph, Node, Origin, Port, Run, Wiring};
 use super::kinds::{CalleeId, Class, KindId};
 use super::names::{Name, NameId, Word};
 use super::specs::Request;
 use super::{CallId, Context, NodeId, Problem, limits, setup, tick};
 use crate::analysis::graph::{DType, Span};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
 
 struct Lowering<'a> {
@@ -33,6 +33,8 @@ struct Lowering<'a> {
     /// Whether a replaced node leaves an `IdentityN` that a Session can fetch, rather than a `NoOp`.
     fetchable: bool,
     counter: u32,
+    /// How many nodes have been replaced.
+    removed: usize,
     forecast: Forecast,
     /// The name for each label that is no node of its own body.
     free_labels: FxHashMap<Vec<u8>, NameId>,
@@ -69,7 +71,7 @@ impl<'a> Lowering<'a> {
     fn new(cx: &'a mut Context, report: Reporter<'a>, inlines_all: bool) -> Self {
         let applied = vec![false; cx.setup.what_if.len()];
         let (graph, forecast, free_labels) = Default::default();
-        Self { cx, report, graph, inlines_all, fetchable: true, counter: 0, forecast, free_labels, applied }
+        Self { cx, report, graph, inlines_all, fetchable: true, counter: 0, removed: 0, forecast, free_labels, applied }
     }
 
     fn finish(mut self) -> Graph {
@@ -93,6 +95,10 @@ impl<'a> Lowering<'a> {
                 ..Node::new(name, node.kind, Origin::File, None)
             };
             self.graph.add(node, &self.cx.kinds);
+        }
+        for &ListItem { node, index, .. } in &body.list_items {
+            let list = self.cx.name(&self.graph, node);
+            self.graph.node_mut(node).name = self.graph.names.add_text(format!("{list}_{index}"));
         }
         for (id, node) in (0..).zip(&body.nodes).filter(|(_, node)| !node.labels.is_empty()) {
             self.graph.node_mut(id).labels = self.copy_labels(&body.labels[node.labels.range()], |node| node);
@@ -121,7 +127,7 @@ impl<'a> Lowering<'a> {
 
     /// Mirrors `LowerFunctionalOpsPass`: one sweep that also reaches the nodes that it appends.
     fn sweep(&mut self) -> Result<()> {
-        let mut node = 0;
+        let (mut node, mut unlowered) = (0, Vec::new());
         while node < self.graph.ids().end {
             tick(self.report, "Inlining calls", node as usize, None);
             let class = self.cx.kind(&self.graph, node).class;
@@ -129,12 +135,44 @@ impl<'a> Lowering<'a> {
                 self.lower_call(node)?;
             } else if class.is_functional_flow() && self.lowers_flow(self.graph.node(node).kind) {
                 if class == Class::While { self.lower_loop(node)? } else { self.lower_branches(node) }
+            } else if class.is_functional_flow() {
+                unlowered.push(node);
             }
-            limits::NODES.check(self.graph.nodes.len() as u64)?;
+            limits::NODES.check((self.graph.nodes.len() - self.removed) as u64)?;
             limits::EDGES.check((self.graph.edges.len() + self.graph.labels.len()) as u64)?;
             node += 1;
         }
-        Ok(())
+        unlowered.into_iter().try_for_each(|node| self.list_branches(node))
+    }
+
+    /// Adds a call for each function of an `If`, `Case` or `While` that stays, so that its body can be opened.
+    fn list_branches(&mut self, node: NodeId) -> Result<()> {
+        let Node { name: scope, kind, call: parent, written, request, .. } = *self.graph.node(node);
+        let (parent, stays) = (parent.get(), self.left_to_compiler(kind).or(Some(Stay::Unlowered)));
+        let words = match self.cx.kinds[kind].class {
+            Class::If => [Word::Then, Word::Else],
+            Class::While => [Word::Cond, Word::Body],
+            _ => [Word::Branch; 2],
+        };
+        for (index, callee) in (0..).zip(self.cx.kinds[kind].callees.clone()) {
+            if self.cx.kinds.callee(callee).function.is_some() {
+                self.graph.calls.push(Call {
+                    name: self.graph.names.add(Name::Branch { scope, word: words[usize::from(index > 0)], index }),
+                    kind: self.cx.kinds.branch_call(callee),
+                    parent,
+                    depth: parent.map_or(1, |parent| self.graph.calls[parent as usize].depth + 1),
+                    policy: Policy::SingleDevice,
+                    overridden: false,
+                    is_branch: true,
+                    stays,
+                    written,
+                    request,
+                    node,
+                });
+                self.graph.unlowered_branches += 1;
+            }
+        }
+        limits::CALLS.check(self.graph.calls.len() as u64)
     }
 
     fn lowers_flow(&self, kind: KindId) -> bool {
@@ -154,7 +192,12 @@ impl<'a> Lowering<'a> {
     fn check_what_ifs(&self) -> Result<()> {
         let Some(missed) = self.applied.iter().position(|applied| !applied) else { return Ok(()) };
         let name = |call: CallId| self.graph.names.text(self.graph.calls[call as usize].name, self.cx.model.bytes());
-        Err(setup::absent("call", &self.cx.setup.what_if[missed].call, self.graph.calls.len() as u32, name))
+        let (wanted, count) = (&self.cx.setup.what_if[missed].call, self.graph.calls.len() as u32);
+        if (count - self.graph.unlowered_branches..count).any(|call| name(call) == *wanted) {
+            let message = "its If, Case or While is not lowered, so it has no policy or device of its own to change";
+            return Err(Diagnostic::error("usage", message).about(wanted).hint("open its body without a change"));
+        }
+        Err(setup::absent("call", wanted, count, name))
     }
 
     fn next_counter(&mut self) -> u32 {
@@ -214,6 +257,7 @@ impl<'a> Lowering<'a> {
             );
         }
         self.graph.node_mut(node).removed = true;
+        self.removed += 1;
     }
 
     /// A node's edges and data inputs. It is an error if some are missing, which import lets pass in a main graph.

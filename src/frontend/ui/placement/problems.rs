@@ -16,9 +16,10 @@ use crate::view::action::Action;
 const ERRORS_IN_SIGHT: usize = 2;
 
 pub(super) fn errors(explorer: &Explorer, errors: &[Problem], devices: &[DeviceName]) -> Html {
+    let title = Problem::counted(&errors[errors.len().min(ERRORS_IN_SIGHT)..], "further error");
     let errors = Vec::from_iter(errors);
     let (first, rest) = errors.split_at(errors.len().min(ERRORS_IN_SIGHT));
-    cards(explorer, first, rest, counted(rest.len(), "more error"), devices)
+    cards(explorer, first, rest, title, devices)
 }
 
 /// What limits the answer stays in sight. Requests with no effect are folded under their count.
