@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::topology::{slice_of, warnings};
+use super::topology::slice_of;
 use super::{Question, Report, Session};
 use crate::analysis::mesh::assign;
 use crate::analysis::mesh::jax::place;
 use crate::analysis::mesh::shape::parse_sizes;
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::text::LinesRead;
 use crate::base::wording::{counted, number};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::TpuDevice;
@@ -33,6 +34,9 @@ pub(crate) struct Assignment {
     /// The same cores as devices.
     pub devices: Vec<Vec<TpuDevice>>,
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
 }
 
 impl<'a> Question<'a> for AssignOptions {
@@ -70,7 +74,15 @@ impl<'a> Question<'a> for AssignOptions {
             None => format!("TensorFlow refuses this assignment on {}.", topology.name()),
         };
         let core_assignment = devices.iter().map(|replica| replica.iter().map(place).collect()).collect();
-        Ok(Assignment { ok: error.is_none(), core_assignment, error, summary, devices, notes: warnings(machine) })
+        Ok(Assignment {
+            ok: error.is_none(),
+            core_assignment,
+            error,
+            summary,
+            devices,
+            notes: machine.warnings(),
+            read: machine.read.clone(),
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Question, Report, Session};
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::text::LinesRead;
 use crate::base::wording::{joined, quoted};
 use crate::machine::device::DeviceName;
 use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
@@ -46,6 +47,9 @@ pub(crate) struct Links<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warnings: Option<Vec<Diagnostic>>,
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
     /// What is known of the GPU or the pair that the option `gpu` names, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selection: Option<Description>,
@@ -159,6 +163,7 @@ impl<'a> Question<'a> for LinksOptions {
             gpus: (0..wiring.gpus.len()).map(|gpu| Gpu::of(&wiring, numbering.as_ref(), gpu)).collect(),
             warnings: numbering.as_ref().map(|numbering| numbering.warnings.clone()),
             notes: machine.notes.iter().cloned().chain(own_notes.into_iter().flatten()).collect(),
+            read: machine.read.clone(),
             numbering,
             wiring,
         })

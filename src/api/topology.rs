@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Question, Report, Session};
 use crate::analysis::collectives::transfer_seconds;
-use crate::base::diagnostic::{Diagnostic, Result, Severity, option};
+use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::text::LinesRead;
 use crate::base::wording::{bytes, counted, duration, parse_size, quoted};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{TpuDevice, TpuTopology};
@@ -39,6 +40,9 @@ pub(crate) struct Topology<'a> {
     wrap: Option<[bool; 3]>,
     devices: &'a [TpuDevice],
     pub notes: &'a [Diagnostic],
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,6 +56,9 @@ pub(crate) struct Route {
     pub chips: Vec<[u32; 3]>,
     pub estimated_seconds: Option<f64>,
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
 }
 
 impl<'a> Question<'a> for TopologyOptions {
@@ -63,13 +70,18 @@ impl<'a> Question<'a> for TopologyOptions {
         match &self.route {
             Some(between) => {
                 let route = route(slice, between, size)?;
-                Ok(TopologyReport::Route(Route { notes: [warnings(machine), route.notes].concat(), ..route }))
+                Ok(TopologyReport::Route(Route {
+                    notes: [machine.warnings(), route.notes].concat(),
+                    read: machine.read.clone(),
+                    ..route
+                }))
             }
             None if size.is_some() => Err(Diagnostic::usage("{} needs a route to send along", &[option("size")])
                 .hint_naming("add one, as in {}", &[option("route").set_to("0,1")])),
             None => Ok(TopologyReport::Slice(Topology {
                 slice,
                 notes: &machine.notes,
+                read: machine.read.clone(),
                 kind: slice.generation.map(|generation| generation.kind()),
                 bounds: slice.bounds,
                 wrap: slice.wrap,
@@ -112,12 +124,7 @@ fn route(topology: &TpuTopology, between: &str, size: Option<u64>) -> Result<Rou
     let sending = size.map(|size| format!(" Sending {} takes {time}.", bytes(size))).unwrap_or_default();
     let summary = format!("Devices {} and {} are {way}.{sending}", from.id, to.id);
     let (ends, hops) = ([from.id, to.id], chips.len().checked_sub(1));
-    Ok(Route { ends, summary, hops, chips, estimated_seconds, notes: wiring_notes(topology) })
-}
-
-/// What is doubtful about the source, such as a listing that may be cut short, is doubtful about any answer from it.
-pub(super) fn warnings(machine: &Snapshot) -> Vec<Diagnostic> {
-    machine.notes.iter().filter(|note| note.severity != Severity::Note).cloned().collect()
+    Ok(Route { ends, summary, hops, chips, estimated_seconds, notes: wiring_notes(topology), read: Vec::new() })
 }
 
 /// What the routes assume where the wiring is not confirmed.

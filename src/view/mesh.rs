@@ -2,6 +2,7 @@
 
 use super::action::Action;
 use super::document::{Block, Document, Note, Say, Style};
+use super::source::lines_read;
 use super::table::{Cell, Meaning, Row, Table};
 use crate::api::mesh::{Axis, AxisReport, Mesh, MeshLayout, MeshReport, MeshShapes, Sharding, mesh_index, shown_axes};
 use crate::base::diagnostic::{Severity, option};
@@ -46,7 +47,7 @@ fn laid(mesh: &Mesh, style: Style) -> Document {
         });
         body.push(Block::Sketch(Vec::from_iter(optimised_python(mesh, style))));
     }
-    body.extend(mesh.notes.iter().map(Block::note));
+    body.extend(mesh.notes.iter().map(Block::note).chain(lines_read(&mesh.read)));
     Document::new(headline, lead, body)
 }
 
@@ -182,7 +183,8 @@ fn ranked(ranking: &MeshShapes, style: Style) -> Document {
         ])
     });
     let table = Block::Table(table.retain_columns(|_, cell| !cell.text.is_empty()));
-    Document::new(&ranking.summary, vec![], [table].into_iter().chain(ranking.notes.iter().map(Block::note)).collect())
+    let notes = ranking.notes.iter().map(Block::note).chain(lines_read(&ranking.read));
+    Document::new(&ranking.summary, vec![], [table].into_iter().chain(notes).collect())
 }
 
 /// Lays one of the ranked shapes, with the slices along its first axis.

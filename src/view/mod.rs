@@ -14,5 +14,6 @@ mod name;
 pub(crate) mod placement;
 pub(crate) mod probe;
 pub(crate) mod scene;
+pub(crate) mod source;
 pub(crate) mod table;
 pub(crate) mod torus;

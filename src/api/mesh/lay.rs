@@ -11,7 +11,7 @@ use crate::analysis::mesh::plain::PlainDevices;
 use crate::analysis::mesh::python::{self, Call};
 use crate::analysis::mesh::sharding::Sharding;
 use crate::analysis::mesh::{MeshAxis, optimize, report_axes, spec};
-use crate::api::topology::{warnings, wiring_notes};
+use crate::api::topology::wiring_notes;
 use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{counted, joined};
 use crate::machine::snapshot::Snapshot;
@@ -48,8 +48,8 @@ pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Res
     layout.ok &= sharding.as_ref().is_none_or(|sharding| sharding.error.is_none());
     let summary = joined(sharding.iter().flat_map(Sharding::refusal).chain([summary]), " ");
     let doubt = sharding.as_ref().and_then(|sharding| spec::doubt(spec, &axes, sharding.shape.len()));
-    let notes = [warnings(machine), Vec::from_iter(doubt), notes, options.unused()].concat();
-    Ok(Mesh { layout, summary, notes, jax, size_bytes: wanted.size, sharding })
+    let notes = [machine.warnings(), Vec::from_iter(doubt), notes, options.unused()].concat();
+    Ok(Mesh { layout, summary, notes, read: machine.read.clone(), jax, size_bytes: wanted.size, sharding })
 }
 
 fn on_tpu(wanted: &Wanted, topology: &TpuTopology, generation: Generation) -> Laid {

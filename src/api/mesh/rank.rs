@@ -5,7 +5,6 @@ use super::options::MeshOptions;
 use super::report::{Axis, MeshShapes, RankedShape};
 use crate::analysis::mesh::jax::{self, Devices, Flags};
 use crate::analysis::mesh::{AxisReport, MeshAxis, factorisations, report_axes};
-use crate::api::topology::warnings;
 use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::progress::{Progress, Reporter};
 use crate::base::wording::{counted, number};
@@ -57,8 +56,8 @@ pub(super) fn rank(options: &MeshOptions, machine: &Snapshot, progress: Reporter
         ),
     };
     let slices = machine.tpu.as_ref().map_or(1, |topology| topology.slices);
-    let notes = [warnings(machine), options.unused()].concat();
-    Ok(MeshShapes { ok: !shapes.is_empty(), shapes, slices, summary, notes })
+    let notes = [machine.warnings(), options.unused()].concat();
+    Ok(MeshShapes { ok: !shapes.is_empty(), shapes, slices, summary, notes, read: machine.read.clone() })
 }
 
 fn reporting(shapes: Vec<Vec<u32>>, progress: Reporter) -> impl Iterator<Item = Vec<u32>> {

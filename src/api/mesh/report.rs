@@ -7,6 +7,7 @@ use crate::analysis::mesh::sharding::Sharding;
 use crate::analysis::mesh::{AxisReport, MeshAxis};
 use crate::api::Report;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::LinesRead;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -23,6 +24,9 @@ pub(crate) struct Mesh {
     pub summary: String,
     /// What was assumed, and what the figures do not say.
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
     /// JAX's own layout, beside an optimised one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jax: Option<MeshLayout>,
@@ -72,6 +76,9 @@ pub(crate) struct MeshShapes {
     pub slices: u32,
     pub summary: String,
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<LinesRead>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

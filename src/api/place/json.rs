@@ -9,6 +9,8 @@ use serde::{Serialize, Serializer};
 use super::expectation::Expectation;
 use super::report::{Change, PlaceReport};
 use crate::analysis::placement::{self, CallId, CallInfo, NodeId, Problem, Reason, ReasonGroup, Role, Step, Transfer};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::LinesRead;
 
 /// How many copies of each route a summary lists.
 const SUMMARY_COPIES: usize = 10;
@@ -26,6 +28,12 @@ struct Placement<'a> {
     /// The first is the one at which TensorFlow stops.
     errors: &'a [Problem],
     warnings: &'a [Problem],
+    /// What is doubtful about the machine.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [Diagnostic],
+    /// The lines that were used of each listing.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    read: &'a [LinesRead],
     transfers: Vec<Transfers<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     explain: Option<&'a [Step]>,
@@ -271,6 +279,8 @@ impl Serialize for PlaceReport {
             cpu_ops: summary.cpu_groups.iter().map(cpu_ops).collect(),
             errors: &summary.errors,
             warnings: &summary.warnings,
+            notes: &self.notes,
+            read: &self.read,
             transfers: named.transfers(if *lists { usize::MAX } else { SUMMARY_COPIES }),
             explain: self.chain.as_deref(),
             compare,

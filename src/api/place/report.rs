@@ -4,7 +4,8 @@ use super::expectation::Expectation;
 use super::options::PlaceOptions;
 use crate::analysis::placement::{CallId, Comparison, Placement, Step, Summary, absent};
 use crate::api::{Attachment, Question, Report, Session};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::text::LinesRead;
 use crate::machine::snapshot::Snapshot;
 
 pub(crate) struct PlaceInput<'a> {
@@ -28,6 +29,9 @@ pub(crate) struct PlaceReport {
     pub what_if: Option<Change>,
     /// The body of that call, if it was not inlined and has a device.
     pub body: Option<Box<PlaceReport>>,
+    /// The warnings of the machines, and the lines that were used of the first one's listings.
+    pub notes: Vec<Diagnostic>,
+    pub read: Vec<LinesRead>,
 }
 
 /// Another placement of the model, and how it differs.
@@ -44,6 +48,8 @@ impl<'a> Question<'a> for PlaceOptions {
         let (setup, what_if) = self.setup(input.machine)?;
         let model = session.open_model(input.model)?;
         let mut report = PlaceReport::of(session.place(model, setup)?, !self.summary);
+        let machines = [input.machine].into_iter().chain(input.compare);
+        (report.notes, report.read) = (machines.flat_map(Snapshot::warnings).collect(), input.machine.read.clone());
         let (placement, progress) = (&report.placement, &*session.progress);
         let change = |after: Placement| Change { comparison: placement.compare(&after), after };
         if let Some(other) = input.compare {
@@ -80,7 +86,19 @@ impl<'a> Question<'a> for PlaceOptions {
 impl PlaceReport {
     fn of(placement: Placement, lists: bool) -> Self {
         let (summary, (chain, compared, expectation, call, what_if, body)) = (placement.summary(), Default::default());
-        Self { placement, summary, lists, chain, compared, expectation, call, what_if, body }
+        Self {
+            placement,
+            summary,
+            lists,
+            chain,
+            compared,
+            expectation,
+            call,
+            what_if,
+            body,
+            notes: Vec::new(),
+            read: Vec::new(),
+        }
     }
 }
 

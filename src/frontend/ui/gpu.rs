@@ -19,6 +19,7 @@ use crate::view::document::{Phrase, Say};
 use crate::view::gpu::document::{best, numbering, pairs};
 use crate::view::gpu::{machine_overlay, machine_picture, matrix_overlay, matrix_picture, picked_gpus, target_id};
 use crate::view::mesh::AXES;
+use crate::view::source::lines_read;
 
 /// With more hosts than this, the host is typed rather than chosen from a list.
 const MAX_LISTED_HOSTS: usize = 200;
@@ -82,6 +83,7 @@ pub(crate) fn GpuView() -> Html {
             if matrix.is_some() && !pairs.rows.is_empty() {
                 {document::table(&explorer, pairs.clone(), picking(pair, Html::default()))}
             }
+            {document::blocks(&explorer, &lines_read(&report.read))}
         </>
     };
     widgets::view_layout(main, None)

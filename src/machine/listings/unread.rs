@@ -116,7 +116,8 @@ fn half_line(paste: &Paste, read: &LinesRead) -> Option<Diagnostic> {
     let offsets = above.iter().rev().chain([&last]).map(|line| line.as_ptr().addr() - text.as_ptr().addr());
     let numbers = paste.line_numbers(offsets);
     let [.., before, line] = numbers[..] else { return None };
-    let start = shape(last);
+    // Nothing is left of a prompt alone.
+    let start = Some(shape(last)).filter(|start| !start.is_empty())?;
     let mut used = above.iter().rev().zip(&numbers).filter(|(_, line)| read.contains(**line));
     let is_half = read.contains(before) && !read.contains(line) && used.any(|(it, _)| shape(it).starts_with(&start));
     is_half.then(|| {
@@ -132,6 +133,5 @@ fn shape(line: &str) -> Vec<u8> {
     let mut shape = Vec::from_iter(bytes.map(|b| if b.is_ascii_digit() { b'0' } else { b }));
     shape.dedup_by(|a, b| (*a, *b) == (b'0', b'0'));
     shape.truncate(SHAPE_LENGTH);
-    // A prompt alone is like no line.
-    if shape.is_empty() { vec![b'$'] } else { shape }
+    shape
 }

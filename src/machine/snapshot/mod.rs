@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use wiring::{Fabric, Link, LinkClass, Nic, NumaNode, PciKind, PciNode, PcieLink};
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::text::LinesRead;
 use crate::machine::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
 use crate::machine::topology::TpuTopology;
@@ -113,6 +113,11 @@ pub(crate) struct Device {
 impl Snapshot {
     pub(crate) fn devices(&self) -> impl Iterator<Item = &Device> {
         self.hosts.iter().flat_map(|host| &host.devices)
+    }
+
+    /// What is doubtful about the source, such as a listing that may be cut short, is doubtful about any answer from it.
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        self.notes.iter().filter(|note| note.severity != Severity::Note).cloned().collect()
     }
 
     /// The devices as a TensorFlow program would be given them.

@@ -5,6 +5,7 @@ use crate::api::links::Links;
 use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
 use crate::machine::snapshot::LinkClass;
 use crate::view::document::{Block, Document, Fact, Say, Style};
+use crate::view::source::lines_read;
 use crate::view::table::{Cell, Row, Table};
 
 impl Say for Links<'_> {
@@ -21,7 +22,7 @@ impl Say for Links<'_> {
             let sketch = matrix(wiring).into_iter().chain(troubles.map(Block::Text));
             Document::new(wiring.headline(), vec![], vec![Block::Sketch(sketch.collect())])
         });
-        document.body.extend(self.notes.iter().map(Block::note));
+        document.body.extend(self.notes.iter().map(Block::note).chain(lines_read(&self.read)));
         document
     }
 }

@@ -9,6 +9,7 @@ use crate::api::place::{
 use crate::base::diagnostic::option;
 use crate::base::wording::{counted, joined, list, number};
 use crate::view::document::{Block, Document, Say, Style};
+use crate::view::source::lines_read;
 use crate::view::table::{Cell, Row, Table};
 
 const MOST_ROWS: usize = 20;
@@ -25,8 +26,10 @@ impl Say for PlaceReport {
             what_if.or_else(|| Some(call(placement, self.call?, style))),
             self.body.as_ref().map(|body| overview(body, style)),
         ];
-        let Some(mut document) = Document::joined(answers.into_iter().flatten()) else { return overview(self, style) };
-        document.body.extend(problems(&self.summary.errors, style));
+        let mut answers = Document::joined(answers.into_iter().flatten());
+        answers.iter_mut().for_each(|it| it.body.extend(problems(&self.summary.errors, style)));
+        let mut document = answers.unwrap_or_else(|| overview(self, style));
+        document.body.extend(self.notes.iter().map(Block::note).chain(lines_read(&self.read)));
         document
     }
 }

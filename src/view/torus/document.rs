@@ -6,6 +6,7 @@ use crate::api::topology::{Topology, TopologyReport};
 use crate::base::wording::{bytes, counted, joined, rate};
 use crate::machine::topology::TpuTopology;
 use crate::view::document::{Block, Document, Say, Style};
+use crate::view::source::lines_read;
 use crate::view::table::{Cell, Row, Table};
 
 const MOST_HOSTS: usize = 32;
@@ -13,15 +14,23 @@ const MOST_HOSTS: usize = 32;
 impl Say for TopologyReport<'_> {
     fn document(&self, style: Style) -> Document {
         match self {
-            Self::Slice(Topology { slice, notes, .. }) => {
+            Self::Slice(Topology { slice, notes, read, .. }) => {
                 let lead = Block::Sketch(Vec::from_iter(capacities(slice)));
                 let body = [Block::Sketch(vec![Block::Table(hosts(slice, style))])].into_iter();
-                Document::new(summary(slice), vec![lead], body.chain(notes.iter().map(Block::note)).collect())
+                Document::new(
+                    summary(slice),
+                    vec![lead],
+                    body.chain(notes.iter().map(Block::note)).chain(lines_read(read)).collect(),
+                )
             }
             Self::Route(route) => {
                 let chips = Block::Text(joined(route.chips.iter().copied().map(place), " → "));
                 let lead = Vec::from_iter((!route.chips.is_empty()).then_some(chips));
-                Document::new(&route.summary, lead, route.notes.iter().map(Block::note).collect())
+                Document::new(
+                    &route.summary,
+                    lead,
+                    route.notes.iter().map(Block::note).chain(lines_read(&route.read)).collect(),
+                )
             }
         }
     }
@@ -73,7 +82,8 @@ impl Say for Assignment {
             Row::new([replica, logical, Cell::text(joined(core.coords, ",")), on_chip, task])
         });
         let sketch = Block::Sketch(vec![Block::Table(table)]);
-        let body = [sketch].into_iter().chain(self.notes.iter().map(Block::note)).collect();
+        let body =
+            [sketch].into_iter().chain(self.notes.iter().map(Block::note)).chain(lines_read(&self.read)).collect();
         Document::new(&self.summary, self.error.iter().map(Block::note).collect(), body)
     }
 }

@@ -45,6 +45,8 @@ pub(crate) fn TorusView() -> Html {
             <>{for [&laid, &of_replicas, &state.route].into_iter().flatten().map(|it| blocks(explorer, &it.lead))}</>
             <Stage state={Same(state.clone())} />
             <>{for [&laid, &state.route].into_iter().flatten().map(|it| blocks_with(explorer, &it.body, |table| axis_controls(&state, table)))}</>
+            // The other answers repeat what is said about the source.
+            if state.mesh.is_none() && state.route.is_none() { {blocks(explorer, &state.slice.document.body)} }
             <>{ranked.map(|it| part(explorer, &it, |_| Controls::default()))}</>
             if !compact { {controls::folds(&state)} }
         </>

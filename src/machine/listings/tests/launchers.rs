@@ -60,7 +60,7 @@ fn a_heading_names_the_host_of_the_lines_below_it() {
         "(base) [me@nN work]$ nvidia-smi -L\n",
         "==> nN <==\n",
     ] {
-        let part = |host: usize| heading.replace('N', &host.to_string()) + &list(host, 2 - host);
+        let part = |host: usize| heading.replace("nN", &format!("n{host}")) + &list(host, 2 - host);
         assert_eq!(hosts(&open(&(part(1) + &part(0)))), "n0=2 n1=1", "{heading}");
     }
     let polled = format!("n1: {}[1] 10:00:01 [SUCCESS] n1\nn0: {}[2] 10:00:01 [SUCCESS] n0\n", list(1, 2), list(0, 3));
