@@ -25,6 +25,7 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
         let device = explorer.chosen_device().map_or(text.clone(), |device| device.label());
         action_button(explorer, Action::new(format!("Default device {device} ✕"), &[("default_device", None)]))
     });
+    let doubts = explorer.snapshot.warnings();
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
         styled_button(explorer, "chip hypothetical", Action::clearing("Showing a what-if ✕", &WHAT_IF_OPTIONS))
     });
@@ -36,7 +37,7 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
                 <>{chosen}{what_if}</>
                 {text_field("Compare with", explorer.option("compare"), "a machine: cpu=1,gpu=1", explorer.setter("compare"))}
             </div>
-            <>{for overview.notes.iter().map(|note| diagnostic_card(note, Html::default()))}</>
+            <>{for overview.notes.iter().chain(&doubts).map(|note| diagnostic_card(note, Html::default()))}</>
             <>{opened_calls(explorer, &overview.inside)}</>
         </>
     }
