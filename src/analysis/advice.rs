@@ -65,6 +65,36 @@ pub(crate) fn fixes(kind: &str) -> &'static [&'static str] {
         }
         "mesh_device_count" => &["choose a shape whose sizes multiply to the number of devices"],
         "mesh_slice_count" => &["choose a DCN shape whose sizes multiply to the number of slices"],
+        "mesh_needs_hybrid" => &[
+            "build it as `jax.sharding.Mesh(mesh_utils.create_hybrid_device_mesh(shape_of_a_slice, shape_across_slices), names)`",
+            "for a mesh of one axis, `jax.sharding.Mesh(jax.devices(), names)` is enough",
+        ],
+        "mesh_no_slices" => &[
+            "on one slice, use `jax.make_mesh` or `mesh_utils.create_device_mesh`, and no DCN shape",
+            "to treat each process as a slice, pass `process_is_granule=True` to `create_hybrid_device_mesh`",
+            "in your own code, read it as `getattr(device, 'slice_index', 0)`",
+        ],
+        "mesh_axis_names" => &[
+            "give one size for each name, as in `jax.make_mesh((2, 4), ('data', 'model'))`",
+            "`jax.devices()` is a flat list; for `Mesh`, shape it first with `mesh_utils.create_device_mesh(shape)`",
+        ],
+        "mesh_unknown_axis" => &[
+            "use one of the mesh's names in the spec, or `None` to leave that dimension whole",
+            "or add the axis to the mesh; with size 1 it needs no more devices",
+            "if it is a logical name, as in Flax, map it to a mesh axis in the logical axis rules",
+        ],
+        "spec_repeats_axis" => &[
+            "keep the axis for one dimension, and give the others `None` or another axis of the mesh",
+            "if logical axis rules made the spec, look for two names of this array that map to the same mesh axis",
+        ],
+        "spec_rank" => &[
+            "one sharding for a whole pytree applies to every leaf; give biases and scalars their own with `jax.tree.map`",
+        ],
+        "host_only_tensor" => &[
+            "set `jit_compile=False`: a compiled function runs whole on the accelerator, and Keras 3 compiles by itself on a GPU",
+            "make and use the tensor under `tf.device('/CPU:0')`, also where `tf.map_fn` or a `TensorArray` holds it",
+            "turn strings into numbers in the `tf.data` pipeline, before they reach the model or a distribution strategy",
+        ],
         "mesh_needs_split" => &[SPLIT_AXES, "choose sizes that are products of whole physical axes"],
         "mesh_not_cuboid" => &[
             "pick chips that fill a box",

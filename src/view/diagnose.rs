@@ -4,14 +4,21 @@ use super::action::Action;
 use super::document::{Block, Document, Note, Say, Style};
 use super::table::{Cell, Row, Table};
 use crate::api::diagnose::{Diagnosis, Finding, Target};
+use crate::base::text::LinesRead;
+
+const MOST_DEVICES: usize = 100;
 
 impl Say for Diagnosis {
-    fn document(&self, _: Style) -> Document {
+    fn document(&self, style: Style) -> Document {
         let placed = Vec::from_iter(self.placed());
-        let table = Table::new("Placements", &["Device", ">Ops", "Commonest"], placed, usize::MAX, |on| {
-            Row::new([Cell::device(on.device), Cell::count(on.count), Cell::text(on.commonest_ops())])
-        });
-        Document::new(self.headline(), vec![], self.findings.iter().map(finding).chain([Block::Table(table)]).collect())
+        let table =
+            Table::new("Placements", &["Device", ">Ops", "Commonest"], placed, style.rows(MOST_DEVICES), |on| {
+                Row::new([Cell::device(on.device), Cell::count(on.count), Cell::text(on.commonest_ops())])
+            });
+        let mut body = Vec::from_iter(self.findings.iter().map(finding).chain([Block::Table(table)]));
+        body.extend(self.notes.iter().map(Block::note));
+        body.extend(self.read.iter().filter_map(LinesRead::sentence).map(Block::Aside));
+        Document::new(self.headline(), vec![], body)
     }
 }
 

@@ -110,6 +110,13 @@ impl<'a> Cursor<'a> {
     /// A node as any version writes one: `'N'`, `{{node N}}`, `{{colocation_node N}}`, `node N (defined at …)` or `N`.
     pub(super) fn node(&mut self) -> Option<String> {
         let mut text = *self;
+        // 2.x puts the tag of each function that holds the node before it.
+        while text.eat("{{ function_node") {
+            text = text.near(LONGEST_NAME).split("}}").and(text.after("}}"))?;
+            if !(text.starts_with("{{") || text.starts_with("node")) {
+                return None;
+            }
+        }
         // In 1.x the second of two names has no closing quote.
         let name = if text.eat("{{ node") || text.eat("{{ colocation_node") {
             text.name_until(b"}")
@@ -120,28 +127,33 @@ impl<'a> Cursor<'a> {
                 text = *self;
             }
             text.0 = text.0.trim_ascii_start();
-            text.name_until(b":(=)]").or_else(|| text.name_until(b" \t\n"))
+            text.name_until(b":(=)]").or_else(|| text.name_until(b" \t\n")).filter(|name| !name.starts_with('{'))
         }?;
         *self = text;
         Some(name)
     }
 
-    /// A device name, quoted or not. A partial one at the very end of the text may be cut, and is not read.
+    /// A device name, quoted or not. At the very end of the text, one that lacks its number or its quote is cut.
     pub(super) fn device(&mut self) -> Option<DeviceName> {
         let mut text = *self;
-        let _ = text.eat("'") || text.eat("\"");
+        let is_quoted = text.eat("'") || text.eat("\"");
         let mut spelling = text.take(is_device_byte).to_owned();
         for _ in 0..3 {
             let Some(rest) = text.rest_of_broken_name(&spelling) else { break };
             spelling += rest;
         }
         let name: DeviceName = spelling.trim_end_matches(':').parse().ok()?;
-        if name.is_empty() || (name.id.is_none() && text.0.is_empty()) {
+        if name.is_empty() || ((is_quoted || name.id.is_none()) && text.0.is_empty()) {
             return None;
         }
         let _ = text.eat("'") || text.eat("\"");
         *self = text;
         Some(name)
+    }
+
+    /// A device name that is never the last word of its message, and so is cut if the text ends with it.
+    pub(super) fn inner_device(&mut self) -> Option<DeviceName> {
+        self.device().filter(|_| !self.0.is_empty())
     }
 
     /// The start of the next line, if it goes on with a device name that a line break cut.
@@ -173,6 +185,41 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn number(&mut self) -> Option<u64> {
         self.take(|byte| byte.is_ascii_digit()).parse().ok()
+    }
+
+    /// A number, which a line break may part, and the phrase that shows it to be whole.
+    pub(super) fn number_before(&mut self, phrase: &str) -> Option<u64> {
+        let mut text = *self;
+        let digits = text.take(|byte| byte.is_ascii_digit());
+        let more = if text.0.starts_with('\n') { text.take(|byte| byte.is_ascii_digit()) } else { "" };
+        let number = [digits, more].concat().parse().ok().filter(|_| text.eat(phrase))?;
+        *self = text;
+        Some(number)
+    }
+
+    /// A number that ends its message. It goes on in the next line only if that has nothing but digits.
+    pub(super) fn last_number(mut self) -> Option<u64> {
+        let digits = self.take(|byte| byte.is_ascii_digit());
+        let next = self.near(64).0.strip_prefix('\n').and_then(|rest| rest.lines().next()).map(str::trim_ascii);
+        let more = next.filter(|line| line.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or_default();
+        [digits, more].concat().parse().ok()
+    }
+
+    /// `('a', 'b')` or `[a, b]`. A list that is cut short is not read.
+    pub(super) fn names(&mut self) -> Option<Vec<String>> {
+        let mut text = *self;
+        if !(text.eat("[") || text.eat("(")) {
+            return None;
+        }
+        let mut names = Vec::new();
+        while !(text.eat("]") || text.eat(")")) {
+            text.eat("'");
+            names.push(text.name_until(b"',])")?);
+            text.eat("'");
+            text.eat(",");
+        }
+        *self = text;
+        Some(names)
     }
 
     /// A Python list or tuple, or a NumPy array, of whole numbers. One that is cut short or elided is not read.
@@ -210,7 +257,10 @@ mod tests {
         {
             assert_eq!(Cursor(text).node().as_deref(), Some("a/b>c"), "{text}");
         }
-        assert_eq!(Cursor("a/cut_sho").node(), None);
+        assert_eq!(Cursor("{{function_node f_1}} {{function_node g}}{{node a}} x").node().as_deref(), Some("a"));
+        for text in ["a/cut_sho", "{{function_node f}} with these", "{{function_no\n"] {
+            assert_eq!(Cursor(text).node(), None, "{text}");
+        }
     }
 
     #[test]

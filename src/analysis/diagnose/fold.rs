@@ -1,5 +1,6 @@
 //! Makes one problem of all its repeats, whole or cut short.
 
+use super::extent::Extent;
 use super::message::{Facts, Message, add_op};
 
 /// Past this many different problems, the rest are only counted.
@@ -11,18 +12,22 @@ const MAX_OTHER_SUBJECTS: usize = 20;
 pub(super) struct Findings {
     pub folded: Vec<Folded>,
     pub left_out: u64,
+    /// The lines of every message that counts, and of those past the limit.
+    pub extents: Vec<Extent>,
 }
 
 pub(super) struct Folded {
     pub message: &'static Message,
     pub facts: Facts,
     pub offset: usize,
+    /// Where its message breaks off, unless a repeat is whole.
+    pub cut: Option<usize>,
     pub count: u64,
     pub other_subjects: Vec<String>,
 }
 
 impl Findings {
-    pub(super) fn add(&mut self, message: &'static Message, facts: Facts, offset: usize) {
+    pub(super) fn add(&mut self, message: &'static Message, facts: Facts, offset: usize, mut extent: Extent) {
         let has_strong = self.folded.first().is_some_and(|first| !first.facts.is_weak);
         if facts.is_weak && has_strong {
             return;
@@ -30,19 +35,25 @@ impl Findings {
             *self = Self::default();
         }
         if let Some(same) = self.folded.iter_mut().find(|earlier| facts.adds_nothing_to(&earlier.facts)) {
+            same.cut = extent.cut.and(same.cut);
+            if same.facts.subject().is_none() {
+                same.facts.node.clone_from(&facts.node);
+            }
             same.count_repeat(facts.subject());
         } else if let Some(same) = self.folded.iter_mut().find(|earlier| earlier.facts.adds_nothing_to(&facts)) {
-            same.message = message;
+            (same.message, same.cut) = (message, extent.cut);
             let cut = std::mem::replace(&mut same.facts, facts);
             let subject = same.facts.subject().cloned();
             same.facts.node = cut.node.or(same.facts.node.take());
             same.facts.resource = cut.resource.or(same.facts.resource.take());
             same.count_repeat(subject.as_ref());
         } else if self.folded.len() < MAX_FINDINGS {
-            self.folded.push(Folded { message, facts, offset, count: 1, other_subjects: Vec::new() });
+            self.folded.push(Folded { message, facts, offset, cut: extent.cut, count: 1, other_subjects: Vec::new() });
         } else {
             self.left_out += 1;
+            extent.is_used = false;
         }
+        self.extents.push(extent);
     }
 }
 
@@ -78,6 +89,10 @@ impl Facts {
             && within(self.absence.as_slice(), other.absence.as_slice())
             && within(self.dtype.as_slice(), other.dtype.as_slice())
             && within(self.have.as_slice(), other.have.as_slice())
+            && within(self.needs.as_slice(), other.needs.as_slice())
+            && within(self.axis.as_slice(), other.axis.as_slice())
+            && within(self.axes.as_slice(), other.axes.as_slice())
+            && within(&self.built_for, &other.built_for)
             && within(self.axis_size.as_slice(), other.axis_size.as_slice())
             && within(self.missing.as_slice(), other.missing.as_slice())
             && within(&self.available, &other.available)

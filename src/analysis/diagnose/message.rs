@@ -24,7 +24,7 @@ pub(super) struct Message {
 pub(super) type Reader = for<'a> fn(Piece<'a>, &mut Pieces<'a>) -> Option<Facts>;
 
 /// What a text shows of one problem. `None` and an empty list mean that it does not show that.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Facts {
     /// The kind of the entry that explains it, which need not be the one whose phrase was found.
     pub kind: &'static str,
@@ -35,8 +35,9 @@ pub(super) struct Facts {
     pub partners: Vec<String>,
     pub resource: Option<String>,
     pub requested: Option<DeviceName>,
-    /// Such as `XLA_GPU_JIT`.
+    /// Such as `XLA_GPU_JIT`, or a platform such as `CUDA`.
     pub xla_device: Option<String>,
+    pub built_for: Vec<String>,
     pub available: Vec<DeviceName>,
     pub available_types: Vec<String>,
     pub culprit_ops: Vec<String>,
@@ -46,6 +47,10 @@ pub(super) struct Facts {
     /// Two that differ.
     pub devices: Vec<DeviceName>,
     pub have: Option<u64>,
+    pub needs: Option<u64>,
+    pub axis: Option<String>,
+    /// An empty list means that the mesh has no axes.
+    pub axes: Option<Vec<String>>,
     pub axis_size: Option<u64>,
     pub shape: Vec<i64>,
     pub missing: Option<Vec<[i64; 3]>>,
@@ -55,7 +60,7 @@ pub(super) struct Facts {
     pub target: Option<Target>,
     /// The node is tied to ops of other types, so a culprit need not be its own op.
     pub is_group: bool,
-    /// The part that names the culprits is missing or cut, so there may be more of them.
+    /// A part is missing or cut, so there may be more culprits, devices or kernels.
     pub is_partial: bool,
     /// Its words also occur as part of other errors, so it is reported only if nothing else is.
     pub is_weak: bool,
@@ -88,6 +93,7 @@ impl Message {
             _ => explained.message,
         };
         let available = Vec::from_iter(facts.available.iter().map(DeviceName::to_string).chain(facts.available_types));
+        let lacks_dtype = facts.dtype.is_some() && !facts.culprit_ops.is_empty();
         Finding {
             kind: self.kind.to_owned(),
             node: facts.node,
@@ -97,11 +103,15 @@ impl Message {
             message,
             hints: explained.hints,
             severity: explained.severity,
-            cause: if facts.dtype.is_some() { Some(Cause::Dtype) } else { facts.absence.map(Cause::from) },
+            cause: if lacks_dtype { Some(Cause::Dtype) } else { facts.absence.map(Cause::from) },
             dtype: facts.dtype,
             resource: facts.resource,
             devices: facts.devices.try_into().ok(),
+            built_for: Some(facts.built_for).filter(|platforms| !platforms.is_empty()),
             have: facts.have,
+            needs: facts.needs,
+            axis: facts.axis,
+            axes: facts.axes,
             axis_size: facts.axis_size,
             shape: Some(facts.shape).filter(|shape| !shape.is_empty()),
             missing: facts.missing,

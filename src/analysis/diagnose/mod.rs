@@ -1,45 +1,68 @@
 //! Reads pasted errors and placement logs. Says only what the text shows: it asks no registry and no hardware.
 
 mod cursor;
+mod extent;
 mod fold;
 mod jax;
+mod maxtext;
 mod message;
 mod pieces;
 mod report;
 mod tensorflow;
 #[cfg(test)]
 mod tests;
+mod unread;
 
+use itertools::Itertools;
 pub(crate) use report::{Diagnosis, Finding, Target};
 
+use self::extent::Reading;
 use self::fold::Findings;
 use self::message::Message;
 use self::pieces::Pieces;
+use self::tensorflow::placements::Counted;
 use self::tensorflow::{assignment, colocation, kernels, placements};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::{Progress, Reporter};
 use crate::base::text::Paste;
+use crate::base::wording::{list, number};
 
-const TABLES: &[&[Message]] = &[assignment::MESSAGES, colocation::MESSAGES, kernels::MESSAGES, jax::MESSAGES];
+const TABLES: &[&[Message]] = &[
+    assignment::MESSAGES,
+    colocation::MESSAGES,
+    kernels::MESSAGES,
+    jax::MESSAGES,
+    jax::axes::MESSAGES,
+    jax::export::MESSAGES,
+    jax::pmap::MESSAGES,
+    maxtext::MESSAGES,
+];
+const MAX_CUTS_NAMED: usize = 5;
 
 /// # Errors
 /// Fails, with kind `unrecognised`, if the text holds no message and no placement line that can be read.
 pub(crate) fn diagnose(bytes: &[u8], report: Reporter) -> Result<Diagnosis> {
     report(Progress::new("Counting placements", 0, Some(2)));
-    let paste = Paste::new(bytes).unescaped();
-    let mut diagnosis = placements::count(&paste);
+    let logged = Paste::new(bytes).without_json_records().unescaped();
+    let Counted { mut diagnosis, mut stretches, cut } = placements::count(&logged);
     report(Progress::new("Reading errors", 1, Some(2)));
-    let paste = paste.undecorated();
-    let Findings { folded, left_out } = read_messages(paste.text());
+    let paste = logged.borrowed().undecorated();
+    let Findings { folded, left_out, extents } = read_messages(paste.text());
     if folded.is_empty() && diagnosis.placements.is_empty() {
         return Err(unrecognised());
     }
+    // The last message counts even as a repeat, because its lost part may have told it apart.
+    let cuts = folded.iter().filter_map(|problem| problem.cut).chain(extents.last().and_then(|last| last.cut));
+    diagnosis.notes.extend(cut_short(paste.line_numbers(cuts.sorted()).into_iter().chain(cut)));
+    diagnosis.notes.extend(unread::warnings(&logged, &paste, &extents));
+    stretches.extend(paste.stretches(extents.iter().filter(|it| it.is_used).map(|it| it.lines.clone())));
+    diagnosis.read = vec![paste.lines_read(stretches)];
     let lines = paste.line_numbers(folded.iter().map(|problem| problem.offset));
     for (problem, line) in folded.into_iter().zip(lines) {
         let once = problem.message.finding(problem.facts, line.into());
         diagnosis.findings.push(Finding { count: problem.count, also_for: problem.other_subjects, ..once });
     }
-    Ok(Diagnosis { left_out, ..diagnosis })
+    Ok(Diagnosis { left_out, omitted: left_out, ..diagnosis })
 }
 
 fn read_messages(text: &str) -> Findings {
@@ -50,23 +73,38 @@ fn read_messages(text: &str) -> Findings {
             readers.push((table, read));
         }
     }
-    let (mut pieces, mut found) = (Pieces::new(text, &phrases), Findings::default());
+    let (mut pieces, mut found, mut covered) = (Pieces::new(text, &phrases), Findings::default(), 0..0);
     while let Some(piece) = pieces.next() {
         let (table, read) = readers[piece.index];
-        // A reader's own table comes first, because each library words `other` in its own way.
+        // A reader's own table comes first, because each library has its own words and fixes for a kind.
         let mut messages = table.iter().chain(TABLES.iter().copied().flatten());
         if let Some(facts) = read(piece, &mut pieces)
             && let Some(message) = messages.find(|message| message.kind == facts.kind)
         {
-            found.add(message, facts, piece.offset);
+            let extent = Reading { text, piece, pieces: &pieces, read, facts: &facts }.extent(covered);
+            covered = extent.lines.clone();
+            found.add(message, facts, piece.offset, extent);
         }
     }
     found
 }
 
+fn cut_short(lines: impl Iterator<Item = u32>) -> Option<Diagnostic> {
+    let lines = lines.sorted().dedup().collect_vec();
+    let more = (lines.len() > MAX_CUTS_NAMED).then(|| "others".to_owned());
+    let named = list(lines.iter().take(MAX_CUTS_NAMED).map(|&line| number(line)).chain(more), "and");
+    let subject = match lines.len() {
+        0 => return None,
+        1 => "a message breaks off in line",
+        _ => "messages break off in lines",
+    };
+    let message = format!("{subject} {named}, so the devices, kernels and ops that were read may not be all");
+    Some(Diagnostic::warning("cut_short", message).hint("paste the text up to its end"))
+}
+
 fn unrecognised() -> Diagnostic {
     Diagnostic::error("unrecognised", "it holds no error or log that can be diagnosed")
-        .hint("it reads TensorFlow's errors about placement, colocation and ops that XLA cannot compile, placement logs, and JAX's errors about meshes and device order")
+        .hint("it reads TensorFlow's errors about placement, colocation and ops that XLA cannot compile, placement logs, and JAX's and MaxText's errors about meshes, partition specs, platforms and device order")
         .hint("running out of memory, and a driver or library that does not load, are not covered")
         .hint("`tf.debugging.set_log_device_placement(True)` writes a placement log")
 }

@@ -1,6 +1,9 @@
 //! Cuts a text at the phrases that open a message or one of its parts. Each reader sees only its own pieces, so the
 //! work is linear whatever the text holds.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use super::cursor::{Cursor, phrase_length};
 
 /// Phrases share this many bits of the filter, so there may be any number of them.
@@ -22,7 +25,7 @@ pub(super) struct Pieces<'a> {
     text: &'a str,
     phrases: &'a [&'a str],
     /// For each of the first three bytes of a phrase and each byte value, the buckets with a phrase that allows it there.
-    allowed: [[u64; 256]; 3],
+    allowed: Rc<[[u64; 256]; 3]>,
     lead_start: usize,
     /// The index of the next phrase, its start and its end.
     next: Option<(usize, usize, usize)>,
@@ -42,7 +45,7 @@ impl<'a> Pieces<'a> {
                 }
             }
         }
-        let mut pieces = Self { text, phrases, allowed, lead_start: 0, next: None };
+        let mut pieces = Self { text, phrases, allowed: Rc::new(allowed), lead_start: 0, next: None };
         pieces.next = pieces.opening_from(0);
         pieces
     }
@@ -52,9 +55,21 @@ impl<'a> Pieces<'a> {
         if phrases.contains(&self.phrases[self.next?.0]) { self.next() } else { None }
     }
 
+    /// Where the body of the piece that was taken last lies in the text.
+    pub(super) fn last_body(&self) -> Range<usize> {
+        self.lead_start..self.next.map_or(self.text.len(), |(_, start, _)| start)
+    }
+
+    /// The pieces from `first` on, as they would be if the text stopped at `end`.
+    pub(super) fn again(&self, first: Piece, end: usize) -> Self {
+        let (text, lead_start) = (&self.text[..end], first.offset - first.lead.len());
+        let pieces = Self { text, phrases: self.phrases, allowed: self.allowed.clone(), lead_start, next: None };
+        Self { next: pieces.opening_from(first.offset), ..pieces }
+    }
+
     fn opening_from(&self, from: usize) -> Option<(usize, usize, usize)> {
         let bytes = self.text.as_bytes();
-        let [first, second, third] = &self.allowed;
+        let [first, second, third] = &*self.allowed;
         for (start, three) in (from..).zip(bytes[from..].windows(3)) {
             let mut buckets =
                 first[usize::from(three[0])] & second[usize::from(three[1])] & third[usize::from(three[2])];

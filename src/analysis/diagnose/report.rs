@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::advice::Absence;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::text::LinesRead;
 use crate::base::wording::{counted, joined, list, number};
 use crate::machine::device::DeviceName;
 
@@ -23,7 +24,15 @@ pub(crate) struct Diagnosis {
     /// From a placement log that names op types: each device's commonest, with how many it got of each.
     pub commonest_ops: BTreeMap<DeviceName, Vec<(String, u64)>>,
     /// How many messages went unread because the limit on different findings was reached.
+    pub omitted: u64,
+    /// The same as `omitted`.
     pub left_out: u64,
+    /// How many lines of a placement log were not counted because the limit on devices was reached.
+    pub omitted_placements: u64,
+    /// The lines that the answer rests on. It has one entry.
+    pub read: Vec<LinesRead>,
+    /// Warnings about messages that are cut short, and about unread lines that look like errors or listings.
+    pub notes: Vec<Diagnostic>,
 }
 
 /// One problem, with its repeats. What the text does not show is `null` or absent.
@@ -33,7 +42,7 @@ pub(crate) struct Finding {
     pub kind: String,
     /// The node that the message blames.
     pub node: Option<String>,
-    /// The device that could not be used, or XLA's, such as `XLA_GPU_JIT`.
+    /// The device that could not be used, or XLA's, such as `XLA_GPU_JIT`, or a platform, such as `CUDA`.
     pub requested: Option<String>,
     /// The devices that the text lists as present; for `no_kernel`, their types.
     pub available: Option<Vec<String>>,
@@ -46,7 +55,7 @@ pub(crate) struct Finding {
     pub severity: Severity,
     /// Why no device or kernel fits, where the text shows it.
     pub cause: Option<Cause>,
-    /// The data type that has no kernel, such as `DT_INT32`.
+    /// The data type that has no kernel or cannot leave the host, such as `DT_INT32`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dtype: Option<String>,
     /// The resource that an op cannot reach.
@@ -55,9 +64,21 @@ pub(crate) struct Finding {
     /// The two devices that differ, in the order of the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub devices: Option<[DeviceName; 2]>,
-    /// How many devices or slices the mesh was given.
+    /// The platforms that a module was exported for, as the text prints them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub built_for: Option<Vec<String>>,
+    /// How many devices or slices the mesh was given, or how many dimensions an array has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub have: Option<u64>,
+    /// How many dimensions the names of a mesh, or a partition spec, call for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs: Option<u64>,
+    /// The mesh axis that a partition spec must not name as it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub axis: Option<String>,
+    /// The axes that the mesh has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub axes: Option<Vec<String>>,
     /// The size of the mesh axis that no physical axes multiply to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub axis_size: Option<u64>,
@@ -113,8 +134,14 @@ pub(crate) struct Target {
 impl Diagnosis {
     /// The answer in a sentence.
     pub(crate) fn headline(&self) -> String {
-        let left_out = format!("{} past the limit went unread.", counted(self.left_out, "more message"));
-        let sentences = [self.findings_sentence(), (self.left_out > 0).then_some(left_out), self.placements_sentence()];
+        let unread =
+            |count, noun, limit| (count > 0).then(|| format!("{} past the {limit} went unread.", counted(count, noun)));
+        let sentences = [
+            self.findings_sentence(),
+            unread(self.omitted, "more message", "limit"),
+            self.placements_sentence(),
+            unread(self.omitted_placements, "more line", "limit on devices"),
+        ];
         joined(sentences.into_iter().flatten(), " ")
     }
 
@@ -155,7 +182,8 @@ impl Diagnosis {
             all if on_cpu == 0 || on_cpu == total => (counted(total, "op"), counted(all.len(), "device")),
             _ => (format!("{} of {}", number(on_cpu), counted(total, "op")), "the CPU".to_owned()),
         };
-        Some(format!("The log puts {ops} on {place}."))
+        let subject = if self.omitted_placements > 0 { "What was read of the log" } else { "The log" };
+        Some(format!("{subject} puts {ops} on {place}."))
     }
 }
 

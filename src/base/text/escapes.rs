@@ -3,7 +3,7 @@
 use super::{Paste, line_breaks};
 
 /// How JSON, Python's `repr`, syslog and HTML spell characters of a message that they carry.
-const ESCAPES: [(&str, &str); 15] = [
+const ESCAPES: [(&str, &str); 17] = [
     ("\\r\\n", "\n"),
     ("\\\\n", "\n"),
     ("\\n", "\n"),
@@ -13,6 +13,8 @@ const ESCAPES: [(&str, &str); 15] = [
     ("\\/", "/"),
     ("\\u0027", "'"),
     ("\\u003e", ">"),
+    ("\\u003c", "<"),
+    ("\\u0009", "\t"),
     ("#012", "\n"),
     ("#011", "\t"),
     ("&gt;", ">"),

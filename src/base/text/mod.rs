@@ -10,6 +10,7 @@ mod lines_read;
 pub(crate) mod mess;
 mod prefix;
 mod senders;
+mod records;
 mod shared;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,9 @@
 //! Lines that a terminal or a launcher broke in the middle of a word.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use itertools::Itertools;
 
 use super::Paste;
 
@@ -10,6 +13,13 @@ const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
 pub(crate) struct Joined<'a> {
     pub text: String,
     lines: Paste<'a>,
+}
+
+/// A paste without the line breaks that a terminal put in.
+pub(crate) struct Unwrapped<'a> {
+    pub text: Cow<'a, str>,
+    /// The offsets in `text` at which a line break was taken out.
+    joints: Vec<usize>,
 }
 
 impl Paste<'_> {
@@ -27,7 +37,7 @@ impl Paste<'_> {
     }
 
     /// Undoes a terminal's wrapping, which shows as many lines of one length and none longer.
-    pub(crate) fn unwrapped(&self) -> Cow<'_, str> {
+    pub(crate) fn unwrapped(&self) -> Unwrapped<'_> {
         let text = self.text();
         let width = text.lines().map(str::len).max().filter(|width| TERMINAL_WIDTHS.contains(width));
         // Lines that differ only in their digits are equally long too, but each ends in a whole device name.
@@ -38,13 +48,33 @@ impl Paste<'_> {
             Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
         };
         if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
-            return Cow::Borrowed(text);
+            return Unwrapped { text: text.into(), joints: Vec::new() };
         }
-        Cow::Owned(
-            text.split_inclusive('\n')
-                .map(|line| line.strip_suffix('\n').filter(|it| is_broken(it)).unwrap_or(line))
-                .collect(),
-        )
+        let (mut result, mut joints) = (String::with_capacity(text.len()), Vec::new());
+        for line in text.split_inclusive('\n') {
+            let broken = line.strip_suffix('\n').filter(|it| is_broken(it));
+            result.push_str(broken.unwrap_or(line));
+            joints.extend(broken.map(|_| result.len()));
+        }
+        Unwrapped { text: result.into(), joints }
+    }
+
+    /// The first and last line of the input that each range of the text lies on. Starts and ends must both ascend.
+    pub(crate) fn stretches(&self, ranges: impl Iterator<Item = Range<usize>>) -> Vec<[u32; 2]> {
+        let joined = ranges.coalesce(|a, b| if b.start <= a.end { Ok(a.start..b.end) } else { Err((a, b)) });
+        self.line_numbers(joined.flat_map(|range| [range.start, range.end - 1])).as_chunks().0.to_vec()
+    }
+
+    /// The same paste, for a step whose input is still needed afterwards.
+    pub(crate) fn borrowed(&self) -> Paste<'_> {
+        self.with_text(self.text())
+    }
+}
+
+impl Unwrapped<'_> {
+    /// Where an offset in its text lies in the paste.
+    pub(crate) fn offset(&self, offset: usize) -> usize {
+        offset + self.joints.partition_point(|&joint| joint <= offset)
     }
 }
 

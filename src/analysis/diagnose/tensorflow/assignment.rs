@@ -88,7 +88,7 @@ fn node_before(lead: &str) -> Option<String> {
 }
 
 fn explicitly_assigned(mut body: Cursor, node: Option<String>) -> Option<Facts> {
-    let facts = Facts { node, requested: body.device(), ..Facts::of("no_such_device") };
+    let facts = Facts { node, requested: body.inner_device(), ..Facts::of("no_such_device") };
     let is_message = facts.requested.is_some() || facts.node.is_some();
     is_message.then(|| with_available(facts, body.resume("but available devices are").then_some(body)))
 }
@@ -96,7 +96,9 @@ fn explicitly_assigned(mut body: Cursor, node: Option<String>) -> Option<Facts> 
 fn with_available(mut facts: Facts, list: Option<Cursor>) -> Facts {
     facts.available = list.and_then(Cursor::devices).unwrap_or_default();
     facts.absence = facts.requested.as_ref().and_then(|requested| Absence::of(requested, &facts.available));
-    facts.is_partial |= facts.available.is_empty() && facts.kind == "no_such_device";
+    // Only a line break shows the end of a list that has no brackets.
+    let may_go_on = list.is_some_and(|list| !list.starts_with("[") && !list.0.trim_ascii_start().contains('\n'));
+    facts.is_partial |= may_go_on || (facts.available.is_empty() && facts.kind == "no_such_device");
     facts
 }
 

@@ -61,26 +61,30 @@ fn cannot_colocate<'a>(mut body: Cursor<'a>, pieces: &mut Pieces<'a>) -> Option<
 }
 
 fn cannot_merge(body: Cursor) -> Facts {
-    Facts { devices: two_devices(body, "and"), ..Facts::of("colocation_device_conflict") }
+    let devices = two_devices(body, "and");
+    Facts { is_partial: devices.len() < 2, devices, ..Facts::of("colocation_device_conflict") }
 }
 
 /// The two of `…: A joint B`, or as many as the text has.
 fn two_devices(body: Cursor, joint: &str) -> Vec<DeviceName> {
     let mut text = body.near(SENTENCE).after(":").unwrap_or_default();
-    let first = text.device();
+    let first = text.inner_device();
     first.into_iter().chain(text.eat(joint).then(|| text.device()).flatten()).collect()
 }
 
 fn resource_edge(body: Cursor) -> Facts {
-    let end = |phrase| {
+    let end = |phrase, is_last: bool| {
         let mut text = body.near(SENTENCE).after(phrase)?;
         text.eat("name=");
-        text.node().or_else(|| Cursor(&format!("{} ", text.0.trim_ascii())).node())
+        text.node().or_else(|| Cursor(&format!("{} ", text.0.trim_ascii())).node().filter(|_| is_last))
     };
+    let node = end("the dst node is", true).map(|node| node.trim_end_matches('.').to_owned());
+    let devices = two_devices(body, "vs");
     Facts {
-        node: end("the dst node is").map(|node| node.trim_end_matches('.').to_owned()),
-        partners: Vec::from_iter(end("src node is")),
-        devices: two_devices(body, "vs"),
+        is_partial: devices.len() < 2 || (node.is_none() && body.near(SENTENCE).split("The edge").is_some()),
+        node,
+        partners: Vec::from_iter(end("src node is", false)),
+        devices,
         ..Facts::of("resource_device_conflict")
     }
 }
@@ -104,11 +108,17 @@ fn explain_device_conflict(facts: &Facts) -> Option<Diagnostic> {
 fn resource_access(body: Cursor) -> Option<Facts> {
     let (name, mut rest) = body.near(SENTENCE).split("located in device")?;
     let resource = name.before(&["(defined @"]).0.lines().map(str::trim_ascii).collect::<String>();
-    let home = rest.device();
+    let home = rest.inner_device();
     let requested = rest.resume("from device").then(|| rest.device()).flatten();
     let devices = home.into_iter().chain(requested.clone()).collect();
     let resource = Some(resource).filter(|name| !name.is_empty());
-    Some(Facts { resource, requested, devices, ..Facts::of("resource_on_other_device") })
+    Some(Facts {
+        is_partial: requested.is_none(),
+        resource,
+        requested,
+        devices,
+        ..Facts::of("resource_on_other_device")
+    })
 }
 
 fn explain_resource_access([home, user]: &[DeviceName; 2]) -> Diagnostic {

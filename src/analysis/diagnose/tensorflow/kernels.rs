@@ -1,4 +1,4 @@
-//! Ops that have no kernel on any device that is present, or none in XLA.
+//! Ops that have no kernel on any device that is present, or none in XLA, and tensors that no accelerator can hold.
 
 use super::SENTENCE;
 use super::op_report::{OpReport, with_cast};
@@ -34,6 +34,22 @@ pub(in crate::analysis::diagnose) const MESSAGES: &[Message] = &[
         ],
         explain: |facts| Some(explain_unsupported(facts)),
     },
+    Message {
+        kind: "host_only_tensor",
+        summary: "a tensor that only the host can hold was sent to an accelerator",
+        phrases: &[
+            ("copy Tensor with type", |piece, _| host_only(piece.body)),
+            ("non-DMA-copy attempted of tensor type:", |piece, _| host_only(piece.body)),
+        ],
+        explain: |facts| {
+            let device = facts.requested.as_ref().map_or("an accelerator".to_owned(), DeviceName::label);
+            let message = format!(
+                "a {} tensor was to be copied to {device}, but that type exists only in the host's memory",
+                facts.dtype.as_ref()?
+            );
+            Some(advice::error(facts.kind, message))
+        },
+    },
 ];
 
 fn no_op_kernel(mut body: Cursor) -> Option<Facts> {
@@ -53,7 +69,7 @@ fn no_op_kernel(mut body: Cursor) -> Option<Facts> {
     if needs_gpu && facts.dtype.is_none() && !present.is_empty() && !has("GPU") {
         facts.absence = Some(if has("XLA_GPU") { Absence::XlaGpuOnly } else { Absence::NoGpu });
     }
-    facts.is_partial = !report.lists_kernels();
+    facts.is_partial |= !report.lists_kernels();
     facts.culprit_ops = vec![op];
     Some(facts)
 }
@@ -88,13 +104,24 @@ fn no_registered_kernel(mut body: Cursor) -> Option<Facts> {
     let (device, mut rest) = body.eat("' OpKernel for").then(|| body.near(SENTENCE).split("devices"))??;
     let device: String = device.0.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(32).collect();
     let node = rest.eat("compatible with node").then(|| rest.node()).flatten();
-    let facts = Facts { node, culprit_ops, ..Facts::of("xla_unsupported_op") };
-    Some(if device.starts_with("XLA_") {
-        Facts { xla_device: Some(device), ..facts }
-    } else {
-        let requested = Some(DeviceName { device_type: Some(device), ..DeviceName::default() });
-        Facts { kind: "no_kernel_on_device", requested, is_weak: true, ..facts }
-    })
+    let mut facts = Facts { node, culprit_ops, ..Facts::of("xla_unsupported_op") };
+    if device.starts_with("XLA_") {
+        // XLA's kernels are not listed, but none of them takes strings.
+        let attributes = rest.near(256).split("attributes didn't match)").and(rest.after("attributes didn't match)"));
+        let has_string = attributes.is_some_and(|it| it.before(&["{{", "[[", "Error"]).split("=DT_STRING").is_some());
+        return Some(Facts { xla_device: Some(device), dtype: has_string.then(|| "DT_STRING".to_owned()), ..facts });
+    }
+    OpReport::read(body, None).blame_dtype(&mut facts, std::slice::from_ref(&device));
+    let requested = Some(DeviceName { device_type: Some(device), ..DeviceName::default() });
+    Some(Facts { kind: "no_kernel_on_device", requested, is_weak: true, ..facts })
+}
+
+/// "string to device D", or only the type where the tensor is inside a list.
+fn host_only(mut body: Cursor) -> Option<Facts> {
+    let dtype = ["STRING", "RESOURCE"].into_iter().find(|name| body.eat(name)).map(|name| format!("DT_{name}"))?;
+    let device = body.eat("to device").then(|| body.inner_device());
+    let is_partial = device == Some(None);
+    Some(Facts { dtype: Some(dtype), requested: device.flatten(), is_partial, ..Facts::of("host_only_tensor") })
 }
 
 /// "… on XLA_GPU_JIT: Op (No registered …)", or in 1.x "… on XLA_TPU_JIT:Op, Op".
@@ -132,6 +159,10 @@ fn explain_unsupported(facts: &Facts) -> Diagnostic {
         // Everything on a TPU is compiled.
         diagnostic.hints.drain(..2);
         diagnostic.hints.push("or keep it on the host with `tf.compat.v1.tpu.outside_compilation`".to_owned());
+    }
+    if let Some(dtype) = &facts.dtype {
+        diagnostic.message += &format!(" that takes {dtype}");
+        diagnostic.hints.push("turn strings into numbers before the compiled function is called".to_owned());
     }
     diagnostic
 }

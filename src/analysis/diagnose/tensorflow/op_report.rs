@@ -16,6 +16,8 @@ pub(super) struct OpReport {
     dtypes: Vec<(String, String)>,
     /// Empty if the list is missing or cut short.
     kernels: Vec<Kernel>,
+    /// The text stops in the list of kernels, or where another entry could follow.
+    is_cut: bool,
 }
 
 struct Kernel {
@@ -27,12 +29,15 @@ struct Kernel {
 impl OpReport {
     /// Reads the text after a message. A `[[Node: …]]` line that names another node than `node` is not about it.
     pub(super) fn read(text: Cursor, node: Option<&str>) -> Self {
+        let whole = text.near(LONGEST_LIST).0.len();
         let text = text.near(LONGEST_LIST).before(&["Traceback", "During handling"]);
-        let (details, node_line) = text.split("[[").unwrap_or((text, Cursor("")));
+        let text = Cursor(text.0.split_once("Error:").map_or(text.0, |(own, _)| own));
+        let (details, node_line) = split_at_node_line(text);
         let mut report = Self::default();
         let (attributes, list) = details
             .split("Registered kernels:")
-            .or(details.split("kernels registered for op"))
+            .or_else(|| details.split("kernels registered for op"))
+            .or_else(|| details.split("Registered:"))
             .unwrap_or((details, Cursor("")));
         if let Some((before, _)) = attributes.split("Node attrs:") {
             let op = before.0.rsplit_once("Op:").map_or("", |(_, op)| op);
@@ -42,7 +47,11 @@ impl OpReport {
         }
         report.dtypes = read_dtypes(attributes);
         report.read_node_line(node_line, node);
-        report.kernels = read_kernels(list, details.0.len() < text.0.len()).unwrap_or_default();
+        let is_followed = details.0.len() < whole;
+        let (kernels, rest) = read_kernels(list, is_followed).unzip();
+        let may_go_on = rest.is_none_or(|rest| rest.is_blank() && rest.0.matches('\n').count() < 2);
+        report.is_cut = attributes.0.len() < details.0.len() && !is_followed && may_go_on;
+        report.kernels = kernels.unwrap_or_default();
         report
     }
 
@@ -74,6 +83,7 @@ impl OpReport {
     }
 
     pub(super) fn blame_dtype(&self, facts: &mut Facts, device_types: &[String]) {
+        facts.is_partial |= self.is_cut;
         if let Some((dtype, accepted)) = self.refused_dtype(device_types) {
             (facts.dtype, facts.accepted_dtypes) = (Some(dtype), accepted);
         }
@@ -109,6 +119,18 @@ pub(super) fn with_cast(mut diagnostic: Diagnostic, facts: &Facts) -> Diagnostic
     diagnostic
 }
 
+/// Splits at the `[[` of a node line, which is not that of an attribute such as `shapes=[[2]]`.
+fn split_at_node_line(text: Cursor<'_>) -> (Cursor<'_>, Cursor<'_>) {
+    let mut rest = text;
+    while let Some((before, after)) = rest.split("[[") {
+        if !before.0.ends_with('=') {
+            return (Cursor(&text.0[..text.0.len() - rest.0.len() + before.0.len()]), after);
+        }
+        rest = after;
+    }
+    (text, Cursor(""))
+}
+
 fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {
     const MOST: usize = 32;
     let mut dtypes = Vec::new();
@@ -124,8 +146,8 @@ fn read_dtypes(mut text: Cursor) -> Vec<(String, String)> {
     dtypes
 }
 
-/// Entries such as `device='GPU'; T in [DT_HALF, DT_FLOAT]; label='x'`. `None` if the text ends inside one.
-fn read_kernels(mut text: Cursor, is_followed: bool) -> Option<Vec<Kernel>> {
+/// Entries such as `device='GPU'; T in [DT_HALF, DT_FLOAT]; label='x'`, and the rest. `None` if the text ends inside one.
+fn read_kernels(mut text: Cursor<'_>, is_followed: bool) -> Option<(Vec<Kernel>, Cursor<'_>)> {
     let mut kernels = Vec::new();
     // Only a log's prefix lies between two entries.
     while let Some((gap, _)) = text.near(256).split("device='") {
@@ -148,5 +170,5 @@ fn read_kernels(mut text: Cursor, is_followed: bool) -> Option<Vec<Kernel>> {
     }
     let tail = text.0.trim_ascii_start();
     let is_cut = if tail.is_empty() { !text.0.contains('\n') } else { "device='".starts_with(tail) };
-    (is_followed || !is_cut).then_some(kernels)
+    (is_followed || !is_cut).then_some((kernels, text))
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 
@@ -11,6 +12,8 @@ use crate::base::text::{Paste, ends_in_log_prefix};
 use crate::machine::device::DeviceName;
 
 const MAX_OPS_SHOWN: usize = 12;
+/// Lines that name further devices are only counted.
+const MAX_DEVICES: usize = 10_000;
 /// How far before a device name the rest of its line is looked for.
 const LONGEST_LINE: usize = 2048;
 const PLUMBING: [&str; 4] = ["_Arg", "_Retval", "_DeviceArg", "_DeviceRetval"];
@@ -32,9 +35,21 @@ struct Copies {
     absorbed: u32,
 }
 
-/// A diagnosis with no findings. The paste must still have its log prefixes, which tell the two streams apart.
-pub(crate) fn count(paste: &Paste) -> Diagnosis {
-    let text = &*paste.unwrapped();
+pub(crate) struct Counted {
+    /// It has no findings.
+    pub diagnosis: Diagnosis,
+    /// The first and last line of each stretch that was counted.
+    pub stretches: Vec<[u32; 2]>,
+    /// The last line, if it ends inside a device's name.
+    pub cut: Option<u32>,
+}
+
+/// The paste must still have its log prefixes, which tell the two streams apart.
+pub(crate) fn count(paste: &Paste) -> Counted {
+    let unwrapped = paste.unwrapped();
+    let text = &*unwrapped.text;
+    let (mut used, mut omitted, mut cut) = (Vec::<Range<usize>>::new(), 0, None);
+    let mut has_mapping = None;
     let mut devices = Devices::default();
     let mut lines: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
     let mut last_node: Option<Line> = None;
@@ -47,11 +62,32 @@ pub(crate) fn count(paste: &Paste) -> Diagnosis {
         let mut rest = Cursor(&text[start..]);
         let spelling = Cursor(rest.0).near(LONGEST_LINE).take(is_device_byte);
         end = start + spelling.len();
-        let Some((prefix, node, op)) = read_line(before, &text[end..]) else { continue };
+        let is_in_series = |prefix: &str| {
+            let follows_one = prefix == " " && used.last().is_some_and(|last| last.end == start - before.len());
+            // Two in a row may be the ends of a transfer, unless the heading of a placement log is there.
+            let mut is_log = || *has_mapping.get_or_insert_with(|| text.contains("Device mapping:"));
+            follows_one || after_entry(&text[end..]).is_some_and(|rest| after_entry(rest).is_some() || is_log())
+        };
+        let Some((prefix, node, op)) = read_line(before, &text[end..], is_in_series) else { continue };
+        let device = devices.index(spelling, &mut rest);
+        if device.is_none() {
+            omitted += u64::from(devices.is_full() && !PLUMBING.contains(&op));
+            cut = (end == text.len() && !devices.is_full()).then_some(end);
+        }
+        let Some(device) = device else { continue };
+        let first = start - before.len() + prefix.len();
+        match used.last_mut() {
+            // No other line lies between the two.
+            Some(last)
+                if last.end == start - before.len() && memchr::memchr_iter(b'\n', prefix.as_bytes()).count() < 2 =>
+            {
+                last.end = end
+            }
+            _ => used.push(first..end),
+        }
         if PLUMBING.contains(&op) {
             continue;
         }
-        let Some(device) = devices.index(spelling, &mut rest) else { continue };
         let line = Line { node, op, device };
         let copies = lines.entry(line).or_default();
         let stream = if ends_in_log_prefix(prefix) { &mut copies.logged } else { &mut copies.bare };
@@ -61,7 +97,25 @@ pub(crate) fn count(paste: &Paste) -> Diagnosis {
             lines.entry(wrapper).or_default().absorbed += 1;
         }
     }
-    totals(&devices.names, lines)
+    Counted {
+        diagnosis: Diagnosis { omitted_placements: omitted, ..totals(&devices.names, lines) },
+        stretches: paste
+            .stretches(used.into_iter().map(|it| unwrapped.offset(it.start)..unwrapped.offset(it.end - 1) + 1)),
+        cut: paste.line_numbers(cut.map(|end| unwrapped.offset(end))).pop(),
+    }
+}
+
+/// The text after ` N: DEVICE`, which is how a log of 0.x goes on once its lines are joined.
+fn after_entry(text: &str) -> Option<&str> {
+    let mut text = Cursor(text.strip_prefix(' ')?);
+    let node = text.take(is_node_byte);
+    text.0 = text.0.strip_prefix(": /job:").filter(|_| !node.is_empty())?;
+    text.take(is_device_byte);
+    Some(text.0)
+}
+
+fn is_node_byte(byte: u8) -> bool {
+    is_op_byte(byte) || matches!(byte, b'/' | b'.' | b'-')
 }
 
 #[derive(Default)]
@@ -71,10 +125,16 @@ struct Devices<'a> {
 }
 
 impl<'a> Devices<'a> {
+    fn is_full(&self) -> bool {
+        self.names.len() >= MAX_DEVICES
+    }
+
     /// Two spellings of one device get two indices.
     fn index(&mut self, spelling: &'a str, text: &mut Cursor) -> Option<u32> {
         if let Some(&index) = self.by_spelling.get(spelling) {
             return Some(index);
+        } else if self.is_full() {
+            return None;
         }
         let name = text.near(LONGEST_LINE).device().filter(|name| name.id.is_some())?;
         let is_unbroken = spelling.parse().as_ref() == Ok(&name);
@@ -91,27 +151,33 @@ impl<'a> Devices<'a> {
 }
 
 /// What comes before the line, its node and its op, from the text on both sides of a device name.
-fn read_line<'a>(before: &'a str, after: &str) -> Option<(&'a str, &'a str, &'a str)> {
+/// `is_in_series` is given what comes before a line of 0.x, and tells whether others stand beside it in the same line.
+fn read_line<'a>(
+    before: &'a str,
+    after: &str,
+    is_in_series: impl FnOnce(&str) -> bool,
+) -> Option<(&'a str, &'a str, &'a str)> {
     let without = |text: &'a str, word: &str| text.trim_ascii_end().strip_suffix(word);
     if let Some(head) = without(before, "device").and_then(|head| without(head, "in")) {
         let (head, op) = last_word(head.trim_ascii_end(), |byte| !byte.is_ascii_whitespace());
         return Some((without(without(head, "op")?, "Executing")?, "", op));
     }
-    let is_node_byte = |byte| is_op_byte(byte) || matches!(byte, b'/' | b'.' | b'-');
     let head = without(before, ":");
     if let Some(head) = without(head.unwrap_or(before), ")") {
         let (head, op) = last_word(head, is_op_byte);
         let (prefix, node) = last_word(without(without(head, "(")?, ":")?, is_node_byte);
         return (!node.is_empty() && !op.is_empty()).then_some((prefix, node, op));
     }
-    // `N: DEVICE` says little, so it must be all that its line has.
+    // `N: DEVICE` says little, so it must be all that its line has, or the placer must have logged it.
     let (prefix, node) = last_word(head?, is_node_byte);
     let (_, word_before) = last_word(prefix.trim_end_matches([' ', '\t']), |byte| !byte.is_ascii_whitespace());
     let starts_line =
         word_before.is_empty() || !word_before.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b',');
     let ends_line = after.trim_start_matches([' ', '\t']).bytes().next().is_none_or(|byte| b"\n`\"".contains(&byte));
     let is_label = node.is_empty() || ["device", "devices", "name"].iter().any(|word| node.eq_ignore_ascii_case(word));
-    (starts_line && ends_line && !is_label && !before.ends_with(['\n', ':'])).then_some((prefix, node, ""))
+    let is_logged = ends_in_log_prefix(prefix) && word_before.contains("placer.cc:");
+    let is_entry = !is_label && !before.ends_with(['\n', ':']) && !after.starts_with(" ->");
+    (is_entry && ((starts_line && ends_line) || is_logged || is_in_series(prefix))).then_some((prefix, node, ""))
 }
 
 fn totals(names: &[DeviceName], lines: HashMap<Line, Copies, FxBuildHasher>) -> Diagnosis {

@@ -23,7 +23,28 @@ fn facts(bytes: &[u8]) -> Value {
         finding["line"].take();
         finding["target"]["listing"].take();
     }
-    answer
+    json!([answer["findings"], answer["placements"], answer["commonest_ops"]])
+}
+
+fn docker(text: &str) -> String {
+    let record =
+        |line| format!("{{\"log\":{},\"stream\":\"stderr\",\"time\":\"2025-01-02T03:04:05Z\"}}\n", json!(line));
+    text.split_inclusive('\n').map(record).collect()
+}
+
+#[test]
+fn a_record_with_words_in_another_field_is_read_whole() {
+    let error = "Number of slices 7 must equal the product of dcn_mesh_shape [3]";
+    assert_eq!(facts(json!({"message": "failed", "stack": error}).to_string().as_bytes()), facts(error.as_bytes()));
+}
+
+#[test]
+fn docker_may_carry_one_line_in_two_records() {
+    let error = "Number of slices 72 must equal the product of dcn_mesh_shape [34]\n";
+    let (first, second) = error.split_at(error.len() - 3);
+    let text = docker(&format!("{first:>16384}")) + &docker(second) + &docker("KeyError: 1\n");
+    assert_eq!(facts(text.as_bytes()), facts(error.as_bytes()));
+    assert!(read(text.as_bytes()).unwrap()["notes"][0]["message"].as_str().unwrap().starts_with("line 3 "));
 }
 
 fn scrap() -> impl Strategy<Value = String> {
@@ -38,12 +59,15 @@ proptest! {
     #![proptest_config(testing::cases(1000))]
 
     #[test]
-    fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..5, width in 60..160usize, mess in mess(PREFIXES)) {
+    fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..8, width in 60..160usize, mess in mess(PREFIXES)) {
         let may_rewrap = text != expand(LOG);
         let laid_out = match layout {
             0 if may_rewrap => text.replace('\n', " "),
             1 if may_rewrap => wrapped(&text, width),
             2 => json!({ "message": text }).to_string(),
+            3 => wrapped(&json!({ "message": text, "time": "10:00" }).to_string(), width),
+            4 if may_rewrap => docker(&wrapped(&text, width)),
+            5 => docker(&text),
             _ => text.clone(),
         };
         prop_assert_eq!(facts(&mess.apply(&laid_out)), facts(text.as_bytes()));
@@ -53,7 +77,7 @@ proptest! {
     fn scraps_hide_no_whole_message_and_give_no_empty_finding(scraps in [scrap(), scrap(), scrap()]) {
         let text = scraps.concat() + "\nNumber of slices 7 must equal the product of dcn_mesh_shape [3]\n";
         let findings = diagnose(text.as_bytes(), &|_| {}).unwrap().findings;
-        prop_assert_eq!(findings.last().unwrap().have, Some(7));
+        prop_assert!(findings.iter().any(|finding| finding.have == Some(7)));
         prop_assert!(findings.iter().all(|finding| !finding.message.is_empty() && !finding.hints.is_empty()));
     }
 }

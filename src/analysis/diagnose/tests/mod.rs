@@ -6,8 +6,10 @@ use super::pieces::Pieces;
 use super::{Diagnosis, diagnose};
 use crate::base::testing::test;
 
+mod cuts;
 #[cfg(not(target_arch = "wasm32"))]
 mod messy;
+mod unread;
 
 const CPU: &str = "/job:localhost/replica:0/task:0/device:CPU:0";
 const GPU: &str = "/job:localhost/replica:0/task:0/device:GPU:0";
@@ -162,7 +164,115 @@ fn cases() -> Vec<(String, Value)> {
             json!({"kind": "buffer_on_other_device", "ids": [[7], [4]]}),
         ),
     ];
-    cases.into()
+    cases.into_iter().chain(short_cases().map(|(text, facts)| (format!("{text}\n"), facts))).collect()
+}
+
+fn short_cases() -> impl Iterator<Item = (&'static str, Value)> {
+    [
+        (
+            "No OpKernel was registered to support Op 'Warp' used by {{function_node __inference_f_7}}{{node net/w}} with these \
+             attrs: [T=DT_FLOAT]\nRegistered devices: [CPU]\nRegistered kernels:\n  device='GPU'\n\n\t [[net/w]]",
+            json!({"kind": "no_kernel", "node": "net/w", "cause": "no_gpu"}),
+        ),
+        (
+            "NotFoundError: No registered 'Tile' OpKernel for 'GPU' devices compatible with node {{node t}}\n\t (OpKernel was \
+             found, but attributes didn't match) Requested Attributes: _output_shapes=[[2]], T=DT_UINT16\n\t.  Registered:  \
+             device='CPU'; T in [DT_UINT16]\n  device='GPU'; T in [DT_HALF]\n  device='GPU'; T in [DT_FLOAT]\n [Op:Tile]",
+            json!({"kind": "no_kernel_on_device", "cause": "dtype", "dtype": "DT_UINT16"}),
+        ),
+        (
+            "No registered 'Size' OpKernel for GPU devices compatible with node m/n = Size[T=DT_STRING, out_type=DT_INT32](x)\n\t \
+             (OpKernel was found, but attributes didn't match)\n\t.  Registered:  device='GPU'; T in [DT_BOOL]\n\n\t [[m/n]]",
+            json!({"node": "m/n", "culprit_ops": ["Size"], "dtype": "DT_STRING"}),
+        ),
+        (
+            "Detected unsupported operations when trying to compile graph f[] on XLA_CPU_JIT: _Arg (No registered '_Arg' OpKernel \
+             for XLA_CPU_JIT devices compatible with node {{node word}}\n\t (OpKernel was found, but attributes didn't match) \
+             Requested Attributes: T=DT_STRING, index=0){{node word}}",
+            json!({"kind": "xla_unsupported_op", "node": "word", "dtype": "DT_STRING"}),
+        ),
+        (
+            "RuntimeError: Can't copy Tensor with type string to device /job:localhost/replica:0/task:0/device:GPU:12.",
+            json!({"kind": "host_only_tensor", "requested": GPU.replace("GPU:0", "GPU:12"), "dtype": "DT_STRING", "cause": null}),
+        ),
+        (
+            "Invalid argument: During Variant Host->Device Copy: non-DMA-copy attempted of tensor type: string",
+            json!({"kind": "host_only_tensor", "requested": null, "dtype": "DT_STRING"}),
+        ),
+        (
+            "The current platform CPU is not among the platforms required by the module: [CUDA, TPU]\n\t [[{{node net/call}}]]",
+            json!({"kind": "wrong_platform", "node": "net/call", "requested": "CPU", "built_for": ["CUDA", "TPU"]}),
+        ),
+        (
+            "ValueError: Function 'step' was exported for platforms '('tpu', 'cuda')' but it is used on '('cpu',)'.",
+            json!({"kind": "wrong_platform", "requested": "cpu", "built_for": ["tpu", "cuda"]}),
+        ),
+        (
+            "ValueError: The exported function 'step' was lowered for platform 'tpu' but it is used on 'cuda'.",
+            json!({"requested": "cuda", "built_for": ["tpu"]}),
+        ),
+        (
+            "AssertionError: Number of devices per slice 16 does not match    the product of the ICI parallelism 8",
+            json!({"kind": "mesh_device_count", "have": 16, "shape": [8]}),
+        ),
+        (
+            "AssertionError: Number of slices 1 does not match the product of the DCN parallelism 16",
+            json!({"kind": "mesh_slice_count", "have": 1, "shape": [16]}),
+        ),
+        ("Number of devices 4 does not match the product of the parallelism 8", json!({"have": 4, "shape": [8]})),
+        (
+            "AssertionError: Unspecified value unable to be determined with the given      DCN parallelism values",
+            json!({"kind": "mesh_slice_count", "have": null}),
+        ),
+        ("ValueError: Number of slices must equal the product of dcn_mesh_shape", json!({"kind": "mesh_slice_count"})),
+        (
+            "ValueError: compiling computation that requires 128 logical devices, but only 16 XLA devices are available (num_replicas=128)",
+            json!({"kind": "mesh_device_count", "have": 16, "shape": [128]}),
+        ),
+        (
+            "compiling computation `f` that requires 12 replicas, but only 8 XLA devices are available.",
+            json!({"have": 8, "shape": [12]}),
+        ),
+        (
+            "pmapped function requires 16 local devices to run due to nested pmapped or other parallel functions, but only 10 are available.",
+            json!({"have": 10, "shape": [16]}),
+        ),
+        ("ValueError: `jax.make_mesh` does not support multi-slice topologies.", json!({"kind": "mesh_needs_hybrid"})),
+        ("ValueError: Device cpu:0 does not have attribute slice_index.", json!({"kind": "mesh_no_slices"})),
+        ("AttributeError: 'Device' object has no attribute 'slice_index'", json!({"kind": "mesh_no_slices"})),
+        ("    assert hasattr(devices[0], attr)\nAssertionError", json!({"kind": "mesh_no_slices"})),
+        ("    assert devices.ndim == len(axis_names)\nAssertionError", json!({"kind": "mesh_axis_names", "have": null})),
+        (
+            "ValueError: Mesh requires the ndim of its first argument (`devices`) to equal the length of its second argument \
+             (`axis_names`), but got devices.ndim == 10 and len(axis_names) == 12.",
+            json!({"kind": "mesh_axis_names", "have": 10, "needs": 12}),
+        ),
+        (
+            "ValueError: Resource axis: expert of P(('data', 'expert'), None) is not found in mesh: ('data', 'tensor').",
+            json!({"kind": "mesh_unknown_axis", "axis": "expert", "axes": ["data", "tensor"]}),
+        ),
+        ("Resource axis: x of PartitionSpec('x',) is not found in mesh: ().", json!({"axis": "x", "axes": []})),
+        ("Resource axis: mp of PartitionSpec(None, 'mp') is undefined.", json!({"axis": "mp", "axes": null})),
+        (
+            "ValueError: A single in_shardings specification can map every mesh axis to at most one positional dimension, but \
+             PartitionSpec('rows', 'rows') has duplicate entries for `rows`",
+            json!({"kind": "spec_repeats_axis", "axis": "rows"}),
+        ),
+        (
+            "ValueError: One of device_put args is incompatible with its sharding annotation NamedSharding(mesh=Mesh('a': 2, 'b': 2), \
+             spec=P('a', 'b')): Sharding NamedSharding(mesh=Mesh('a': 2, 'b': 2), spec=P('a', 'b')) is only valid for values of rank \
+             at least 2, but was applied to a value of rank 0. For scalars the PartitionSpec should be P()",
+            json!({"kind": "spec_rank", "have": 0, "needs": 2}),
+        ),
+        ("Sharding S is only valid for values of rank 2, but was applied to a value of rank 3", json!({"have": 3, "needs": 2})),
+        (
+            "ValueError: shard_map applied to the function 'f' was given an in_specs entry which is too long to be compatible with \
+             the corresponding input value from the function:\n\nin_specs is P('a', 'b') which has length 2, but the passed \
+             args[0] has shape float32[4], which has rank 1 (and 1 < 2)",
+            json!({"kind": "spec_rank", "have": 1, "needs": 2}),
+        ),
+    ]
+    .into_iter()
 }
 
 const LOG: &str = "x: (_Arg): CPU0\nI0000 00:00:1.5 7 placer.cc:162] x: (_Arg): CPU0\n\
@@ -189,6 +299,44 @@ fn placements_count_each_node_once_and_each_eager_run() {
     assert_eq!(read(wrapped(&expand(LOG), 72).as_bytes()).unwrap()["placements"], json!({CPU: 2, GPU: 2}));
 }
 
+#[test]
+fn a_log_of_0_x_may_be_joined_into_one_line() {
+    let placements = |text: &str| read(expand(text).as_bytes()).map(|answer| answer["placements"].clone());
+    let mapping = "Device mapping: GPU0 -> device: 0, name: K40, pci bus id: 0000:05:00.0";
+    let logged = "b: CPU0 I core/simple_placer.cc:818] b: CPU0 a/x: GPU0 I core/simple_placer.cc:818] a/x: GPU0 done";
+    for text in [logged.to_owned(), format!("{mapping} b: CPU0 a/x: GPU0 [[ 22. 28.]]")] {
+        assert_eq!(placements(&text), Some(json!({CPU: 1, GPU: 1})), "{text}");
+    }
+    assert_eq!(placements("it prints b: CPU0 a: CPU0 MatMul: GPU0"), Some(json!({CPU: 2, GPU: 1})));
+    assert_eq!(placements("copying src: CPU0 dst: GPU0 failed"), None);
+}
+
+#[test]
+fn what_is_past_a_limit_is_counted() {
+    let errors = (1..=205)
+        .map(|have| format!("ValueError: Number of devices {have} must equal the product of mesh_shape (999,)\n"));
+    let answer = read(String::from_iter(errors).as_bytes()).unwrap();
+    assert_eq!([&answer["omitted"], &answer["left_out"], &answer["read"][0]["unread"]], [5; 3]);
+    assert_eq!(answer["notes"], json!([]));
+
+    let log = String::from_iter(
+        (0..10_007)
+            .chain([0])
+            .map(|task| format!("Executing op A in device /job:w/replica:0/task:{task}/device:GPU:0\n")),
+    );
+    let diagnosis = diagnose(log.as_bytes(), &|_| {}).unwrap();
+    assert_eq!(
+        diagnosis.headline(),
+        "What was read of the log puts 10,001 ops on 10,000 devices. 7 more lines past the limit on devices went unread."
+    );
+}
+
+#[test]
+fn a_later_error_lends_no_node() {
+    let text = format!("{NO_KERNEL}ValueError: bad shape\n\t [[Node: m/dot = Reshape[T=DT_FLOAT](x)]]\n");
+    assert_eq!(findings(&text)[0]["culprit_ops"], json!([]));
+}
+
 fn wrapped(text: &str, width: usize) -> String {
     let lines = text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
     lines.map(|line| String::from_utf8_lossy(line) + "\n").collect()
@@ -212,6 +360,10 @@ fn listings_and_other_errors_are_not_recognised() {
         "Device mapping:\nGPU0 -> device: 0, name: T4\n",
         "Number of devices 8\njax_devices=[TpuDevice(id=0)]\n",
         "OOM when allocating tensor on GPU0 by allocator GPU_0_bfc\n",
+        "The current platform is Linux\nthe table (users) has duplicate entries for id\n",
+        "the price does not match the product of the month\n",
+        "Resource axis: x of P('x',) is also found in manual_axes: {'x'}.\n",
+        "    assert devices.ndim == len(axis_names)\n    assert other\nAssertionError\n",
     ] {
         assert_eq!(read(expand(text).as_bytes()), None, "{text}");
     }

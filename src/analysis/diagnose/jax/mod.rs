@@ -1,5 +1,9 @@
 //! JAX's mesh and device errors.
 
+pub(super) mod axes;
+pub(super) mod export;
+pub(super) mod pmap;
+
 use itertools::Itertools;
 
 use super::cursor::{Cursor, is_op_byte};
@@ -13,15 +17,43 @@ use crate::base::wording::{counted, joined, list};
 pub(super) const MESSAGES: &[Message] = &[
     Message {
         kind: "mesh_device_count",
-        summary: "the shape of the mesh does not fit the hardware",
+        summary: MISFIT,
         phrases: &[("Number of devices", |piece, _| device_count(piece.body))],
         explain: explain_device_count,
     },
     Message {
         kind: "mesh_slice_count",
-        summary: "the shape of the mesh does not fit the hardware",
-        phrases: &[("Number of slices", |piece, _| count("mesh_slice_count", piece.body))],
-        explain: |facts| explain_count(facts, advice::mesh_slice_count),
+        summary: MISFIT,
+        phrases: &[("Number of slices", |piece, _| slice_count(piece.body))],
+        explain: |facts| match facts.have {
+            Some(_) => explain_count(facts, advice::mesh_slice_count),
+            None => {
+                Some(advice::error(facts.kind, "the sizes of the DCN mesh do not multiply to the number of slices"))
+            }
+        },
+    },
+    Message {
+        kind: "mesh_needs_hybrid",
+        summary: "the devices are in several slices, and the mesh was made for one",
+        phrases: &[("does not support multi-slice topologies", |_, _| Some(Facts::of("mesh_needs_hybrid")))],
+        explain: |facts| {
+            let message = "`jax.make_mesh` lays out one slice, but these devices are in several; on GPUs, each host or NVLink domain is a slice";
+            Some(advice::error(facts.kind, message))
+        },
+    },
+    Message {
+        kind: "mesh_no_slices",
+        summary: "a mesh for several slices was asked of devices that have none",
+        phrases: &[
+            ("does not have attribute slice_index", |_, _| Some(Facts::of("mesh_no_slices"))),
+            ("object has no attribute 'slice_index'", |_, _| Some(Facts::of("mesh_no_slices"))),
+            ("assert hasattr(devices[0], attr)", |piece, _| failed_assertion("mesh_no_slices", piece.body)),
+        ],
+        explain: |facts| {
+            let message =
+                "the devices have no `slice_index` to be grouped by, as on CPUs and in a job on one TPU slice";
+            Some(advice::error(facts.kind, message))
+        },
     },
     Message {
         kind: "mesh_needs_split",
@@ -62,6 +94,7 @@ pub(super) const MESSAGES: &[Message] = &[
     },
 ];
 
+pub(super) const MISFIT: &str = "the shape of the mesh does not fit the hardware";
 const DIFFERENT_DEVICES: &str = "one computation was given arrays on different devices";
 /// Room for a list of every device of the largest pod.
 const LONGEST_MESSAGE: usize = 4 << 20;
@@ -69,12 +102,23 @@ const LONGEST_MESSAGE: usize = 4 << 20;
 const MAX_BOX_CHIPS: i64 = 1 << 16;
 
 fn count(kind: &'static str, mut body: Cursor) -> Option<Facts> {
-    let have = Some(body.number()?);
-    if !(body.eat("must equal the product") || body.eat("must be >= the product")) {
-        return None;
-    }
+    let have =
+        Some(body.number_before("must equal the product").or_else(|| body.number_before("must be >= the product"))?);
     let _ = body.eat("of mesh_shape") || body.eat("of dcn_mesh_shape");
-    Some(Facts { have, shape: body.numbers().unwrap_or_default(), ..Facts::of(kind) })
+    let shape = body.numbers();
+    Some(Facts { have, is_partial: shape.is_none(), shape: shape.unwrap_or_default(), ..Facts::of(kind) })
+}
+
+/// Versions up to 0.3 give no numbers.
+fn slice_count(body: Cursor) -> Option<Facts> {
+    let kind = "mesh_slice_count";
+    count(kind, body).or_else(|| body.starts_with("must equal the product of dcn").then(|| Facts::of(kind)))
+}
+
+/// Older versions have a bare `assert`, whose source is the last line of the traceback.
+fn failed_assertion(kind: &'static str, body: Cursor) -> Option<Facts> {
+    let (between, _) = body.near(400).split("AssertionError")?;
+    (!between.0.contains("assert ") && !between.0.contains("File ")).then(|| Facts::of(kind))
 }
 
 fn device_count(body: Cursor) -> Option<Facts> {
@@ -100,14 +144,15 @@ fn explain_count(facts: &Facts, misfit: fn(u64, &[u64]) -> Diagnostic) -> Option
 }
 
 fn explain_device_count(facts: &Facts) -> Option<Diagnostic> {
+    let diagnostic = explain_count(facts, advice::mesh_device_count)?;
+    Some(if sizes(facts).is_some() { with_device_check(diagnostic, facts.have?) } else { diagnostic })
+}
+
+/// The count may be what is wrong, and not the shape.
+pub(super) fn with_device_check(diagnostic: Diagnostic, have: u64) -> Diagnostic {
     const ONE: &str = "check `jax.devices()`: with one device, JAX may have fallen back to the CPU or been installed without its plug-in";
     const SOME: &str = "check `jax.devices()`, and that every process has called `jax.distributed.initialize()`";
-    let diagnostic = explain_count(facts, advice::mesh_device_count)?;
-    Some(match facts.have {
-        _ if sizes(facts).is_none() => diagnostic,
-        Some(1) => with_first_hints(diagnostic, &[ONE]),
-        _ => diagnostic.hint(SOME),
-    })
+    if have == 1 { with_first_hints(diagnostic, &[ONE]) } else { diagnostic.hint(SOME) }
 }
 
 /// The shape, if the text has it and no size is negative.
@@ -137,7 +182,7 @@ fn needs_split(mut body: Cursor) -> Option<Facts> {
     body.number()?;
     let axis_size = body.eat("of size").then(|| body.number()).flatten().filter(|_| !body.0.is_empty());
     let shape = body.eat("with remaining assignable mesh").then(|| body.numbers()).flatten().unwrap_or_default();
-    let facts = Facts { axis_size, shape, ..Facts::of("mesh_needs_split") };
+    let facts = Facts { axis_size, is_partial: shape.is_empty(), shape, ..Facts::of("mesh_needs_split") };
     Some(Facts { target: slice_to_split(&facts), ..facts })
 }
 
@@ -178,6 +223,7 @@ fn not_cuboid(body: Cursor, is_error: bool) -> Option<Facts> {
     let extent = bounds.map(|(low, high)| [0, 1, 2].map(|axis| high[axis].saturating_sub(low[axis]).saturating_add(1)));
     let listing = coords.is_some().then(|| format!("[{}]", list.0.trim_ascii().trim_start_matches('[')));
     Some(Facts {
+        is_partial: list.0.len() == body.0.len(),
         have: is_whole.then_some(devices as u64),
         shape: shape.or(extent.map(Vec::from)).unwrap_or_default(),
         missing: bounds.zip(extent).and_then(|((low, _), extent)| empty_places(coords.as_ref()?, low, extent)),
@@ -248,9 +294,12 @@ fn buffer_elsewhere(body: Cursor) -> Option<Facts> {
     let (buffer, sharding) = body.near(1024).split("vs sharding is on device")?;
     let id = |device: Cursor| {
         let mut text = Cursor(device.near(64).0.trim_start_matches(|c: char| !c.is_ascii_digit()));
-        Some(vec![i64::try_from(text.number()?).ok()?])
+        let id = i64::try_from(text.number()?).ok()?;
+        // A TPU's name goes on after its number.
+        (!text.0.is_empty() || !device.starts_with("TPU")).then(|| vec![id])
     };
-    Some(Facts { ids: id(buffer).into_iter().chain(id(sharding)).collect(), ..Facts::of("buffer_on_other_device") })
+    let ids = Vec::from_iter(id(buffer).into_iter().chain(id(sharding)));
+    Some(Facts { is_partial: ids.len() < 2, ids, ..Facts::of("buffer_on_other_device") })
 }
 
 fn explain_device_lists(facts: &Facts) -> Option<Diagnostic> {
