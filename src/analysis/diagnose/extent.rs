@@ -7,15 +7,16 @@ use memchr::{memchr, memrchr};
 use super::cursor::is_op_byte;
 use super::message::{Facts, Reader};
 use super::pieces::{Piece, Pieces};
-use super::unread::is_exception;
 
 /// What TensorFlow starts the further lines of a message with, where it does not indent them.
-const SEQUELS: [&str; 15] = [
+const SEQUELS: [&str; 17] = [
     "[[",
     "[Op:",
     "Op:",
     "Node attrs:",
+    "(OpKernel was found",
     "Registered",
+    ".  Registered",
     "All kernels",
     "device='",
     "Colocation members",
@@ -35,7 +36,7 @@ const WRAPPED: Range<usize> = 50..260;
 pub(super) struct Extent {
     /// Whole lines of the text.
     pub lines: Range<usize>,
-    /// Where the message breaks off, if it is not whole.
+    /// The last place that is known to be in the message, if that is not whole.
     pub cut: Option<usize>,
     /// False for a message that is past the limit.
     pub is_used: bool,
@@ -150,6 +151,25 @@ fn sequels(text: &str, first_indent: usize) -> usize {
         length = at;
     }
     length
+}
+
+/// Whether a line starts as Python prints an exception, perhaps behind labels such as `chief:`.
+pub(super) fn is_exception(line: &str) -> bool {
+    let mut rest = line.trim_ascii_start();
+    for _ in 0..3 {
+        let length = rest.bytes().take(160).take_while(|&byte| is_op_byte(byte) || b".-".contains(&byte)).count();
+        let (name, after) = rest.split_at(length);
+        let is_named = name.ends_with("Error") || name.ends_with("Exception");
+        let after = after.strip_prefix(" (see above for traceback)").unwrap_or(after);
+        let Some(after) = after.strip_prefix(':') else { return is_named && after.is_empty() };
+        rest = after.trim_ascii_start();
+        if is_named {
+            // `MeanSquaredError: 0.25` is a metric.
+            let fraction = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+            return fraction.len() == rest.len() || !fraction.starts_with('.');
+        }
+    }
+    false
 }
 
 fn indent(line: &str) -> usize {

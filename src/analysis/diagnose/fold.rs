@@ -20,7 +20,7 @@ pub(super) struct Folded {
     pub message: &'static Message,
     pub facts: Facts,
     pub offset: usize,
-    /// Where its message breaks off, unless a repeat is whole.
+    /// A place in its message if that is cut short, and no repeat is whole.
     pub cut: Option<usize>,
     pub count: u64,
     pub other_subjects: Vec<String>,

@@ -44,6 +44,8 @@ pub(super) struct Facts {
     pub absence: Option<Absence>,
     pub dtype: Option<String>,
     pub accepted_dtypes: Vec<String>,
+    /// The op has kernels for the device, but none for this node.
+    pub has_other_kernels: bool,
     /// Two that differ.
     pub devices: Vec<DeviceName>,
     pub have: Option<u64>,

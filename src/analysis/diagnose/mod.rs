@@ -93,12 +93,12 @@ fn cut_short(lines: impl Iterator<Item = u32>) -> Option<Diagnostic> {
     let lines = lines.sorted().dedup().collect_vec();
     let more = (lines.len() > MAX_CUTS_NAMED).then(|| "others".to_owned());
     let named = list(lines.iter().take(MAX_CUTS_NAMED).map(|&line| number(line)).chain(more), "and");
-    let subject = match lines.len() {
+    let fact = match lines.len() {
         0 => return None,
-        1 => "a message breaks off in line",
-        _ => "messages break off in lines",
+        1 => format!("the message in line {named} is cut short"),
+        _ => format!("the messages in lines {named} are cut short"),
     };
-    let message = format!("{subject} {named}, so the devices, kernels and ops that were read may not be all");
+    let message = format!("{fact}, so a list of devices, kernels or ops may be incomplete");
     Some(Diagnostic::warning("cut_short", message).hint("paste the text up to its end"))
 }
 

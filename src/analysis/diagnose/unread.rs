@@ -3,8 +3,7 @@
 use itertools::Itertools;
 use memchr::memmem::find_iter;
 
-use super::cursor::is_op_byte;
-use super::extent::Extent;
+use super::extent::{Extent, is_exception};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::Paste;
 use crate::base::wording::{counted, number, quoted};
@@ -30,7 +29,7 @@ const WITHIN: [(&str, Sign); 8] = [
     ("above exception", Sign::Link),
     ("Traceback (most", Sign::Traceback),
 ];
-const FAILURE_STARTS: [&str; 4] = ["Segmentation fault", "Fatal Python error", "terminate called", "Check failed"];
+const FAILURE_STARTS: [&str; 3] = ["Segmentation fault", "Fatal Python error", "Check failed"];
 const LISTING_STARTS: [&str; 12] = [
     "| NVIDIA-SMI",
     "GPU 0: NVIDIA",
@@ -75,6 +74,8 @@ pub(super) fn warnings(logged: &Paste, paste: &Paste, extents: &[Extent]) -> Vec
             _ if extents.peek().is_some_and(|extent| extent.lines.start <= start) => errors.message(),
             Some(Sign::Link) => errors.is_linked = true,
             Some(Sign::Traceback) => errors.traceback(),
+            // A fatal message aborts its program.
+            Some(Sign::Failure) if errors.is_explained && words.contains("Aborted") => {}
             Some(Sign::Failure) if !is_harmless() => errors.failure(start),
             _ if is_exception(words) => errors.error(start, words, false),
             _ if is_logged_error() && !is_harmless() => errors.error(start, words, true),
@@ -160,24 +161,6 @@ fn sign_at_start(line: &str) -> Option<Sign> {
         return Some(Sign::Failure);
     }
     LISTING_STARTS.iter().any(|start| line.starts_with(start)).then_some(Sign::Listing)
-}
-
-/// Whether a line starts as Python prints an exception, perhaps behind labels such as `chief:`.
-pub(super) fn is_exception(line: &str) -> bool {
-    let mut rest = line.trim_ascii_start();
-    for _ in 0..3 {
-        let length = rest.bytes().take(160).take_while(|&byte| is_op_byte(byte) || b".-".contains(&byte)).count();
-        let (name, after) = rest.split_at(length);
-        let is_named = name.ends_with("Error") || name.ends_with("Exception");
-        let Some(after) = after.strip_prefix(':') else { return is_named && after.is_empty() };
-        rest = after.trim_ascii_start();
-        if is_named {
-            // `MeanSquaredError: 0.25` is a metric.
-            let fraction = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-            return fraction.len() == rest.len() || !fraction.starts_with('.');
-        }
-    }
-    false
 }
 
 /// Whether a log's prefix has `ERROR`, `FATAL`, glog's `E0706` or TensorFlow's `E file.cc:5]`.

@@ -51,7 +51,7 @@ pub(super) const MESSAGES: &[Message] = &[
         ],
         explain: |facts| {
             let message =
-                "the devices have no `slice_index` to be grouped by, as on CPUs and in a job on one TPU slice";
+                "the devices have no `slice_index` to be grouped by, which happens on CPUs and on one TPU slice";
             Some(advice::error(facts.kind, message))
         },
     },

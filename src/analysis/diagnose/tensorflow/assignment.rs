@@ -178,6 +178,13 @@ fn explain_no_kernel(facts: &Facts) -> Option<Diagnostic> {
     Some(match facts.culprit_ops.as_slice() {
         [] if requested.is_empty() => return None,
         [] => advice::no_kernel_on_device("it, or an op that is tied to it,", &requested, None).hint(PASTE_THE_REST),
+        [op] if facts.has_other_kernels && facts.dtype.is_none() => {
+            let message = format!(
+                "it is pinned to {requested}, where no kernel of {op} takes its data types and other attributes"
+            );
+            advice::error(facts.kind, message)
+                .hint("or cast the input to a data type that is among the registered kernels")
+        }
         [op] if facts.dtype.is_some() || !facts.is_group => {
             with_cast(advice::no_kernel_on_device(op, &requested, facts.dtype.as_deref()), facts)
         }

@@ -105,12 +105,13 @@ fn no_registered_kernel(mut body: Cursor) -> Option<Facts> {
     let device: String = device.0.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '_').take(32).collect();
     let node = rest.eat("compatible with node").then(|| rest.node()).flatten();
     let mut facts = Facts { node, culprit_ops, ..Facts::of("xla_unsupported_op") };
+    let attributes = rest.near(SENTENCE).after("OpKernel was found, but attributes didn't match");
     if device.starts_with("XLA_") {
         // XLA's kernels are not listed, but none of them takes strings.
-        let attributes = rest.near(256).split("attributes didn't match)").and(rest.after("attributes didn't match)"));
-        let has_string = attributes.is_some_and(|it| it.before(&["{{", "[[", "Error"]).split("=DT_STRING").is_some());
+        let has_string = attributes.is_some_and(|it| it.before(&["{{", "Error"]).split("=DT_STRING").is_some());
         return Some(Facts { xla_device: Some(device), dtype: has_string.then(|| "DT_STRING".to_owned()), ..facts });
     }
+    facts.has_other_kernels = attributes.is_some();
     OpReport::read(body, None).blame_dtype(&mut facts, std::slice::from_ref(&device));
     let requested = Some(DeviceName { device_type: Some(device), ..DeviceName::default() });
     Some(Facts { kind: "no_kernel_on_device", requested, is_weak: true, ..facts })

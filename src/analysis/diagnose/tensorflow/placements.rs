@@ -40,7 +40,7 @@ pub(crate) struct Counted {
     pub diagnosis: Diagnosis,
     /// The first and last line of each stretch that was counted.
     pub stretches: Vec<[u32; 2]>,
-    /// The last line, if it ends inside a device's name.
+    /// The last line, if it ends before its device is named in full.
     pub cut: Option<u32>,
 }
 
@@ -97,12 +97,20 @@ pub(crate) fn count(paste: &Paste) -> Counted {
             lines.entry(wrapper).or_default().absorbed += 1;
         }
     }
+    let stump = text[end..].rsplit('\n').next().filter(|line| !used.is_empty() && starts_entry(line));
+    let cut = cut.or(stump.map(|_| text.len()));
     Counted {
         diagnosis: Diagnosis { omitted_placements: omitted, ..totals(&devices.names, lines) },
         stretches: paste
             .stretches(used.into_iter().map(|it| unwrapped.offset(it.start)..unwrapped.offset(it.end - 1) + 1)),
         cut: paste.line_numbers(cut.map(|end| unwrapped.offset(end))).pop(),
     }
+}
+
+/// Whether a line that names no device has the start of one that would.
+fn starts_entry(line: &str) -> bool {
+    let has_op = line.split_once(": (").is_some_and(|(_, op)| op.starts_with(char::is_uppercase));
+    line.len() < LONGEST_LINE && (has_op || line.contains("placer.cc:") || line.contains("Executing op"))
 }
 
 /// The text after ` N: DEVICE`, which is how a log of 0.x goes on once its lines are joined.

@@ -332,6 +332,13 @@ fn what_is_past_a_limit_is_counted() {
 }
 
 #[test]
+fn an_op_that_has_kernels_for_other_types_is_not_said_to_have_none() {
+    let text = "No registered 'Size' OpKernel for GPU devices compatible with node {{node n}}\n\t (OpKernel was found, but \
+                attributes didn't match)\n";
+    assert!(findings(text)[0]["message"].as_str().unwrap().contains("no kernel of Size takes its data types"));
+}
+
+#[test]
 fn a_later_error_lends_no_node() {
     let text = format!("{NO_KERNEL}ValueError: bad shape\n\t [[Node: m/dot = Reshape[T=DT_FLOAT](x)]]\n");
     assert_eq!(findings(&text)[0]["culprit_ops"], json!([]));

@@ -71,6 +71,7 @@ fn a_healthy_log_and_the_traceback_of_a_finding_raise_no_alarm() {
             "{FRAMES}NotFoundError: Graph execution error:\n\nDetected at node n:\n  File \"a.py\"\n\n{}",
             &ERROR[12..]
         ),
+        format!("{ERROR}Fatal Python error: Aborted\nrun.sh: line 3: 71 Aborted (core dumped) python a.py\n"),
         logged,
     ] {
         assert_eq!(notes(&text), [""; 0], "{text}");
@@ -86,6 +87,7 @@ fn an_error_that_is_not_understood_is_named_wherever_it_stands() {
         "F0706 16:47:04.9 12 file.cc:5] bad state",
         "W bfc.cc:2] Allocator ran out of memory",
         "Killed",
+        "InternalError (see above for traceback): Blas GEMM launch failed",
         // This message counts only where no other is found.
         "NotFoundError: No registered 'A' OpKernel for GPU devices compatible with node {{node a}}",
     ] {
