@@ -38,3 +38,24 @@ pub(crate) fn open(Target { label, listing, source, mesh }: Target) -> Action {
     let machine = [("listing", listing), ("source", source)].into_iter().filter(|(_, value)| value.is_some());
     Action { label, changes: [("view", view), ("shape", mesh)].into_iter().chain(machine).collect() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::diagnose::DiagnoseOptions;
+    use crate::api::{Session, run};
+    use crate::base::diagnostic::Setting;
+    use crate::base::testing::test;
+
+    #[test]
+    fn a_long_table_stops_and_what_was_not_read_follows_it() {
+        let line = |task| format!("Executing op A in device /job:w/replica:0/task:{task}/device:GPU:0\n");
+        let log = String::from_iter((0..130).map(line)) + "KeyError: 1\n";
+        let diagnosis = run(&DiagnoseOptions {}, log.as_bytes(), &mut Session::default()).unwrap();
+        let body = diagnosis.document(Style { spelling: Setting::to_string, all_rows: false }).body;
+        let [Block::Table(table), Block::Note(note), Block::Aside(aside)] = &body[..] else { panic!("other blocks") };
+        assert_eq!((table.rows.len(), table.left_out), (100, 30));
+        assert!(note.diagnostic.message.starts_with("line 131 looks like an error"));
+        assert_eq!(aside, "Lines 1–130 were used, and 1 other line was not.");
+    }
+}

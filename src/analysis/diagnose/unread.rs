@@ -51,6 +51,7 @@ const HARMLESS: [&str; 5] =
 const WRAPPERS: [&str; 3] = ["root error(s) found", "Exception encountered when", "Restoring from checkpoint failed"];
 /// How many lines, stack frames aside, may lie between such an exception and its message.
 const WRAPPER_REACH: u8 = 6;
+const NARROWEST_TERMINAL: usize = 60;
 
 /// `logged` is the same text as `paste`, but with its log prefixes.
 pub(super) fn warnings(logged: &Paste, paste: &Paste, extents: &[Extent]) -> Vec<Diagnostic> {
@@ -59,13 +60,18 @@ pub(super) fn warnings(logged: &Paste, paste: &Paste, extents: &[Extent]) -> Vec
     let mut found = found.kmerge().peekable();
     let mut extents = extents.iter().peekable();
     let (mut errors, mut listing) = (Errors::default(), None);
-    let (mut end, mut previous) = (0, "");
+    let (mut end, mut previous, mut width) = (0, "", 0);
     for (line, whole) in text.split('\n').zip(logged.text().split('\n')) {
         let (start, words) = (end, line.trim_ascii());
         end += line.len() + 1;
         let sign = found.peeking_take_while(|&(at, _)| at < end).map(|(_, sign)| sign).min();
         while extents.next_if(|extent| extent.lines.end <= start).is_some() {}
         let is_frame = line.starts_with([' ', '\t']) || words.starts_with("File ") || previous.starts_with("File ");
+        // A line that a terminal wrapped goes on in one of the same length, which has no prefix.
+        let goes_on = std::mem::replace(&mut width, whole.len()) == line.len() && line.len() >= NARROWEST_TERMINAL;
+        if goes_on && errors.follows_title && !is_exception(words) {
+            errors.reach = WRAPPER_REACH;
+        }
         let is_harmless = || HARMLESS.iter().any(|words| whole.contains(words));
         let is_logged_error =
             || !is_frame && has_error_level(&whole.as_bytes()[..whole.len().saturating_sub(line.len())]);

@@ -31,9 +31,10 @@ impl Paste<'_> {
                 goes_on = false;
                 continue;
             }
-            let record = without_known_prefixes(line, false).trim_ascii_start();
-            let prefix = &line[..line.len() - record.len()];
-            let record = unwrapped(record, prefix.len(), &mut lines);
+            // A prefix inside the record is the message's own.
+            let head = line.split_once("{\"").map_or(line, |(head, _)| head);
+            let prefix = &head[..head.len() - without_known_prefixes(head, false).trim_ascii_start().len()];
+            let record = unwrapped(line, prefix, &mut lines);
             let message = message(&record);
             let printed = message.and_then(|it| it.strip_suffix("\\r\\n").or_else(|| it.strip_suffix("\\n")));
             goes_on = printed.is_none()
@@ -47,32 +48,44 @@ impl Paste<'_> {
 
 /// The line with those that go on with it. JSON has no line break in a string, so a terminal must have made them.
 fn unwrapped<'a>(
-    first: &'a str,
-    prefix: usize,
+    line: &'a str,
+    prefix: &str,
     lines: &mut Peekable<impl Iterator<Item = (usize, &'a str)>>,
 ) -> Cow<'a, str> {
-    let (mut record, mut last, mut state) = (Cow::Borrowed(first), first, Nesting::default());
-    let width = first.chars().count();
+    let first = &line[prefix.len()..];
+    let (mut record, mut read, mut state) = (Cow::Borrowed(first), 0, Nesting::default());
+    let width = line.chars().count();
+    let mut last_width = width;
     while width >= NARROWEST_TERMINAL
-        && let Some(next) = lines.peek().and_then(|(_, line)| line.get(prefix..))
-        && !next.is_empty()
-        && !next.starts_with("{\"")
-        && last.chars().count() == width
-        && next.chars().count() <= width
+        && last_width == width
+        && let Some(&(_, line)) = lines.peek()
     {
-        last.bytes().for_each(|byte| state.step(byte));
+        let next = without_prefix_like(line, prefix);
+        last_width = line.chars().count();
+        if next.is_empty() || next.starts_with("{\"") || last_width > width {
+            break;
+        }
+        record[std::mem::replace(&mut read, record.len())..].bytes().for_each(|byte| state.step(byte));
         if !(state.is_in_string || (state.depth > 0 && first.starts_with('{'))) {
             break;
         }
         // One full line alone shows no wrap, unless the next closes what it left open.
-        if record.len() == first.len() && next.chars().count() < width && !next.ends_with(['}', '"', ',']) {
+        if record.len() == first.len() && last_width < width && !next.ends_with(['}', '"', ',']) {
             break;
         }
         record.to_mut().push_str(next);
-        last = next;
         lines.next();
     }
     record
+}
+
+/// A prefix that was added after the wrapping is on every line, and one that was there before is only on the first.
+fn without_prefix_like<'a>(line: &'a str, prefix: &str) -> &'a str {
+    let line = if prefix.trim_ascii().is_empty() { line } else { without_known_prefixes(line, false) };
+    let blanks = |text: &str| text.len() - text.trim_ascii_start().len();
+    let indent = blanks(prefix).max(without_known_prefixes(prefix, false).len()).min(blanks(line));
+    // One blank is more likely between two words.
+    if indent > 1 { &line[indent..] } else { line }
 }
 
 #[derive(Default)]

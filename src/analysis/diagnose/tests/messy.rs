@@ -39,6 +39,12 @@ fn a_record_with_words_in_another_field_is_read_whole() {
 }
 
 #[test]
+fn a_prefix_inside_a_record_does_not_hide_the_record() {
+    let error = "train-1  | Number of slices 7 must equal the product of dcn_mesh_shape [3]\n";
+    assert_eq!(facts(docker(&wrapped(error, 40)).as_bytes()), facts(error.as_bytes()));
+}
+
+#[test]
 fn docker_may_carry_one_line_in_two_records() {
     let error = "Number of slices 72 must equal the product of dcn_mesh_shape [34]\n";
     let (first, second) = error.split_at(error.len() - 3);
@@ -59,7 +65,7 @@ proptest! {
     #![proptest_config(testing::cases(1000))]
 
     #[test]
-    fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..8, width in 60..160usize, mess in mess(PREFIXES)) {
+    fn a_messy_paste_gives_the_same_answer(text in texts(), layout in 0..9, width in 60..160usize, mess in mess(PREFIXES)) {
         let may_rewrap = text != expand(LOG);
         let laid_out = match layout {
             0 if may_rewrap => text.replace('\n', " "),
@@ -68,6 +74,8 @@ proptest! {
             3 => wrapped(&json!({ "message": text, "time": "10:00" }).to_string(), width),
             4 if may_rewrap => docker(&wrapped(&text, width)),
             5 => docker(&text),
+            6 => wrapped(&format!("{:#}", json!({ "textPayload": text })), width),
+            7 => wrapped(&format!("2025-01-02 03:04:05 {}", json!({ "msg": text })), width),
             _ => text.clone(),
         };
         prop_assert_eq!(facts(&mess.apply(&laid_out)), facts(text.as_bytes()));

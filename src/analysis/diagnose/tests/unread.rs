@@ -72,6 +72,10 @@ fn a_healthy_log_and_the_traceback_of_a_finding_raise_no_alarm() {
             &ERROR[12..]
         ),
         format!("{ERROR}Fatal Python error: Aborted\nrun.sh: line 3: 71 Aborted (core dumped) python a.py\n"),
+        wrapped(
+            &format!("2018-01-09 12:55:19.8: E serving/retrier.cc:38] Loading the servable failed: {}", &ERROR[12..]),
+            60,
+        ),
         logged,
     ] {
         assert_eq!(notes(&text), [""; 0], "{text}");
