@@ -1,5 +1,7 @@
 //! Which lines of a text an answer rests on.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,12 @@ impl Paste<'_> {
             }
             self.number(count.saturating_sub(1))
         }))
+    }
+
+    /// The first and last line of the input that each range of the text lies on. Starts and ends must both ascend.
+    pub(crate) fn stretches(&self, ranges: impl Iterator<Item = Range<usize>>) -> Vec<[u32; 2]> {
+        let joined = ranges.coalesce(|a, b| if b.start <= a.end { Ok(a.start..b.end) } else { Err((a, b)) });
+        self.line_numbers(joined.flat_map(|range| [range.start, range.end - 1])).as_chunks().0.to_vec()
     }
 
     /// Takes the first and last line of each stretch, in any order. Stretches with only blank lines between become one.

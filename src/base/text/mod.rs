@@ -9,8 +9,8 @@ mod lines_read;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 pub(crate) mod mess;
 mod prefix;
-mod senders;
 mod records;
+mod senders;
 mod shared;
 #[cfg(test)]
 mod tests;
@@ -44,6 +44,7 @@ impl<'a> Paste<'a> {
         &self.text
     }
 
+    /// The same paste, for a step whose input is still needed afterwards.
     pub(crate) fn borrowed(&self) -> Paste<'_> {
         self.with_text(self.text())
     }

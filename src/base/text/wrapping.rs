@@ -1,9 +1,6 @@
 //! Lines that a terminal or a launcher broke in the middle of a word.
 
 use std::borrow::Cow;
-use std::ops::Range;
-
-use itertools::Itertools;
 
 use super::Paste;
 
@@ -57,17 +54,6 @@ impl Paste<'_> {
             joints.extend(broken.map(|_| result.len()));
         }
         Unwrapped { text: result.into(), joints }
-    }
-
-    /// The first and last line of the input that each range of the text lies on. Starts and ends must both ascend.
-    pub(crate) fn stretches(&self, ranges: impl Iterator<Item = Range<usize>>) -> Vec<[u32; 2]> {
-        let joined = ranges.coalesce(|a, b| if b.start <= a.end { Ok(a.start..b.end) } else { Err((a, b)) });
-        self.line_numbers(joined.flat_map(|range| [range.start, range.end - 1])).as_chunks().0.to_vec()
-    }
-
-    /// The same paste, for a step whose input is still needed afterwards.
-    pub(crate) fn borrowed(&self) -> Paste<'_> {
-        self.with_text(self.text())
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) fn read_text(paste: Paste) -> Result<Found> {
     let (mut found, length) = (read_any_format(&paste)?, paste.text().len());
     if found.is_none() {
         // The listing may be a string in a log of JSON, or in a Python repr.
-        paste = paste.unescaped();
+        paste = paste.without_json_records().unescaped();
         if paste.text().len() < length {
             found = read_any_format(&paste)?;
         }
