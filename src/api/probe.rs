@@ -9,7 +9,7 @@ use crate::base::progress::Progress;
 use crate::base::wording::{bytes, list, parse_size, quoted};
 use crate::machine::device::DeviceName;
 use crate::machine::platform::{Measurement, Platform, ProbeReport, ProbeRequest, ProbeSample};
-use crate::machine::snapshot::Snapshot;
+use crate::machine::snapshot::{ChosenPlatform, Snapshot};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -25,6 +25,8 @@ pub(crate) struct Probes {
     /// One for each device and size.
     probes: Vec<Probe>,
     pub runtime_version: String,
+    /// The platform that made the probes, and why it was chosen.
+    pub platform: Option<ChosenPlatform>,
     /// A warning for each device that cannot be probed, and an error for each whose probe failed.
     pub problems: Vec<Diagnostic>,
 }
@@ -50,10 +52,10 @@ impl ProbeOptions {
         session: &Session,
     ) -> Result<Probes> {
         let sizes = self.sizes.iter().map(|size| parse_size(size)).collect::<Result<Vec<_>>>()?;
-        let mut outcome =
-            Probes { runtime_version: platform.runtime_version().await?.to_string(), ..Probes::default() };
+        let (snapshot, runtime_version) = (platform.snapshot().await?, platform.runtime_version().await?.to_string());
+        let mut outcome = Probes { runtime_version, platform: snapshot.platform.clone(), ..Probes::default() };
         let mut unavailable = Vec::new();
-        for name in choose(device, &*platform.snapshot().await?)? {
+        for name in choose(device, &snapshot)? {
             let (label, mut request) = (name.label(), ProbeRequest::new(name.clone()));
             if !sizes.is_empty() {
                 request.sizes = sizes.clone();

@@ -82,7 +82,7 @@ test("a probe creates the managers and reports each size, and a reset takes them
 test("stand-in GPUs get figures, and one is probed beside its link's rate", { skip: process.platform !== "linux" }, async (t) => {
   const folder = mkdtempSync(path.join(tmpdir(), "standins-"));
   t.after(() => rmSync(folder, { recursive: true }));
-  for (const [source, library] of [["nvml.c", "libnvidia-ml.so.1"], ["cuda.c", "libcuda.so"]]) {
+  for (const [source, library] of [["nvml.c", "libnvidia-ml.so.1"], ["cuda.c", "libcuda.so.1"]]) {
     execFileSync("cc", ["-shared", "-fPIC", "-o", path.join(folder, library), path.join(ROOT, "tools/standins", source)]);
   }
   const page = await open(t, browser, (await started(t, [], { LD_LIBRARY_PATH: folder })).url);

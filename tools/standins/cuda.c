@@ -2,13 +2,15 @@
 // needs its memory's context current on the calling thread, and happens only when its stream is waited for.
 //
 // It honours CUDA_VISIBLE_DEVICES, as indices. STANDIN_CORRUPT=1 flips one bit of each copy to the host.
+// STANDIN_SMALL names a GPU that has 2 multiprocessors. With STANDIN_MIG, GPU 0 has an instance's memory, and under
+// STANDIN_MIG=2 it is shown a second time, for another instance.
 
 #include "standin.h"
 
 #define FAILURE(code) (code)
 
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_VISIBLE_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201 };
-enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+enum { MULTIPROCESSORS = 16, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 
 typedef struct {
   int gpu;
@@ -42,6 +44,7 @@ int cuInit(unsigned flags) {
   for (visible_count = 0; !list && visible_count < gpu_count(); visible_count++) visible[visible_count] = visible_count;
   for (; list && sscanf(list, "%d%n", &gpu, &length) == 1 && gpu < gpu_count(); list += length + (list[length] == ','))
     visible[visible_count++] = gpu;
+  if (is_set_to("STANDIN_MIG", "2")) visible[visible_count++] = 0;
   return flags ? INVALID_VALUE : visible_count ? 0 : NO_VISIBLE_DEVICE;
 }
 
@@ -86,14 +89,15 @@ int cuDeviceGetPCIBusId(char *text, int length, int gpu) {
 
 int cuDeviceTotalMem_v2(size_t *bytes, int gpu) {
   ENTER(gpu);
-  *bytes = 81000 * MIB;
+  *bytes = (gpu == 0 && getenv("STANDIN_MIG") ? 40000 : 81000) * MIB;
   return 0;
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int gpu) {
   ENTER(gpu);
-  *value = attribute == CAPABILITY_MAJOR ? 9 : 0;
-  return attribute == CAPABILITY_MAJOR || attribute == CAPABILITY_MINOR ? 0 : INVALID_VALUE;
+  int multiprocessors = gpu == atoi(setting("STANDIN_SMALL", "-1")) ? 2 : 132;
+  *value = attribute == MULTIPROCESSORS ? multiprocessors : attribute == CAPABILITY_MAJOR ? 9 : 0;
+  return attribute == MULTIPROCESSORS || attribute == CAPABILITY_MAJOR || attribute == CAPABILITY_MINOR ? 0 : INVALID_VALUE;
 }
 
 int cuDevicePrimaryCtxRetain(Context **context, int gpu) {

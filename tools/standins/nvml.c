@@ -2,7 +2,9 @@
 //
 //   STANDIN_NVLINK  `pairs`: 4 links between GPUs 0 and 1, 2 and 3, and so on. `switch`: 18 links from each GPU to
 //                   switches that have no readable address. Otherwise PCIe only.
-//   STANDIN_MIG     `1` splits GPU 0.
+//   STANDIN_MIG     If set, splits GPU 0. Under `2`, its two instances are parts of one GPU instance.
+//   STANDIN_CLIQUE  The GPUs' clique in an NVLink fabric. Without it, the cluster's UUID is zeros.
+//   STANDIN_C2C     How many of ten C2C links are up. Without it, there are none.
 
 #include <stdint.h>
 
@@ -26,10 +28,26 @@ typedef struct {
   unsigned version;
   unsigned long long total, reserved, free, used;
 } Memory2;
+typedef struct {
+  unsigned version;
+  unsigned char cluster[16];
+  unsigned status, clique;
+  unsigned char state;
+  unsigned health;
+} Fabric2;
+typedef struct {
+  unsigned field, scope;
+  long long timestamp, latency;
+  unsigned type, status;
+  union {
+    unsigned number;
+    double widest;
+  };
+} Field;
 
 static Device handle(int index) { return (Device)(intptr_t)(index + 1); }
 static int index_of(Device device) { return (int)(intptr_t)device - 1; }
-static int is_split(Device device) { return index_of(device) == 0 && is_set_to("STANDIN_MIG", "1"); }
+static int is_split(Device device) { return index_of(device) == 0 && getenv("STANDIN_MIG"); }
 static int is_switched(void) { return is_set_to("STANDIN_NVLINK", "switch"); }
 static unsigned link_count(void) { return is_switched() ? 18 : is_set_to("STANDIN_NVLINK", "pairs") ? 4 : 0; }
 
@@ -54,6 +72,7 @@ NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, 5)
 NUMBER(nvmlDeviceGetMaxPcieLinkWidth, 16)
 NUMBER(nvmlDeviceGetPowerUsage, 70500 + 1000 * gpu)
 NUMBER(nvmlDeviceGetMaxMigDeviceCount, 7)
+NUMBER(nvmlDeviceGetGpuInstanceId, is_set_to("STANDIN_MIG", "2") ? 1 : gpu)
 
 int nvmlInit_v2(void) { return fault(__func__, NO_DEVICE); }
 int nvmlShutdown(void) { return 0; }
@@ -114,8 +133,9 @@ int nvmlDeviceGetMemoryInfo(Device device, Memory *memory) {
 int nvmlDeviceGetMemoryInfo_v2(Device device, Memory2 *memory) {
   ENTER(index_of(device));
   if (memory->version != (sizeof *memory | 2 << 24)) return VERSION_MISMATCH;
-  memory->total = 81559 * MIB;
-  memory->used = index_of(device) * 1024 * MIB;
+  int index = index_of(device);
+  memory->total = (index < FIRST_INSTANCE ? 81559 : index == FIRST_INSTANCE ? 40192 : 9984) * MIB;
+  memory->used = index % FIRST_INSTANCE * 1024 * MIB;
   return 0;
 }
 
@@ -163,6 +183,26 @@ int nvmlDeviceGetNvLinkRemoteDeviceType(Device device, unsigned link, unsigned *
   ENTER(index_of(device));
   *type = is_switched() ? 2 : 0;
   return link < link_count() ? 0 : INVALID_ARGUMENT;
+}
+
+int nvmlDeviceGetGpuFabricInfoV(Device device, Fabric2 *fabric) {
+  ENTER(index_of(device));
+  if (fabric->version != (sizeof *fabric | 2 << 24)) return VERSION_MISMATCH;
+  memset(fabric->cluster, getenv("STANDIN_CLIQUE") ? 0xab : 0, sizeof fabric->cluster);
+  fabric->clique = atoi(setting("STANDIN_CLIQUE", "0"));
+  // GPU 3 is still registering.
+  fabric->state = index_of(device) == 3 ? 2 : 3;
+  return 0;
+}
+
+int nvmlDeviceGetFieldValues(Device device, int count, Field *fields) {
+  ENTER(index_of(device));
+  unsigned up = atoi(setting("STANDIN_C2C", "0"));
+  for (Field *it = fields; it < fields + count; it++) {
+    it->status = up && it->field >= 170 && it->field <= 172 ? 0 : NOT_SUPPORTED;
+    it->number = it->field == 170 ? 10 : it->field == 171 ? it->scope < up : 45000;
+  }
+  return 0;
 }
 
 // Pairs share a switch, and fours a NUMA node.

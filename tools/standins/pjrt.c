@@ -80,6 +80,8 @@ static Error PJRT_Plugin_Initialize(Arguments *a) {
 
 static Error PJRT_Client_Create(Arguments *a) {
   ENTER(NO_DEVICE);
+  // While this file exists the devices are busy, and it lasts for one try.
+  if (unlink(setting("STANDIN_LOCK", "")) == 0) return FAILURE(10);
   for (int id = 0; id < 8; id++) {
     devices[id] = (Device){id, {id % 2, id / 2, 0}, {sizeof(NamedList), 0, "coords", 6, 2, devices[id].coords, 3}};
     list[id] = &devices[id];

@@ -1,31 +1,58 @@
 //! Meshes of GPUs or CPUs. JAX lays those in the order of their ids, whatever the wiring.
 
+use rustc_hash::FxHashMap;
+
 use super::grid::{block_order, for_each_send};
 use super::{AxisKind, AxisReport, Estimate, MeshAxis, Reach};
 use crate::machine::interconnect::is_fast;
 use crate::machine::snapshot::{Device, LinkClass, Origin, Snapshot};
 
-/// What `jax.devices()` would give: the GPUs, or without any the CPUs. An id is an index here.
+/// What `jax.devices()` would give: the GPUs that a program gets, or without any the CPUs. An id is an index here.
 pub(crate) struct PlainDevices<'a> {
-    machine: &'a Snapshot,
     pub device_type: &'static str,
     /// Each with the index of its host.
     pub devices: Vec<(usize, &'a Device)>,
+    seats: Vec<Seat>,
+    has_xgmi: bool,
+}
+
+/// All that a send needs to know of one device. Ranking asks millions of times, so it is small and worked out once.
+struct Seat {
+    host: usize,
+    /// Equal for the GPUs of one NVLink fabric.
+    fabric: Option<u32>,
+    /// Whether a send to another host leaves the NVLink domain, as far as that is known without fabrics.
+    host_ends_domain: Option<bool>,
+    /// To the devices with higher ids: the id, the class, and whether other GPUs forward the traffic.
+    links: Vec<(usize, LinkClass, bool)>,
 }
 
 impl<'a> PlainDevices<'a> {
     pub(crate) fn of(machine: &'a Snapshot) -> Self {
-        let device_type = if machine.devices().any(|device| device.name.has_type("GPU")) { "GPU" } else { "CPU" };
-        let mut devices = Vec::new();
+        let has_gpus = machine.devices().any(|device| device.name.has_type("GPU") && device.hidden.is_none());
+        let device_type = if has_gpus { "GPU" } else { "CPU" };
+        let mut plain = Self { device_type, devices: Vec::new(), seats: Vec::new(), has_xgmi: false };
+        let (mut fabrics, mut ids) = (FxHashMap::default(), FxHashMap::default());
         for (index, host) in machine.hosts.iter().enumerate() {
-            devices.extend(
-                host.devices.iter().filter(|device| device.name.has_type(device_type)).map(|device| (index, device)),
-            );
+            let mut own = Vec::from_iter(host.program_devices().filter(|(name, _)| name.has_type(device_type)));
+            own.sort_by_key(|(name, _)| name.id);
+            ids.clear();
+            for (_, device) in own {
+                ids.extend((has_gpus && !host.links.is_empty()).then_some((device.ordinal(), plain.seats.len())));
+                let next = fabrics.len() as u32;
+                let fabric = device.fabric.as_ref().map(|fabric| *fabrics.entry(fabric).or_insert(next));
+                let host_ends_domain = host_ends_domain(machine, device);
+                plain.seats.push(Seat { host: index, fabric, host_ends_domain, links: Vec::new() });
+                plain.devices.push((index, device));
+            }
+            for link in &host.links {
+                plain.has_xgmi |= matches!(link.class, LinkClass::Xgmi(_));
+                if let Some((&a, &b)) = ids.get(&link.a).zip(ids.get(&link.b)) {
+                    plain.seats[a.min(b)].links.push((a.max(b), link.class, link.indirect == Some(true)));
+                }
+            }
         }
-        if !devices.is_sorted_by_key(|(host, device)| (*host, device.ordinal())) {
-            devices.sort_by_key(|(host, device)| (*host, device.ordinal()));
-        }
-        Self { machine, device_type, devices }
+        plain
     }
 
     /// The number of devices on each host that has any. A hybrid mesh takes hosts for its slices.
@@ -36,10 +63,11 @@ impl<'a> PlainDevices<'a> {
     pub(crate) fn lay_out(&self, axes: &[MeshAxis], estimate: bool) -> (Vec<u32>, Vec<AxisReport>) {
         let (ids, shape) = (block_order(axes), MeshAxis::shape(axes));
         let report = |axis| {
-            let reach = (shape[axis] > 1).then(|| self.reach(&shape, &ids, axis));
+            let (reach, is_forwarded) = (shape[axis] > 1).then(|| self.reach(&shape, &ids, axis)).unzip();
             AxisReport {
                 kind: if reach.is_some() { AxisKind::DeviceOrder } else { AxisKind::Single },
-                description: reach.map_or_else(|| "one device".to_owned(), |reach| self.describe(reach)),
+                description: reach
+                    .map_or_else(|| "one device".to_owned(), |reach| self.describe(reach, is_forwarded == Some(true))),
                 max_hops: None,
                 max_link_load: None,
                 estimate: estimate.then(|| Estimate::unknown("the formulas are for a TPU's torus")),
@@ -50,22 +78,26 @@ impl<'a> PlainDevices<'a> {
         (ids.into_iter().map(|id| id as u32).collect(), reports)
     }
 
-    fn reach(&self, shape: &[u32], ids: &[usize], axis: usize) -> Reach {
+    /// Also says whether other GPUs forward any of the sends.
+    fn reach(&self, shape: &[u32], ids: &[usize], axis: usize) -> (Reach, bool) {
         let mut reach =
             Reach { within_host: false, worst_link: None, leaves_nvlink_domain: Some(false), leaves_host: false };
-        let mut all_known = true;
+        let (mut all_known, mut is_forwarded) = (true, false);
         for_each_send(shape, axis, |sender, receiver| {
-            let ((host, from), (other_host, to)) = (self.devices[ids[sender]], self.devices[ids[receiver]]);
-            let leaves = if host == other_host {
-                let link = self.machine.hosts[host].link(from.ordinal(), to.ordinal());
-                let class = link.filter(|_| self.device_type == "GPU").map(|link| link.class);
+            let (a, b) = (ids[sender], ids[receiver]);
+            let (from, to) = (&self.seats[a], &self.seats[b]);
+            let changes_fabric = from.fabric.zip(to.fabric).map(|(here, there)| here != there);
+            let leaves = if from.host == to.host {
+                let link = self.seats[a.min(b)].links.iter().find(|link| link.0 == a.max(b));
+                let class = link.map(|link| link.1);
                 reach.within_host = true;
                 all_known &= class.is_some();
+                is_forwarded |= link.is_some_and(|link| link.2);
                 reach.worst_link = reach.worst_link.into_iter().chain(class).min_by_key(|class| class.rank());
-                class.map(|class| !is_fast(class))
+                class.map(|class| !is_fast(class)).or(changes_fabric.filter(|&changes| !changes))
             } else {
                 reach.leaves_host = true;
-                self.host_ends_domain(from)
+                changes_fabric.or(from.host_ends_domain)
             };
             reach.leaves_nvlink_domain = match (reach.leaves_nvlink_domain, leaves) {
                 (Some(true), _) | (_, Some(true)) => Some(true),
@@ -73,31 +105,67 @@ impl<'a> PlainDevices<'a> {
             };
         });
         // An unknown link might be worse than any other but the worst there is.
-        Reach { worst_link: reach.worst_link.filter(|&class| all_known || class == LinkClass::Sys), ..reach }
+        let worst_link = reach.worst_link.filter(|&class| all_known || class == LinkClass::Sys);
+        (Reach { worst_link, ..reach }, is_forwarded)
     }
 
-    /// Listings do not show NVLink between hosts, which exists from compute capability 9.0 (GH200) on.
-    fn host_ends_domain(&self, gpu: &Device) -> Option<bool> {
-        if self.machine.nvlink_spans_hosts {
-            return Some(false);
-        }
-        let too_old = gpu.compute_capability.is_some_and(|capability| capability.major < 9);
-        (self.device_type == "GPU"
-            && (too_old || (self.machine.origin == Origin::Simulated && !self.machine.hosts[0].links.is_empty())))
-        .then_some(true)
-    }
-
-    fn describe(&self, reach: Reach) -> String {
+    fn describe(&self, reach: Reach, is_forwarded: bool) -> String {
         let host = if reach.leaves_host { "leaves the host" } else { "stays on the host" };
-        let has_xgmi =
-            self.machine.hosts.iter().flat_map(|host| &host.links).any(|link| matches!(link.class, LinkClass::Xgmi(_)));
-        let fabric = if has_xgmi { "XGMI" } else { "NVLink" };
+        let fabric = if self.has_xgmi { "XGMI" } else { "NVLink" };
         match reach.leaves_nvlink_domain {
             _ if self.device_type != "GPU" => host.to_owned(),
             Some(true) if reach.leaves_host => format!("leaves the host and the {fabric} domain"),
             Some(true) => format!("{host}, but not within an {fabric} domain"),
+            Some(false) if is_forwarded => format!("{host}, within the {fabric} domain, in part through other GPUs"),
             Some(false) => format!("{host}, within the {fabric} domain"),
             None => format!("{host}; the source does not tell whether {fabric} joins it"),
         }
+    }
+}
+
+/// Most listings do not show NVLink between hosts, which exists from compute capability 9.0 (GH200) on.
+fn host_ends_domain(machine: &Snapshot, device: &Device) -> Option<bool> {
+    if machine.nvlink_spans_hosts {
+        return Some(false);
+    }
+    let too_old = device.compute_capability.is_some_and(|capability| capability.major < 9);
+    let is_whole = machine.origin == Origin::Simulated && !machine.hosts[0].links.is_empty();
+    (device.name.has_type("GPU") && (too_old || is_whole)).then_some(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::test;
+    use crate::machine::device::DeviceName;
+    use crate::machine::snapshot::{Fabric, Link};
+
+    fn ring(machine: &Snapshot) -> String {
+        let plain = PlainDevices::of(machine);
+        let axis = MeshAxis { name: String::new(), size: plain.devices.len() as u32, slices: 1 };
+        plain.lay_out(&[axis], false).1.remove(0).description
+    }
+
+    #[test]
+    fn hosts_share_a_domain_when_cluster_and_clique_are_equal() {
+        let across = |fabrics: [Option<(&str, u32)>; 2]| {
+            let gpu = |(fabric, task): (Option<(&str, u32)>, i32)| Device {
+                fabric: fabric.map(|(uuid, clique_id)| Fabric { cluster_uuid: uuid.into(), clique_id }),
+                ..Device::new(DeviceName::full("worker", task, "GPU", 0), Origin::Imported)
+            };
+            ring(&Snapshot::of_devices(fabrics.into_iter().zip(0..).map(gpu).collect()))
+        };
+        assert_eq!(across([Some(("a", 1)); 2]), "leaves the host, within the NVLink domain");
+        assert_eq!(across([Some(("a", 1)), Some(("a", 2))]), "leaves the host and the NVLink domain");
+        assert_eq!(across([Some(("a", 1)), Some(("b", 1))]), "leaves the host and the NVLink domain");
+        assert!(across([Some(("a", 1)), None]).contains("does not tell"));
+    }
+
+    #[test]
+    fn indirect_xgmi_stays_in_the_domain() {
+        let mut machine = Snapshot::of_devices((0..2).map(|id| Device::local("GPU", id, Origin::Imported)).collect());
+        let link = Link { indirect: Some(true), ..Link::new(0, 1, LinkClass::Xgmi(1), Origin::Imported) };
+        machine.hosts[0].links.push(link);
+        assert_eq!(ring(&machine), "stays on the host, within the XGMI domain, in part through other GPUs");
     }
 }

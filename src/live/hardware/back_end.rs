@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::{counted, list};
 use crate::live::hardware::executor::Transfers;
 use crate::machine::device::DeviceName;
 use crate::machine::platform::{RuntimeVersion, Utilisation};
@@ -13,6 +14,7 @@ use crate::machine::topology::{Generation, TpuTopology};
 
 // The kinds of error that have a back-end state of their own. Any other is "failed".
 pub(super) const MISSING: &str = "missing";
+pub(super) const NOT_ASKED: &str = "not_asked";
 pub(super) const DENIED: &str = "denied";
 pub(super) const HUNG: &str = "hung";
 pub(super) const CRASHED: &str = "crashed";
@@ -40,6 +42,8 @@ pub(super) struct Findings {
     /// For the list of back ends, such as "8 GPUs, driver 570.86".
     pub summary: String,
     pub host: Host,
+    /// One for each GPU of `host`, from a back end that tells.
+    pub processors: Vec<Processor>,
     /// NVIDIA GPUs on the PCI bus, which their driver may or may not show to this process.
     pub nvidia_cards: Vec<Device>,
     /// The generation and number of this host's TPU chips.
@@ -49,6 +53,14 @@ pub(super) struct Findings {
     /// Why this is only a part of what the back end should have told.
     pub failure: Option<Diagnostic>,
     pub notes: Vec<Diagnostic>,
+}
+
+/// What decides whether TensorFlow takes a GPU that it is shown.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Processor {
+    pub multiprocessors: Option<u32>,
+    /// AMD's architecture, such as `[9, 0, 10]` for gfx90a.
+    pub gfx: Option<[u32; 3]>,
 }
 
 pub(super) fn local_name(device_type: &str, ordinal: usize) -> DeviceName {
@@ -64,6 +76,20 @@ pub(super) fn bus_id(text: &str) -> Option<String> {
     let parts: Option<Vec<_>> = text.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok()).collect();
     let [domain, bus @ 0..=0xff, device @ 0..=0x1f, function @ 0..=7] = parts?[..] else { return None };
     Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
+}
+
+/// As NVML and nvidia-smi write it.
+pub(super) fn uuid_text(bytes: [u8; 16]) -> String {
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
+    format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+}
+
+/// sysfs shows a container all the host's cards, so those that the driver does not show are only mentioned.
+pub(super) fn not_shown(count: usize, maker: &str, addresses: &[&str]) -> Diagnostic {
+    let among = if count == addresses.len() { "at" } else { "among" };
+    let (count, addresses) = (counted(count, &format!("more {maker} GPU")), list(addresses, "and"));
+    Diagnostic::note("gpus_not_shown", format!("the PCI bus has {count} than the driver shows, {among} {addresses}"))
+        .hint("that is usual in a container or a batch job; elsewhere, look in `dmesg` for the driver's errors")
 }
 
 /// `12040` as `12.4`.

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::assemble::{Parts, Source};
-use super::back_end::Findings;
+use super::assemble::{Parts, Source, VARIABLES};
+use super::back_end::{Findings, NOT_ASKED};
 use super::child::Call;
 use super::host::Meter;
 use super::setup::Setup;
@@ -16,7 +16,8 @@ pub(super) async fn ask_all(options: &Options, meter: &Meter) -> Result<(Vec<(So
     let worker = |setup| Worker::new(setup, options);
     let (host, sysfs) = (worker(Setup::Host)?, worker(Setup::Sysfs { root })?);
     let (nvml, cuda) = (worker(Setup::Nvml)?, worker(Setup::Cuda)?);
-    let mut parts = Parts { host: host.record(Ok(meter.describe())), ..Parts::default() };
+    let variables = VARIABLES.into_iter().filter_map(|name| Some((name, options.exact_variable(name)?))).collect();
+    let mut parts = Parts { host: host.record(Ok(meter.describe())), variables, ..Parts::default() };
 
     // The slice depends on the chips that sysfs finds, and the plugin may be asked about the slice.
     let in_turn = async {
@@ -28,7 +29,11 @@ pub(super) async fn ask_all(options: &Options, meter: &Meter) -> Result<(Vec<(So
         Ok::<_, Diagnostic>(Some((Source::Pjrt, pjrt)))
     };
     let nvidia = async {
-        (parts.nvml, parts.cuda) = futures::join!(nvml.describe(), cuda.describe());
+        let unasked = |worker: &Worker| worker.record(Err(Diagnostic::error(NOT_ASKED, "`--no-init` loads no driver")));
+        (parts.nvml, parts.cuda) = match options.no_init {
+            true => (unasked(&nvml), unasked(&cuda)),
+            false => futures::join!(nvml.describe(), cuda.describe()),
+        };
         Ok(())
     };
     let (pjrt, ()) = futures::try_join!(in_turn, nvidia)?;

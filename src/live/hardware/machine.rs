@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::future::join_all;
 
 use super::assemble::{self, Alias, Source};
-use super::back_end::MISSING;
+use super::back_end::{MISSING, NOT_ASKED};
 use super::child::Call;
 use super::host::Meter;
 use super::worker::Worker;
@@ -15,10 +15,10 @@ use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::machine::device::DeviceName;
 use crate::machine::interconnect::pcie_slot;
 use crate::machine::platform::{
-    BackEnd, BackEndState, ExecutorState, ProbeReport, ProbeRequest, ProbeSample, RuntimeVersion, Utilisation,
-    find_device,
+    ABSENT, BackEnd, BackEndState, ExecutorState, NOT_FOUND, ProbeReport, ProbeRequest, ProbeSample, RuntimeVersion,
+    Utilisation, find_device,
 };
-use crate::machine::snapshot::{Device, Snapshot};
+use crate::machine::snapshot::{ChosenPlatform, Device, Snapshot};
 
 pub(super) struct Machine {
     pub snapshot: Rc<Snapshot>,
@@ -34,7 +34,7 @@ impl Machine {
     pub(super) async fn discover(options: &Options) -> Result<Self> {
         let meter = Meter::new();
         let (workers, parts) = discovery::ask_all(options, &meter).await?;
-        let has_nvidia_cards = !parts.sysfs.nvidia_cards.is_empty();
+        let has_nvidia_cards = !parts.sysfs.nvidia_cards.is_empty() || !parts.nvml.host.devices.is_empty();
         let (mut snapshot, aliases) = assemble::snapshot(&parts);
         snapshot.notes.splice(..0, workers.iter().filter_map(|(_, worker)| warning(worker, has_nvidia_cards)));
         let version = parts.pjrt.version.unwrap_or_else(|| RuntimeVersion::of(&snapshot));
@@ -59,6 +59,22 @@ impl Machine {
 
     pub(super) fn is_torn_down(&self) -> bool {
         self.torn_down.get().is_some()
+    }
+
+    /// Why the plugin gave no client, in the registry's terms. Only devices that may be busy are worth waiting for.
+    pub(super) fn missing_client(&self) -> Option<Diagnostic> {
+        let plugin = self.worker(Source::Pjrt)?;
+        let has_accelerator = self.snapshot.devices().any(|device| !device.name.has_type("CPU"));
+        let kind = if has_accelerator && plugin.status().state == BackEndState::Failed { NOT_FOUND } else { ABSENT };
+        Some(plugin.failure()?.amended(|it| it.kind = kind.to_owned()))
+    }
+
+    /// Has the snapshot tell of the registry's choice. The warning lasts only as long as its cause.
+    pub(super) fn record(&mut self, chosen: &ChosenPlatform, warning: Option<&Diagnostic>) {
+        let warning = warning.filter(|_| self.missing_client().is_some()).cloned();
+        let snapshot = Rc::make_mut(&mut self.snapshot);
+        snapshot.platform = Some(chosen.clone());
+        snapshot.notes.splice(..0, warning);
     }
 
     pub(super) fn back_ends(&self) -> Vec<BackEnd> {
@@ -113,9 +129,10 @@ impl Machine {
         let device = find_device(&self.snapshot, &request.device)?;
         let (worker, ordinal) = self.holder(device)?;
         let report = worker.stream(Call::Probe { ordinal, request }, on_sample).await?;
-        let nominal =
+        let c2c = device.c2c_bytes_per_second.map(|rate| ("NVLink-C2C".to_owned(), rate as f64));
+        let pcie =
             pcie_slot(device).map(|slot| (format!("PCIe {}.0 x{}", slot.generation, slot.width), slot.bandwidth));
-        Ok(ProbeReport { nominal, ..report })
+        Ok(ProbeReport { nominal: c2c.or(pcie), ..report })
     }
 
     /// The back end that makes a device's transfers, and its number for the device.
@@ -152,6 +169,8 @@ impl Machine {
 
 /// A missing back end is worth a word only where there is hardware for it.
 fn warning(worker: &Worker, has_nvidia_cards: bool) -> Option<Diagnostic> {
-    let failure = worker.failure().filter(|failure| failure.kind != MISSING || has_nvidia_cards)?;
+    let failure = worker
+        .failure()
+        .filter(|failure| failure.kind != NOT_ASKED && (failure.kind != MISSING || has_nvidia_cards))?;
     Some(failure.with_severity(Severity::Warning).about(format!("back end {}", worker.name())))
 }

@@ -23,15 +23,19 @@ mod worker;
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 pub(crate) use child::run_if_child;
 use futures::FutureExt;
 use futures::executor::block_on;
 pub(crate) use native::NativePlatform;
 
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::wording::quoted;
 use crate::machine::platform::{Platform, Registry, Reset};
 use crate::machine::snapshot::Snapshot;
+
+const TRIES: &str = "DEVICE_EXPLORER_TRIES";
 
 /// The flags that say how to look at this machine.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -43,6 +47,9 @@ pub(crate) struct Options {
     /// The TPU slice that this machine is part of, such as v5p-128 [default: from libtpu's environment variables]
     #[arg(long, value_name = "NAME")]
     pub slice: Option<String>,
+    /// Leave the platform uninitialised: load no vendor library, and ask only the operating system
+    #[arg(long, conflicts_with = "pjrt_plugin")]
+    pub no_init: bool,
     /// Variables that take the place of this process's own, for tests.
     #[arg(skip)]
     pub environment: Vec<(&'static str, String)>,
@@ -51,17 +58,43 @@ pub(crate) struct Options {
 impl Options {
     /// An environment variable that is set and not blank.
     fn variable(&self, name: &str) -> Option<String> {
+        self.exact_variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    fn exact_variable(&self, name: &str) -> Option<String> {
         let own = self.environment.iter().find(|(key, _)| *key == name).map(|(_, value)| value.clone());
-        own.or_else(|| std::env::var(name).ok()).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        own.or_else(|| std::env::var(name).ok())
+    }
+
+    fn tries(&self) -> Result<u32> {
+        let Some(text) = self.variable(TRIES) else { return Ok(Registry::USUAL_TRIES) };
+        text.parse().ok().filter(|tries| (1..=3600).contains(tries)).ok_or_else(|| {
+            let problem = Diagnostic::error("usage", format!("{} is not a number of tries", quoted(&text)));
+            problem.about(TRIES).hint("give 1 to 3600")
+        })
     }
 }
 
-/// This machine's platform, chosen by the registry and initialised.
+/// This machine's platform, as the registry chooses it. Its snapshots tell which it is, and why.
 pub(crate) async fn open(options: Options) -> Result<Rc<dyn Platform>> {
-    let registry = Registry::preferring(NativePlatform::NAME);
-    registry.register(Rc::new(NativePlatform::new(options)))?;
-    // The machine is always there, so one try is enough.
-    Ok(registry.choose(true, 1, &|| async {}.boxed_local()).await?.platform)
+    let (initialise, tries) = (!options.no_init, options.tries()?);
+    let has_plugin = options.pjrt_plugin.is_some();
+    let native = Rc::new(NativePlatform::new(options));
+    let (preferred, why) = match has_plugin {
+        true => (Rc::new(native.through_plugin()), "a PJRT plugin was named"),
+        false => (native.clone(), "no PJRT plugin was named"),
+    };
+    let registry = Registry::preferring(preferred.name(), why);
+    registry.register(preferred.clone())?;
+    if has_plugin {
+        registry.register(native.clone())?;
+    }
+    // Nothing else runs on this thread yet.
+    let delay = || async { std::thread::sleep(Duration::from_secs(1)) }.boxed_local();
+    let choice = registry.choose(initialise, tries, &delay).await?;
+    let chosen = if choice.platform.name() == native.name() { native } else { preferred };
+    chosen.record(&choice);
+    Ok(choice.platform)
 }
 
 /// Opens this machine for one piece of work, and lets go of its devices in good order afterwards.

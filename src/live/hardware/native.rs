@@ -1,6 +1,6 @@
 //! The [`Platform`] of this machine.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -14,10 +14,10 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::quoted;
 use crate::machine::device::DeviceName;
 use crate::machine::platform::{
-    BackEnd, ExecutorState, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample, Reset, RuntimeVersion,
+    BackEnd, Choice, ExecutorState, Pending, Platform, ProbeReport, ProbeRequest, ProbeSample, Reset, RuntimeVersion,
     Utilisation,
 };
-use crate::machine::snapshot::Snapshot;
+use crate::machine::snapshot::{ChosenPlatform, Snapshot};
 
 /// Callers within this time share one reading, so that many pages load the driver no more than one does.
 const READING_LASTS: Duration = Duration::from_millis(250);
@@ -26,8 +26,12 @@ type Reading = Shared<LocalBoxFuture<'static, Vec<Utilisation>>>;
 
 /// Any call initialises it if need be.
 pub(crate) struct NativePlatform {
+    name: &'static str,
     options: Options,
-    machine: RefCell<Option<Rc<Machine>>>,
+    /// Shared with its twin, so that a fallback keeps what a plugin with no client could tell.
+    machine: Rc<RefCell<Option<Rc<Machine>>>>,
+    /// The registry's choice and its warning.
+    chosen: OnceCell<(ChosenPlatform, Option<Diagnostic>)>,
     /// Held while devices are being found or let go. Other calls go on with the machine as it was.
     changing: Mutex<()>,
     last_reset: RefCell<Option<Reset>>,
@@ -36,10 +40,35 @@ pub(crate) struct NativePlatform {
 
 impl NativePlatform {
     pub(crate) const NAME: &str = "native";
+    pub(super) const PLUGIN_NAME: &str = "pjrt";
 
     pub(crate) fn new(options: Options) -> Self {
-        let (machine, changing, last_reset, reading) = Default::default();
-        Self { options, machine, changing, last_reset, reading }
+        let (machine, chosen, changing, last_reset, reading) = Default::default();
+        Self { name: Self::NAME, options, machine, chosen, changing, last_reset, reading }
+    }
+
+    /// The same machine as a platform that is found only once its PJRT plugin has a client.
+    pub(super) fn through_plugin(&self) -> Self {
+        Self { name: Self::PLUGIN_NAME, machine: self.machine.clone(), ..Self::new(self.options.clone()) }
+    }
+
+    /// Has this and every later snapshot tell of the choice. Call it before anything else is asked.
+    pub(super) fn record(&self, choice: &Choice) {
+        let (chosen, warning) = self.chosen.get_or_init(|| (choice.described(), choice.warning.clone()));
+        if let Some(machine) = self.machine.borrow_mut().as_mut().and_then(Rc::get_mut) {
+            machine.record(chosen, warning.as_ref());
+        }
+    }
+
+    async fn find_client(&self) -> Result<()> {
+        let machine = match self.current() {
+            Some(tried) if tried.missing_client().is_some() => {
+                tried.tear_down(Diagnostic::error("reset", "the plugin is being tried again")).await;
+                self.discover().await?
+            }
+            _ => self.machine().await?,
+        };
+        machine.missing_client().map_or(Ok(()), Err)
     }
 
     fn current(&self) -> Option<Rc<Machine>> {
@@ -58,7 +87,11 @@ impl NativePlatform {
     }
 
     async fn discover(&self) -> Result<Rc<Machine>> {
-        let machine = Rc::new(Machine::discover(&self.options).await?);
+        let mut machine = Machine::discover(&self.options).await?;
+        if let Some((chosen, warning)) = self.chosen.get() {
+            machine.record(chosen, warning.as_ref());
+        }
+        let machine = Rc::new(machine);
         self.machine.replace(Some(machine.clone()));
         Ok(machine)
     }
@@ -73,11 +106,14 @@ impl NativePlatform {
 
 impl Platform for NativePlatform {
     fn name(&self) -> &str {
-        Self::NAME
+        self.name
     }
 
     fn initialise(&self) -> Pending<'_, ()> {
-        Box::pin(async { self.machine().await.map(drop) })
+        match self.name == Self::PLUGIN_NAME && self.chosen.get().is_none() {
+            true => Box::pin(self.find_client()),
+            false => Box::pin(async { self.machine().await.map(drop) }),
+        }
     }
 
     fn snapshot(&self) -> Pending<'_, Rc<Snapshot>> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use super::Options;
-use super::back_end::{CRASHED, DENIED, Findings, HUNG, MISSING};
+use super::back_end::{CRASHED, DENIED, Findings, HUNG, MISSING, NOT_ASKED};
 use super::child::{Call, Child, Launch};
 use super::setup::Setup;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -75,7 +75,7 @@ impl Worker {
             return BackEnd::new(self.name(), BackEndState::Working, self.summary.borrow().clone().unwrap_or_default());
         };
         let state = match failure.kind.as_str() {
-            MISSING => BackEndState::Missing,
+            MISSING | NOT_ASKED => BackEndState::Missing,
             DENIED => BackEndState::Denied,
             HUNG => BackEndState::Hung,
             CRASHED => BackEndState::Crashed,

@@ -1,13 +1,14 @@
 //! The best-connected set of k GPUs.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::numbering::bus_order;
+use super::numbering::{Counted, ROCM_ORDER, bus_order};
 use super::wiring::Wiring;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, joined};
-use crate::machine::snapshot::LinkClass;
+use crate::machine::snapshot::{Link, LinkClass};
 
 /// Enough to try every set of a 16-GPU host, and few enough to answer within a frame or two.
 const MAX_STEPS: u32 = 200_000;
@@ -25,23 +26,33 @@ pub(crate) struct Best {
     /// False if the search stopped before it had ruled out every other set.
     #[serde(rename = "proven")]
     pub is_proven: bool,
-    /// The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order.
+    /// The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order, or for AMD GPUs in ROCm's.
     #[serde(rename = "cuda_visible_devices")]
     pub visible_devices: String,
+    /// What to put before a command.
+    environment: String,
+    /// Which GPUs were left out and why, and what else bears on the choice.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    remarks: Vec<String>,
 }
 
 impl Wiring<'_> {
     /// The set with the fewest pairs of the worst class, then of the next worst, and so on. An unknown link is worst.
-    /// Ties go to the set that stays on one NUMA node, then to the lowest ordinals. A GPU with a problem is left out.
+    /// Ties go to the set that stays on one NUMA node, then to the lowest ordinals. A GPU that is hidden or has a problem
+    /// is left out.
     ///
     /// # Errors
     /// Fails if there are not that many usable GPUs, or no link is known to choose by.
     pub(crate) fn best(&self, size: usize) -> Result<Best> {
-        let usable: Vec<usize> = (0..self.gpus.len()).filter(|&gpu| self.gpus[gpu].problem.is_none()).collect();
-        let classes = self.classes(false);
+        let runtime = Counted::of(self);
+        let is_usable = |gpu: &usize| self.gpus[*gpu].problem.is_none() && self.gpus[*gpu].hidden.is_none();
+        let usable: Vec<usize> = runtime.positions.iter().copied().filter(is_usable).collect();
+        let merit_of = |a, b| self.link(a, b).map(merit);
+        let classes = self.pairs().filter_map(|(a, b)| merit_of(a, b)).unique().sorted().rev().collect_vec();
         if !(1..=usable.len()).contains(&size) {
             let message = format!("cannot pick {size} of {}", counted(usable.len(), "usable GPU"));
-            return Err(Diagnostic::error("best", message).hint("ask for at least 1, and no more than the host has"));
+            let problem = Diagnostic::error("best", message).amended(|it| it.hints.extend(self.host.left_out()));
+            return Err(problem.hint("ask for at least 1, and no more than the host has"));
         } else if classes.is_empty() && (2..usable.len()).contains(&size) {
             let hints = self.gap_note().map(|note| note.hints).unwrap_or_default();
             return Err(
@@ -50,7 +61,7 @@ impl Wiring<'_> {
         }
         let nodes: Vec<_> = (0..self.gpus.len()).map(|gpu| self.numa_node(gpu)).collect();
         let cost = |a: usize, b: usize| {
-            let level = classes.iter().position(|&class| Some(class) == self.class(a, b)).unwrap_or(classes.len());
+            let level = classes.iter().position(|&class| Some(class) == merit_of(a, b)).unwrap_or(classes.len());
             // With more classes than digits, the best ones share the lowest.
             let digit = level.saturating_sub(classes.len().saturating_sub(MAX_DIGIT));
             (if digit > 0 { 1 << (digit * DIGIT_BITS) } else { 0 }) + u128::from(nodes[a] != nodes[b])
@@ -60,22 +71,51 @@ impl Wiring<'_> {
         let chosen: Vec<usize> = chosen.into_iter().map(|index| usable[index]).collect();
 
         let inside = self.pairs().filter(|(a, b)| chosen.contains(a) && chosen.contains(b));
-        let inside: Option<Vec<_>> = inside.map(|(a, b)| self.class(a, b)).collect();
-        let order = bus_order(self).0;
+        let inside: Option<Vec<_>> = inside.map(|(a, b)| self.link(a, b)).collect();
+        let worst = inside.and_then(|links| links.into_iter().min_by_key(|link| merit(link)));
+
+        let rocm_order = runtime.rocm_order();
+        let is_assumed = runtime.is_rocm && rocm_order.is_none() && runtime.gpus.len() > size;
+        let order = rocm_order.unwrap_or_else(|| bus_order(self, &runtime.gpus).0);
+        let numbered = runtime.positions.iter().zip(order).filter(|(gpu, _)| chosen.contains(gpu));
+        let visible_devices = joined(numbered.map(|(_, number)| number), ",");
+        let remarks = [
+            (worst.is_some_and(|link| link.indirect == Some(true)), "that link is indirect: other GPUs forward it"),
+            (chosen.iter().any(|&gpu| !self.gpus[gpu].mig.is_empty()), "with MIG on, name an instance by its UUID"),
+            (is_assumed, ROCM_ORDER),
+        ];
+        let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned());
         Ok(Best {
             gpus: chosen.iter().map(|&gpu| self.gpus[gpu].ordinal()).collect(),
-            worst: inside.and_then(|classes| classes.into_iter().min_by_key(|class| class.rank())),
+            worst: worst.map(|link| link.class),
             is_proven,
-            visible_devices: joined(chosen.iter().map(|&gpu| order[gpu]), ","),
+            environment: self.environment(&visible_devices, size, runtime.is_rocm),
+            visible_devices,
+            remarks: remarks.chain(self.host.left_out()).collect(),
         })
     }
+
+    fn environment(&self, visible: &str, size: usize, is_rocm: bool) -> String {
+        // HIP's list picks among what ROCr's leaves, so one that is set must be set again.
+        let is_hips = |set: &String| set.starts_with("HIP_VISIBLE_") || set.starts_with("CUDA_VISIBLE_");
+        match (is_rocm, self.host.gpu_variables.iter().any(is_hips)) {
+            (false, _) => format!("CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES={visible}"),
+            (true, false) => format!("ROCR_VISIBLE_DEVICES={visible}"),
+            (true, true) => format!("ROCR_VISIBLE_DEVICES={visible} HIP_VISIBLE_DEVICES={}", joined(0..size, ",")),
+        }
+    }
+}
+
+/// Higher is better. Indirect XGMI comes between a direct link and PCIe.
+fn merit(link: &Link) -> (u32, bool) {
+    if link.indirect == Some(true) { (LinkClass::Xgmi(1).rank(), false) } else { (link.class.rank(), true) }
 }
 
 impl Best {
     pub(crate) fn sentence(&self) -> String {
         let gpus = joined(&self.gpus, ", ");
         let best = if self.is_proven { "best-connected" } else { "best found" };
-        match self.worst {
+        let answer = match self.worst {
             _ if self.gpus.len() == 1 => format!("One GPU needs no link: take GPU {gpus}."),
             Some(worst) => {
                 format!("The {best} {} are {gpus}; their slowest link is {worst}.", counted(self.gpus.len(), "GPU"))
@@ -83,12 +123,12 @@ impl Best {
             None => {
                 format!("The {best} {} are {gpus}; not all their links are known.", counted(self.gpus.len(), "GPU"))
             }
-        }
+        };
+        if self.remarks.is_empty() { answer } else { format!("{answer} Note that {}.", self.remarks.join("; and ")) }
     }
 
-    /// What to put before a command.
     pub(crate) fn environment(&self) -> String {
-        format!("CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES={}", self.visible_devices)
+        self.environment.clone()
     }
 }
 

@@ -18,9 +18,9 @@ use std::rc::Rc;
 pub(crate) use facts::{BackEnd, BackEndState, Facts, Reset, RuntimeVersion};
 pub(crate) use figures::{ExecutorState, Measurement, ProbeReport, ProbeRequest, ProbeSample, QueueState, Utilisation};
 use futures::future::LocalBoxFuture;
-#[cfg(any(test, target_arch = "wasm32"))]
-pub(crate) use registry::NOT_FOUND;
-pub(crate) use registry::Registry;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use registry::ABSENT;
+pub(crate) use registry::{Choice, NOT_FOUND, Registry};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use simulated::SimulatedPlatform;
 

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Host, LinkClass, Snapshot};
+use super::{Fabric, Host, LinkClass, Snapshot};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::wording::{counted, number, quoted};
+use crate::base::wording::{bytes, counted, number, quoted};
 
 pub(crate) const MAX_DEVICES: usize = 1_000_000;
 /// On a host whose wiring is known. Work on links grows with the square of this.
@@ -14,6 +14,7 @@ pub(crate) const MAX_PARTS: usize = 1024;
 pub(crate) const MAX_MEMORY_BYTES: u64 = 1 << 48;
 const MAX_PCI_DEPTH: usize = 32;
 const MAX_BONDED_LINKS: u32 = 1000;
+const MAX_BYTES_PER_SECOND: u64 = 1_000_000_000_000_000;
 
 impl Snapshot {
     /// Checks that names are full and distinct, that each host is one task, that every index and ordinal leads
@@ -54,8 +55,18 @@ impl Host {
             require(name.same_task(&self.devices[0].name), "which belongs to another task")?;
             require(names.insert((&name.device_type, name.id)), "and has it twice")?;
             let memory = device.memory_bytes.max(device.usable_memory_bytes);
-            require(memory <= Some(MAX_MEMORY_BYTES), "whose memory is too large")?;
-            require(device.nvlinks_to_switches <= Some(MAX_BONDED_LINKS), "which has too many NVLinks")?;
+            if memory > Some(MAX_MEMORY_BYTES) {
+                return Err(format!("has {name}, {}", too_much_memory()));
+            } else if device.nvlinks_to_switches > Some(MAX_BONDED_LINKS) {
+                return Err(format!("has {name}, which {}", too_many_links()));
+            } else if device.c2c_bytes_per_second.is_some_and(|rate| !(1..=MAX_BYTES_PER_SECOND).contains(&rate)) {
+                let limit = number(MAX_BYTES_PER_SECOND);
+                return Err(format!("has {name}, whose C2C rate is not from 1 to {limit} bytes a second"));
+            }
+            require(device.hidden.is_none() || name.has_type("GPU"), "which is hidden but is not a GPU")?;
+            // Equal ids put GPUs in one domain, and zeros are how a driver says that there is none.
+            let has_id = |fabric: &Fabric| fabric.cluster_uuid.contains(|c| c != '0' && c != '-');
+            require(device.fabric.as_ref().is_none_or(has_id), "whose NVLink fabric has no cluster UUID")?;
         }
         let counts =
             [(self.pci.len(), "PCI node"), (self.nics.len(), "network card"), (self.numa_nodes.len(), "NUMA node")];
@@ -64,7 +75,7 @@ impl Host {
             return Err(format!("goes past the limit of {}", counted(MAX_PARTS, noun)));
         }
         if self.numa_nodes.iter().any(|node| node.memory_bytes > Some(MAX_MEMORY_BYTES)) {
-            return Err("has a NUMA node whose memory is too large".to_owned());
+            return Err(format!("has a NUMA node {}", too_much_memory()));
         }
         self.check_pci_tree()?;
         self.check_links()
@@ -98,7 +109,11 @@ impl Host {
             |gpu, class: LinkClass| gpus.contains(&gpu) && class.rank() <= LinkClass::NvLink(MAX_BONDED_LINKS).rank();
         let mut pairs = FxHashSet::default();
         for link in &self.links {
+            if link.class.rank() > LinkClass::NvLink(MAX_BONDED_LINKS).rank() {
+                return Err(format!("has a link from GPU {} to GPU {} that {}", link.a, link.b, too_many_links()));
+            }
             if link.a >= link.b
+                || link.indirect == Some(true) && !matches!(link.class, LinkClass::Xgmi(_))
                 || !gpus.contains(&link.a)
                 || !is_sound(link.b, link.class)
                 || !pairs.insert((link.a, link.b))
@@ -112,5 +127,47 @@ impl Host {
             Some(nic) => Err(format!("has a path from {} to a GPU that it does not list", quoted(&nic.name))),
             None => Ok(()),
         }
+    }
+}
+
+fn too_much_memory() -> String {
+    format!("whose memory is too large: the limit is {}", bytes(MAX_MEMORY_BYTES))
+}
+
+fn too_many_links() -> String {
+    format!("has too many links: the limit is {}", number(MAX_BONDED_LINKS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::test;
+    use crate::machine::snapshot::{Device, Link, Origin};
+
+    fn refusal(gpus: u32, change: impl FnOnce(&mut Host)) -> String {
+        let mut snapshot =
+            Snapshot::of_devices((0..gpus).map(|id| Device::local("GPU", id, Origin::Imported)).collect());
+        snapshot.hosts[0].links.push(Link::new(0, 1, LinkClass::Pix, Origin::Imported));
+        change(&mut snapshot.hosts[0]);
+        snapshot.check().err().map(|problem| problem.message).unwrap_or_default()
+    }
+
+    #[test]
+    fn a_refusal_names_its_limit() {
+        assert_eq!(refusal(128, |host| host.devices[0].memory_bytes = Some(1 << 48)), "");
+        assert!(refusal(129, |_| {}).contains("the limit is 128"));
+        assert!(refusal(2, |host| host.devices[0].memory_bytes = Some((1 << 48) + 1)).ends_with("limit is 256 TiB"));
+        assert!(refusal(2, |host| host.devices[0].nvlinks_to_switches = Some(1001)).ends_with("limit is 1,000"));
+        assert!(refusal(2, |host| host.links[0].class = LinkClass::NvLink(1001)).ends_with("limit is 1,000"));
+        assert!(refusal(2, |host| host.devices[0].c2c_bytes_per_second = Some(0)).contains("from 1 to 1,000,"));
+    }
+
+    #[test]
+    fn facts_that_cannot_be_are_refused() {
+        let zeros = Fabric { cluster_uuid: "00000000-0000".into(), clique_id: 0 };
+        assert!(refusal(2, |host| host.devices[0].fabric = Some(zeros)).contains("no cluster UUID"));
+        assert!(refusal(2, |host| host.links[0].indirect = Some(true)).contains("impossible"));
+        let cpu = Device { hidden: Some("why".into()), ..Device::local("CPU", 0, Origin::Imported) };
+        assert!(refusal(2, |host| host.devices.push(cpu)).contains("is not a GPU"));
     }
 }

@@ -5,10 +5,14 @@
 
 mod build;
 mod check;
+mod programs;
 mod saved;
 mod wiring;
 
 pub(crate) use check::{MAX_DEVICES, MAX_MEMORY_BYTES, MAX_PARTS, MAX_WIRED_GPUS};
+pub(crate) use programs::RENUMBERED;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use programs::{CUDA_NOT_ASKED, HIDDEN_FROM_CUDA};
 pub(crate) use saved::FORMAT;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use saved::ascii_json;
@@ -18,7 +22,7 @@ pub(crate) use wiring::{Fabric, Link, LinkClass, Nic, NumaNode, PciKind, PciNode
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::text::LinesRead;
-use crate::machine::device::{ComputeCapability, DeviceName, RuntimeDevices, ShortDevice};
+use crate::machine::device::{ComputeCapability, DeviceName};
 use crate::machine::topology::TpuTopology;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,10 +36,20 @@ pub(crate) struct Snapshot {
     pub tpu: Option<TpuTopology>,
     /// Whether the GPUs of all hosts share one NVLink fabric, as in a GB200 NVL72.
     pub nvlink_spans_hosts: bool,
+    /// The platform that measured it.
+    pub platform: Option<ChosenPlatform>,
     /// What could not be learned and why, what was assumed, and where sources disagree.
     pub notes: Vec<Diagnostic>,
     /// The lines of each text that it was read from. They are not saved with it.
     pub read: Vec<LinesRead>,
+}
+
+/// Which platform the registry chose.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ChosenPlatform {
+    pub name: String,
+    /// Follows "because".
+    pub reason: String,
 }
 
 /// Where facts come from.
@@ -67,6 +81,8 @@ pub(crate) struct Host {
     pub driver_version: Option<String>,
     pub cuda_version: Option<String>,
     pub operating_system: Option<String>,
+    /// The variables that choose and order GPUs which were set when it was measured, each as `NAME=value`.
+    pub gpu_variables: Vec<String>,
     /// Why work cannot go there as usual, such as "drained: GPU Xid 79".
     pub problem: Option<String>,
 }
@@ -88,6 +104,10 @@ pub(crate) struct Device {
     pub bus_id: Option<String>,
     /// The CUDA runtime's number for it, where that was seen rather than worked out.
     pub cuda_ordinal: Option<u32>,
+    /// The number by which `ROCR_VISIBLE_DEVICES` names an AMD GPU.
+    pub rocm_index: Option<u32>,
+    /// HIP's number for an AMD GPU, once the variables have had their effect.
+    pub hip_ordinal: Option<u32>,
     /// Its id in [`Snapshot::tpu`].
     pub tpu_id: Option<u32>,
     pub numa_node: Option<u32>,
@@ -106,7 +126,7 @@ pub(crate) struct Device {
     pub mig: Vec<String>,
     /// Why it cannot be used or was only partly read, such as "fell off the bus".
     pub problem: Option<String>,
-    /// Why a program started on its host would not get it, such as "hidden by CUDA_VISIBLE_DEVICES".
+    /// Why a program started on its host would not get it, such as "CUDA does not show it".
     pub hidden: Option<String>,
 }
 
@@ -118,23 +138,6 @@ impl Snapshot {
     /// What is doubtful about the source, such as a listing that may be cut short, is doubtful about any answer from it.
     pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
         self.notes.iter().filter(|note| note.severity != Severity::Note).cloned().collect()
-    }
-
-    /// The devices as a TensorFlow program would be given them.
-    pub(crate) fn runtime_devices(&self) -> RuntimeDevices {
-        let mut devices = RuntimeDevices::default();
-        for device in self.devices() {
-            devices.add(device.name.clone(), device.compute_capability);
-        }
-        devices
-    }
-
-    /// The local host's device that X10 would use if none were chosen.
-    pub(crate) fn default_device(&self) -> Option<&Device> {
-        let devices = &self.hosts.first()?.devices;
-        let short = Vec::from_iter(devices.iter().filter_map(|device| ShortDevice::of(&device.name)));
-        let default = ShortDevice::default_among(&short);
-        devices.iter().find(|device| ShortDevice::of(&device.name) == Some(default))
     }
 }
 
@@ -176,6 +179,12 @@ impl Device {
 
     pub(crate) fn device_type(&self) -> &str {
         self.name.device_type.as_deref().unwrap_or_default()
+    }
+
+    /// Whether its model or its driver shows it to be AMD's.
+    pub(crate) fn is_amd(&self) -> bool {
+        let names_amd = |model: &String| ["AMD", "Instinct", "Radeon"].iter().any(|word| model.contains(word));
+        self.rocm_index.is_some() || self.model.as_ref().is_some_and(names_amd)
     }
 
     pub(crate) fn ordinal(&self) -> u32 {

@@ -31,7 +31,8 @@ impl Snapshot {
             };
             Diagnostic::error(kind, message)
         });
-        let checked = snapshot.and_then(|snapshot| snapshot.check().map(|()| (snapshot, values.byte_offset())));
+        let checked = snapshot.and_then(|snapshot| snapshot.check().map(|()| snapshot.with_noted_gpus_hidden()));
+        let checked = checked.map(|snapshot| (snapshot, values.byte_offset()));
         checked.map_err(|problem| problem.hint("save it again with `device-explorer snapshot > machine.json`"))
     }
 }

@@ -1,9 +1,9 @@
 //! The facts of one device, its host and the platform, as names and values.
 
 use super::list::{Field, core_of, pcie};
-use crate::base::wording::{bytes, counted, joined, list, number};
+use crate::base::wording::{bytes, counted, joined, list, number, rate};
 use crate::machine::platform::{Facts, Utilisation};
-use crate::machine::snapshot::{Device, Host, PcieLink, Snapshot};
+use crate::machine::snapshot::{ChosenPlatform, Device, Fabric, Host, Nic, PcieLink, Snapshot};
 use crate::machine::topology::{HostLocation, TpuDevice, TpuTopology};
 use crate::view::document::Fact;
 
@@ -31,8 +31,11 @@ pub(crate) fn device_facts(device: &Device, snapshot: &Snapshot) -> Vec<Fact> {
     facts.extend(known([
         ("MIG instances", listed(device.mig.clone(), ", ")),
         ("CUDA ordinal", text(Field::CudaOrdinal)),
+        ("HIP ordinal", device.hip_ordinal.map(number)),
         ("Bus id", text(Field::BusId)),
         ("PCIe link", device.pcie.and_then(pcie_link)),
+        ("NVLink-C2C to the CPU", device.c2c_bytes_per_second.map(|speed| rate(speed as f64) + " each way")),
+        ("NVLink fabric", device.fabric.as_ref().map(fabric_name)),
         ("NVLinks to switches", device.nvlinks_to_switches.map(number)),
         ("NUMA node", text(Field::Numa)),
         (cpus, device.cpus.clone()),
@@ -49,6 +52,10 @@ pub(crate) fn device_facts(device: &Device, snapshot: &Snapshot) -> Vec<Fact> {
     }
     facts.push(("Origin", text(Field::Origin)));
     facts
+}
+
+pub(super) fn fabric_name(fabric: &Fabric) -> String {
+    format!("{}, clique {}", fabric.cluster_uuid, fabric.clique_id)
 }
 
 fn pcie_link(link: PcieLink) -> Option<String> {
@@ -81,18 +88,22 @@ pub(crate) fn host_facts(host: &Host) -> Vec<Fact> {
         let parts = [node.cpus.as_ref().map(|cpus| format!("CPUs {cpus}")), node.memory_bytes.map(bytes)];
         format!("{}: {}", node.id, listed(parts.into_iter().flatten().collect(), ", ").as_deref().unwrap_or("unknown"))
     });
+    let card = |nic: &Nic| nic.problem.as_ref().map_or_else(|| nic.name.clone(), |why| format!("{} ({why})", nic.name));
+    let none = host.lists_all_nics.then(|| "none for RDMA".to_owned());
     known([
+        ("Problem", host.problem.clone()),
         ("System", host.operating_system.clone()),
         ("Driver", host.driver_version.clone()),
         ("CUDA", host.cuda_version.clone()),
         ("NVSwitches", host.nvswitch_count.filter(|&count| count > 0).map(number)),
         ("NUMA nodes", listed(nodes.collect(), "\n")),
-        ("Network cards", listed(host.nics.iter().map(|nic| nic.name.clone()).collect(), ", ")),
+        ("Network cards", listed(host.nics.iter().map(card).collect(), ", ").or(none)),
+        ("GPU variables", listed(host.gpu_variables.clone(), "\n")),
     ])
     .collect()
 }
 
-pub(crate) fn platform_facts(facts: &Facts) -> Vec<Fact> {
+pub(crate) fn platform_facts(facts: &Facts, chosen: &ChosenPlatform) -> Vec<Fact> {
     let copy = |direct| if direct { "yes" } else { "no" }.to_owned();
     let reset = facts.last_reset.as_ref().map_or_else(
         || "none".to_owned(),
@@ -103,6 +114,7 @@ pub(crate) fn platform_facts(facts: &Facts) -> Vec<Fact> {
     );
     let mut rows = vec![
         ("Name", Some(facts.name.clone())),
+        ("Chosen because", Some(chosen.reason.clone())),
         ("Runtime version", Some(facts.runtime_version.to_string())),
         ("Memory limit", facts.memory_limit.map(|limit| bytes(limit) + " on the default device")),
         ("Device-to-device copy", facts.device_to_device_copy.map(copy)),

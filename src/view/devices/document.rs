@@ -1,11 +1,13 @@
 //! The devices as a whole.
 
+use super::details::fabric_name;
 use super::list::Field;
-use super::summary::sentence;
-use crate::api::devices::{Devices, Outlier};
+use super::short_name;
+use super::summary::{is_about_nics, sentence};
+use crate::api::devices::{Devices, Listed, NetworkCard, Outlier};
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::wording::{counted, joined};
-use crate::machine::snapshot::{Device, Host, Origin, Snapshot};
+use crate::base::wording::{counted, joined, rate};
+use crate::machine::snapshot::{ChosenPlatform, Device, Host, Origin, Snapshot};
 use crate::view::action::Action;
 use crate::view::document::{Block, Document, Note, Say, Style};
 use crate::view::table::{Cell, Meaning, Row, Table};
@@ -30,11 +32,14 @@ impl Say for Devices<'_> {
         let more = below.len().saturating_sub(MOST_NOTES);
         let rest =
             (more > 0).then(|| Block::Aside(format!("… and {}, which the JSON has.", counted(more, "more note"))));
-        let list = Block::Sketch(vec![Block::Table(table(self))]);
+        let list = (!is_about_nics(self.machine)).then(|| Block::Sketch(vec![Block::Table(table(self))]));
+        let others = [network_cards(self), host_problems(self)].into_iter().filter(|table| !table.rows.is_empty());
+        let tables = list.into_iter().chain(others.map(Block::Table));
+        let origin = [provenance(self.machine)].into_iter().chain(self.platform.map(platform_sentence));
         Document {
             headline: sentence(self.machine, self.outliers.len()),
-            lead: [Block::Aside(provenance(self.machine))].into_iter().chain(above).collect(),
-            body: [list].into_iter().chain(below.into_iter().take(MOST_NOTES)).chain(rest).collect(),
+            lead: origin.map(Block::Aside).chain(above).collect(),
+            body: tables.chain(below.into_iter().take(MOST_NOTES)).chain(rest).collect(),
         }
     }
 }
@@ -51,16 +56,45 @@ fn provenance(machine: &Snapshot) -> String {
     format!("{origin}: {}{}.", machine.title, String::from_iter(versions))
 }
 
+pub(crate) fn platform_sentence(platform: &ChosenPlatform) -> String {
+    format!("The platform is {}, because {}.", platform.name, platform.reason)
+}
+
+/// All of them where they are the subject, and otherwise those with a problem.
+fn network_cards(report: &Devices) -> Table {
+    let shows_all = is_about_nics(report.machine);
+    let cards = Vec::from_iter(report.network_cards.iter().filter(|card| shows_all || card.problem.is_some()));
+    let row = |card: &NetworkCard| {
+        let host = card.host.filter(|_| report.machine.hosts.len() > 1);
+        let [name, host, bus_id, problem] =
+            [Some(card.name), host, card.bus_id, card.problem].map(|text| Cell::text(text.unwrap_or_default()));
+        Row::new([name, host, bus_id, card.numa_node.map(Cell::index).unwrap_or_default(), problem])
+    };
+    let title = if shows_all { "Network cards" } else { "Network cards with a problem" };
+    Table::new(title, &["Card", "Host", "Bus id", ">NUMA", "Problem"], cards, MOST_ROWS, row)
+        .retain_columns(|_, cell| !cell.text.is_empty())
+}
+
+fn host_problems(report: &Devices) -> Table {
+    Table::new("Hosts with a problem", &["Host", "Problem"], &report.host_problems, MOST_ROWS, |it| {
+        Row::new([Cell::text(&it.host), Cell::text(it.problem)])
+    })
+}
+
 /// Leaves out the columns of which nothing is known.
 fn table(report: &Devices) -> Table {
     let machine = report.machine;
     let fields = [Field::Model, Field::Memory, Field::Usable, Field::Capability, Field::BusId, Field::Numa];
-    let row = |(host, device): (&Host, &Device)| {
+    let row = |((host, device), listed): ((&Host, &Device), &Listed)| {
         let remarks = [
             (report.default_device == Some(&device.name)).then(|| "default".to_owned()),
             (device.origin != machine.origin).then(|| device.origin.word().to_owned()),
             (!device.mig.is_empty()).then(|| format!("MIG: {}", device.mig.join(", "))),
+            listed.program_name.as_ref().map(|name| format!("a program's {}", short_name(name))),
+            device.c2c_bytes_per_second.map(|speed| format!("NVLink-C2C, {}", rate(speed as f64))),
+            device.fabric.as_ref().map(|fabric| format!("NVLink fabric {}", fabric_name(fabric))),
             device.problem.clone(),
+            device.hidden.as_ref().map(|why| format!("hidden: {why}")),
         ];
         let host = host.name.as_deref().filter(|_| machine.hosts.len() > 1).unwrap_or_default();
         // That a listing of GPUs says nothing of the CPU is not worth a word.
@@ -71,7 +105,7 @@ fn table(report: &Devices) -> Table {
     };
     let columns = [&["Device", "Host"][..], &fields.map(|field| field.column().1), &[""]].concat();
     let devices = machine.hosts.iter().flat_map(|host| host.devices.iter().map(move |device| (host, device)));
-    Table::new("", &columns, Vec::from_iter(devices), MOST_ROWS, row)
+    Table::new("", &columns, Vec::from_iter(devices.zip(&report.devices)), MOST_ROWS, row)
         .retain_columns(|_, cell| !cell.text.is_empty() && cell.meaning != Meaning::Unknown)
 }
 
@@ -81,12 +115,15 @@ impl Devices<'_> {
     pub(crate) fn records(&self) -> Table {
         let object = |device| serde_json::to_value(device).ok()?.as_object().cloned();
         let objects = Vec::from_iter(self.devices.iter().filter_map(object));
-        let columns = Vec::from_iter(objects.iter().take(1).flat_map(|object| object.keys().map(String::as_str)));
+        let columns = indexmap::IndexSet::<_>::from_iter(objects.iter().flat_map(|it| it.keys().map(String::as_str)));
+        let columns = Vec::from_iter(columns);
         let cell = |value: &serde_json::Value| match value.as_str() {
             // A terminal may be where this ends up.
             Some(text) => Cell::text(crate::base::wording::printable(text)),
             None => Cell::known(value.as_u64(), Cell::text),
         };
-        Table::new("", &columns, &objects, usize::MAX, |object| Row::new(object.values().map(cell)))
+        Table::new("", &columns, &objects, usize::MAX, |object| {
+            Row::new(columns.iter().map(|&key| object.get(key).map_or_else(Cell::unknown, cell)))
+        })
     }
 }

@@ -8,6 +8,8 @@ use crate::view::table::{Cell, Column, Meaning, Row, Table};
 
 /// Filters that are not searched for as text.
 pub(super) const PROBLEM: &str = "is:problem";
+pub(super) const HIDDEN: &str = "is:hidden";
+pub(super) const HOST_PROBLEM: &str = "is:host-problem";
 pub(super) const DIFFERS: &str = "is:different";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +91,8 @@ impl Field {
     /// A CPU's compute capability is not unknown: it has none.
     pub(super) fn applies_to(self, device: &Device) -> bool {
         match self {
-            Self::Capability | Self::CudaOrdinal => device.name.has_type("GPU"),
+            Self::Capability => device.name.has_type("GPU"),
+            Self::CudaOrdinal => device.name.has_type("GPU") && device.hidden.is_none(),
             Self::TpuId | Self::Chip => device.name.has_type("TPU"),
             Self::Numa | Self::Pcie | Self::BusId => !device.device_type().ends_with("CPU"),
             _ => true,
@@ -159,6 +162,7 @@ pub(crate) fn host_summary(host: &Host) -> String {
         host.name.as_ref().map(|_| host.task().to_string()),
         Some(counted(host.devices.len(), "device")),
         host.driver_version.as_ref().map(|version| format!("driver {version}")),
+        host.problem.clone(),
     ];
     joined(parts.iter().flatten(), " · ")
 }
@@ -174,6 +178,8 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
     let keeps = |index: usize, host: &Host, device: &Device| match &*filter {
         "" => true,
         PROBLEM => device.problem.is_some(),
+        HIDDEN => device.hidden.is_some(),
+        HOST_PROBLEM => host.problem.is_some(),
         DIFFERS => outliers.binary_search_by_key(&index, |outlier| outlier.index).is_ok(),
         _ if is_type => device.device_type().eq_ignore_ascii_case(&filter),
         _ if is_host => names_host(host),
@@ -202,12 +208,15 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
 
 /// Every column, whichever are shown, and what the headings and badges tell.
 pub(crate) fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
-    let columns =
-        Field::ALL.map(Field::table_column).into_iter().chain(["Host", "Problem"].map(|title| Column::new(title, 0)));
+    let columns = Field::ALL
+        .map(Field::table_column)
+        .into_iter()
+        .chain(["Host", "Problem", "Hidden"].map(|title| Column::new(title, 0)));
     let rows = lines.iter().filter_map(|line| {
         let host = &snapshot.hosts[line.host];
         let device = &host.devices[line.device?];
-        let more = [&host.name, &device.problem].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
+        let more =
+            [&host.name, &device.problem, &device.hidden].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
         Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
     });
     Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }

@@ -1,6 +1,6 @@
 //! The machine in one sentence.
 
-use super::list::{DIFFERS, PROBLEM};
+use super::list::{DIFFERS, HIDDEN, HOST_PROBLEM, PROBLEM};
 use crate::base::wording::{bytes, counted};
 use crate::machine::snapshot::{Device, Origin, Snapshot};
 use crate::view::document::Phrase;
@@ -8,7 +8,9 @@ use crate::view::document::Phrase;
 pub(super) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phrase> {
     let mut phrases = Vec::new();
     let mut say = |text: String, filter: Option<&str>| phrases.push(Phrase { text, filter: filter.map(str::to_owned) });
-    let groups = by_type(snapshot);
+    let nics = || snapshot.hosts.iter().flat_map(|host| &host.nics);
+    let is_about_nics = is_about_nics(snapshot);
+    let groups = if is_about_nics { Vec::new() } else { by_type(snapshot) };
     let only_cpus = groups.iter().all(|(kind, _)| *kind == "CPU");
     for (index, (kind, devices)) in groups.iter().enumerate() {
         if index > 0 {
@@ -19,7 +21,9 @@ pub(super) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phras
             say(aside(devices), None);
         }
     }
-    if groups.is_empty() {
+    if is_about_nics {
+        say(counted(nics().count(), "network card"), None);
+    } else if groups.is_empty() {
         say("No devices".to_owned(), None);
     }
     let place = match &snapshot.hosts[..] {
@@ -27,21 +31,35 @@ pub(super) fn sentence(snapshot: &Snapshot, differing_hosts: usize) -> Vec<Phras
         hosts => counted(hosts.len(), "host"),
     };
     say(format!(" on {place}."), None);
-    if only_cpus && snapshot.origin == Origin::Measured {
+    if is_about_nics {
+        say(" The source lists no GPU.".to_owned(), None);
+    } else if only_cpus && snapshot.origin == Origin::Measured {
         say(" No GPU or TPU was found.".to_owned(), None);
     }
     let troubled = snapshot.devices().filter(|device| device.problem.is_some()).count();
+    let hidden = snapshot.devices().filter(|device| device.hidden.is_some()).count();
+    let troubled_hosts = snapshot.hosts.iter().filter(|host| host.problem.is_some()).count();
     for (count, noun, verbs, rest, filter) in [
-        (troubled, "device", ["has", "have"], "a problem", PROBLEM),
-        (differing_hosts, "host", ["differs", "differ"], "from the rest", DIFFERS),
+        (hidden, "GPU", ["is", "are"], "hidden from programs", Some(HIDDEN)),
+        (troubled, "device", ["has", "have"], "a problem", Some(PROBLEM)),
+        (nics().filter(|nic| nic.problem.is_some()).count(), "network card", ["has", "have"], "a problem", None),
+        (troubled_hosts, "host", ["has", "have"], "a problem", Some(HOST_PROBLEM)),
+        (differing_hosts, "host", ["differs", "differ"], "from the rest", Some(DIFFERS)),
     ] {
         if count > 0 {
             say(" ".to_owned(), None);
-            say(counted(count, noun), Some(filter));
+            say(counted(count, noun), filter);
             say(format!(" {} {rest}.", verbs[usize::from(count > 1)]), None);
         }
     }
     phrases
+}
+
+/// Whether it is a listing of network cards, whose hosts have a CPU only because every host has.
+pub(super) fn is_about_nics(snapshot: &Snapshot) -> bool {
+    snapshot.hosts.iter().any(|host| !host.nics.is_empty())
+        && snapshot.devices().all(|it| it.name.has_type("CPU") && it.model.is_none() && it.memory_bytes.is_none())
+        && snapshot.origin != Origin::Measured
 }
 
 /// Accelerators first.

@@ -1,10 +1,11 @@
 use super::summary::sentence;
 use super::*;
-use crate::api::devices::Outlier;
+use crate::api::devices::{DevicesOptions, Outlier};
 use crate::base::testing::test;
 use crate::machine::platform::{ProbeSample, Utilisation};
-use crate::machine::snapshot::Origin;
+use crate::machine::snapshot::{Nic, Origin};
 use crate::machine::topology::TpuTopology;
+use crate::view::document::{Block, Say, Style};
 
 /// One host for each list of GPU memory sizes in GiB, where 0 is unknown.
 fn cluster(hosts: &[&[u64]]) -> Snapshot {
@@ -78,6 +79,38 @@ fn the_current_device_is_the_default_until_one_that_exists_is_chosen() {
         |task, id| current_device(&snapshot, Some(&DeviceName::full("worker", task, "GPU", id))).unwrap().name.label();
     assert_eq!([current(1, 1), current(1, 2)], ["worker/1/GPU:1", "worker/0/GPU:0"]);
     assert_eq!(current_device(&snapshot, None).unwrap().name.label(), "worker/0/GPU:0");
+}
+
+#[test]
+fn the_current_device_goes_by_a_programs_names() {
+    let mut snapshot = cluster(&[&[40, 40, 40]]);
+    snapshot.hosts[0].devices[1].hidden = Some("CUDA does not show it".into());
+    let second = DeviceName::full("worker", 0, "GPU", 1);
+    assert_eq!([None, Some(&second)].map(|chosen| current_device(&snapshot, chosen).unwrap().ordinal()), [1, 2]);
+    let host = &snapshot.hosts[0];
+    assert_eq!([1, 3].map(|place| program_name(host, &host.devices[place])), [None, Some(second)]);
+    assert!(said(&snapshot, 0).ends_with(" 1 GPU is hidden from programs."));
+}
+
+#[test]
+fn a_listing_of_network_cards_is_about_them() {
+    let mut snapshot = cluster(&[&[]]);
+    let card = |name: &str, problem: Option<&str>| Nic {
+        name: name.into(),
+        problem: problem.map(Into::into),
+        ..Nic::default()
+    };
+    snapshot.hosts[0].nics = vec![card("ib0", None), card("ib1", Some("port 1 is down"))];
+    snapshot.hosts[0].problem = Some("drained".into());
+    let report = crate::api::run(&DevicesOptions {}, &snapshot, &mut Default::default()).unwrap();
+    let document = report.document(Style { spelling: ToString::to_string, all_rows: false });
+    assert_eq!(
+        document.sentence(),
+        "2 network cards on one host. The source lists no GPU. 1 network card has a problem. 1 host has a problem."
+    );
+    let [Block::Table(cards), Block::Table(hosts)] = &document.body[..] else { panic!() };
+    assert_eq!(Vec::from_iter(cards.to_csv().lines()), ["Card,Problem", "ib0,", "ib1,port 1 is down"]);
+    assert_eq!(hosts.rows[0].cells[1].text, "drained");
 }
 
 #[test]

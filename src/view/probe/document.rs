@@ -4,6 +4,7 @@ use super::results;
 use crate::api::probe::Probes;
 use crate::base::wording::{bytes, counted, list, rate};
 use crate::machine::platform::ProbeReport;
+use crate::view::devices::platform_sentence;
 use crate::view::document::{Block, Document, Say, Style};
 
 impl Say for Probes {
@@ -15,6 +16,7 @@ impl Say for Probes {
         let methods = self.reports.chunk_by(|a, b| a.method == b.method).map(|alike| {
             format!("{}: {}.", list(alike.iter().map(|report| report.device.label()), "and"), alike[0].method)
         });
+        let methods = methods.chain(self.platform.as_ref().map(platform_sentence));
         let basis =
             methods.chain([format!("Runtime version: {}.", self.runtime_version), ProbeReport::SCOPE.to_owned()]);
         let body = [Block::Table(results(&self.reports))].into_iter().chain(basis.map(Block::Aside));

@@ -10,9 +10,9 @@ use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
-use crate::machine::snapshot::{Device, Snapshot};
+use crate::machine::snapshot::{Device, Host, Snapshot};
 use crate::view::action::Action;
-use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, short_name};
+use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, program_name, short_name};
 use crate::view::table::{Cell, Column, Row};
 
 /// A column's word, after a `-` if it is descending.
@@ -76,13 +76,14 @@ fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -
     let Some(device) = line.device.map(|index| &host.devices[index]) else {
         let (name, differences) = (host.label(), overview.differences(line.host));
         let flag = differences.is_some().then(|| badge("warning", "differs"));
+        let flag = host.problem.as_ref().map(|_| badge("error", "problem")).or(flag);
         let about = differences.unwrap_or_else(|| host_summary(host));
         let title = format!("{name}: {about}");
         let drawn = html! { <>{name}{flag}<span class="about">{about}</span></> };
         return Drawn(Row { heading: true, ..Row::new([Cell::text(title)]) }, vec![Some(drawn)]);
     };
     let draw = |&field: &Field| match (field, &device.problem) {
-        (Field::Device, _) => Some(name_with_roles(explorer, overview, device)),
+        (Field::Device, _) => Some(name_with_roles(explorer, overview, host, device)),
         (Field::Model, Some(problem)) => Some(html! { <>{badge("error", "problem")}{" "}{problem}</> }),
         (Field::Pcie, _) => narrow_link(device).map(|link| html! { <span class="badge warning">{link}</span> }),
         (Field::Origin, _) => Some(badge(device.origin.word(), device.origin.word())),
@@ -92,9 +93,11 @@ fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -
     Drawn(Row::keyed(device.name.to_string(), cells), fields.iter().map(draw).collect())
 }
 
-fn name_with_roles(explorer: &Explorer, overview: &Overview, device: &Device) -> Html {
+fn name_with_roles(explorer: &Explorer, overview: &Overview, host: &Host, device: &Device) -> Html {
     let name = Some(&device.name);
-    let role = if explorer.chosen_device().as_ref() == name {
+    let role = if device.hidden.is_some() {
+        Some(badge("warning", "hidden"))
+    } else if explorer.chosen_device().is_some_and(|chosen| program_name(host, device) == Some(chosen)) {
         Some(badge("current", "current"))
     } else {
         (overview.default.as_ref() == name).then(|| badge("", "default"))

@@ -19,7 +19,7 @@ use self::platform::PlatformPanel;
 use self::poll::Asked;
 use super::context::{Explorer, use_explorer};
 use super::document::{blocks, headline};
-use super::live::{Status, choose_platform};
+use super::live::{Status, use_platform};
 use super::options::{STYLE, session};
 use super::same::Same;
 use super::widgets::{Failure, diagnostic_card, view_layout};
@@ -46,11 +46,10 @@ pub(crate) fn DevicesView() -> Html {
     let explorer = use_explorer();
     let machine = Same(explorer.snapshot.clone());
     let overview = use_memo(machine.clone(), |_| Overview::of(&explorer).map(Rc::new));
-    let bridge = explorer.live.platform.clone().filter(|_| explorer.is_local).map(|bridge| bridge.0);
-    let platform = use_memo((machine, bridge.is_some()), |_| choose_platform(&explorer.snapshot, bridge));
+    let choice = use_platform(machine, explorer.live.platform.clone().filter(|_| explorer.is_local));
     let resets = use_state(|| 0);
     let changing = explorer.is_local && explorer.live.status == Status::Connected;
-    let asked = Asked { platform: Same((*platform).clone()), changing, resets: *resets };
+    let asked = Asked { platform: Same(choice.platform.clone()), changing, resets: *resets };
 
     let overview = match &*overview {
         Ok(overview) => overview,
@@ -62,10 +61,12 @@ pub(crate) fn DevicesView() -> Html {
     let shown = selected.or_else(current).or_else(|| Some((0, snapshot.hosts.first()?.devices.first()?)));
     let side = shown.filter(|_| selected.is_some() || !explorer.compact);
     let side = side.map(|(host, device)| details::draw(&explorer, overview, host, device));
+    let fallback = choice.warning.as_ref().map(|warning| diagnostic_card(warning, Html::default())).unwrap_or_default();
     let main = html! {
         <>
             {headline(&document.headline, &explorer.setter(FILTER))}
             {staleness(&explorer)}
+            {fallback}
             {blocks(&explorer, &document.lead)}
             if let Some((_, device)) = shown.filter(|_| explorer.is_local) {
                 <Monitor asked={asked.clone()} focus={device.name.clone()} />
@@ -73,7 +74,7 @@ pub(crate) fn DevicesView() -> Html {
             <DeviceList overview={overview.clone()} />
             {blocks(&explorer, &document.body)}
             if !explorer.compact {
-                <PlatformPanel {asked} on_reset={move |()| resets.set(*resets + 1)} />
+                <PlatformPanel {asked} chosen={choice.described()} on_reset={move |()| resets.set(*resets + 1)} />
             }
         </>
     };

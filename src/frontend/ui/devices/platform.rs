@@ -10,16 +10,24 @@ use crate::base::diagnostic::Result;
 use crate::frontend::ui::context::use_explorer;
 use crate::frontend::ui::widgets::{button, check_box, diagnostic_card, facts, rich_text, section, text_field};
 use crate::machine::platform::{BackEnd, BackEndState, Facts, Reset};
+use crate::machine::snapshot::ChosenPlatform;
 use crate::view::devices::{look_up, platform_facts, slice_facts};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct PlatformProps {
     pub asked: Asked,
+    pub chosen: ChosenPlatform,
     pub on_reset: Callback<()>,
 }
 
+#[derive(PartialEq, Properties)]
+struct ResetProps {
+    asked: Asked,
+    on_reset: Callback<()>,
+}
+
 #[function_component]
-pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -> Html {
+pub(super) fn PlatformPanel(PlatformProps { asked, chosen, on_reset }: &PlatformProps) -> Html {
     let snapshot = use_explorer().snapshot;
     let known = use_poll(asked, (), |platform, ()| Box::pin(Facts::gather(platform)));
     let slice = use_memo(asked.clone(), |_| snapshot.tpu.as_ref().map(slice_facts));
@@ -37,7 +45,7 @@ pub(super) fn PlatformPanel(PlatformProps { asked, on_reset }: &PlatformProps) -
     html! {
         <div class="platform-panel">
             <div class="platform">
-                <>{known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known))))}</>
+                <>{known.as_ref().map(|known| section("Platform", Html::default(), facts(platform_facts(known, chosen))))}</>
                 {slice}
                 <>{known.is_some().then(|| section("Back ends", Html::default(), back_ends))}</>
             </div>
@@ -57,7 +65,7 @@ fn back_end(back_end: &BackEnd) -> Html {
 }
 
 #[function_component]
-fn ResetForm(PlatformProps { asked, on_reset }: &PlatformProps) -> Html {
+fn ResetForm(ResetProps { asked, on_reset }: &ResetProps) -> Html {
     let (reset, redraw) = (use_mut_ref(Reset::default), use_force_update());
     let outcome = use_state(|| None::<Result<&'static str>>);
     let wanted = reset.borrow().clone();

@@ -8,6 +8,7 @@ async fn a_simulated_machine_shows_its_devices_and_platform_and_no_figures() {
     assert!(page.texts(".answer")[0].starts_with("2 GPUs"));
     assert_eq!(page.texts("tr.selectable td:first-child"), ["CPU:0", "GPU:0default", "GPU:1"]);
     assert!(page.texts(".platform dd").contains(&"simulated".to_owned()));
+    assert!(page.texts(".platform dd").contains(&"the source is a description of a machine".to_owned()));
     assert!(page.texts(".tile").is_empty());
 }
 

@@ -2,22 +2,20 @@
 
 use super::{Assembly, Parts, Source};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::{counted, list};
+use crate::live::hardware::back_end::not_shown;
+use crate::machine::interconnect::is_fast;
 use crate::machine::snapshot::{Device, Host, Link};
 
 impl Assembly {
-    /// NVIDIA's first, in nvidia-smi's order, and then AMD's in the order of the PCI bus.
+    /// NVIDIA's first, in nvidia-smi's order, and then AMD's in ROCm's.
     pub(super) fn add_gpus(&mut self, Parts { sysfs, nvml, cuda, .. }: &Parts) {
         nvml.host.gpus().for_each(|gpu| self.add(Some(Source::Nvml), gpu, None));
         self.host.links = nvml.host.links.clone();
         if nvml.failure.is_some() {
             self.add_cards_without_nvml(&sysfs.nvidia_cards);
         }
-        cuda.host.gpus().for_each(|gpu| self.add(Some(Source::Cuda), gpu, self.same_gpu(gpu)));
+        cuda.host.gpus().for_each(|gpu| self.add_cuda_gpu(gpu));
         self.add_pci_facts(&sysfs.nvidia_cards);
-        if cuda.failure.is_none() {
-            self.note_hidden_from_cuda();
-        }
 
         let first = self.host.gpus().count() as u32;
         sysfs.host.gpus().for_each(|gpu| self.add(Some(Source::Sysfs), gpu, None));
@@ -28,13 +26,25 @@ impl Assembly {
         }));
     }
 
-    /// A CUDA plugin tells CUDA's ordinal. Any other is taken to list the AMD GPUs in order.
+    /// A CUDA plugin tells CUDA's ordinal. Any other is taken to list the GPUs that HIP shows, in order.
     pub(super) fn plugin_gpu(&self, gpu: &Device) -> Option<usize> {
         if gpu.cuda_ordinal.is_some() {
             return self.position(|known| known.cuda_ordinal == gpu.cuda_ordinal);
         }
-        let alias = self.aliases.iter().find(|alias| alias.source == Source::Sysfs && alias.own == gpu.name)?;
-        self.position(|known| known.name == alias.device)
+        self.position(|known| known.hip_ordinal == Some(gpu.ordinal()))
+    }
+
+    /// With MIG on, CUDA shows instances. The first stands for its GPU, and each further one is a device of its own.
+    fn add_cuda_gpu(&mut self, gpu: &Device) {
+        let whole = self.same_gpu(gpu).map(|index| (index, &self.host.devices[index]));
+        let usable_memory_bytes = gpu.memory_bytes.filter(|_| whole.is_some_and(|(_, whole)| !whole.mig.is_empty()));
+        let known = whole.filter(|(_, whole)| whole.cuda_ordinal.is_none()).map(|(index, _)| index);
+        let parent = whole.filter(|_| known.is_none()).map(|(_, whole)| whole.name.label());
+        self.add(Some(Source::Cuda), &Device { usable_memory_bytes, ..gpu.clone() }, known);
+        if let Some((parent, added)) = parent.zip(self.host.devices.last()) {
+            let message = format!("{} is a further MIG instance of {parent}, which CUDA shows", added.name.label());
+            self.notes.push(Diagnostic::note("mig_instance", message));
+        }
     }
 
     /// Their models are left for CUDA to tell, if it can.
@@ -46,8 +56,13 @@ impl Assembly {
         }
     }
 
-    /// The PCI tree would give a GPU that NVML could not open its PCIe paths, though it may have NVLinks.
-    pub(super) fn forget_paths_of_unread_gpus(&mut self, nvml: &Host) {
+    /// The PCI tree would give a GPU that NVML could not open its PCIe paths, though it may have NVLinks. It would
+    /// also give one to two partitions of a card.
+    pub(super) fn forget_false_paths(&mut self, nvml: &Host) {
+        let addresses = Vec::from_iter(self.host.gpus().map(|gpu| gpu.bus_id.clone()));
+        let address = |ordinal: u32| &addresses[ordinal as usize];
+        let is_one_card = |link: &Link| address(link.a).is_some() && address(link.a) == address(link.b);
+        self.host.links.retain(|link| is_fast(link.class) || !is_one_card(link));
         let unread = nvml.gpus().filter(|gpu| gpu.problem.is_some() && gpu.uuid.is_none() && gpu.bus_id.is_none());
         for ordinal in unread.map(Device::ordinal) {
             self.host.links.retain(|link| link.a != ordinal && link.b != ordinal);
@@ -59,7 +74,6 @@ impl Assembly {
         by_uuid.or_else(|| self.position(|known| gpu.bus_id.is_some() && known.bus_id == gpu.bus_id))
     }
 
-    /// sysfs shows a container all the host's cards, so those that the driver does not show are only mentioned.
     fn add_pci_facts(&mut self, cards: &[Device]) {
         let mut unmatched = Vec::new();
         for card in cards {
@@ -73,21 +87,8 @@ impl Assembly {
         if nameless.len() == unmatched.len() {
             nameless.into_iter().zip(unmatched).for_each(|(index, card)| self.add(None, card, Some(index)));
         } else if nameless.len() < unmatched.len() {
-            let count = counted(unmatched.len() - nameless.len(), "more NVIDIA GPU");
-            let among = if nameless.is_empty() { "at" } else { "among" };
-            let addresses = list(unmatched.iter().filter_map(|card| card.bus_id.as_ref()), "and");
-            let message = format!("the PCI bus has {count} than the driver shows, {among} {addresses}");
-            let hint = "that is usual in a container or a batch job; elsewhere, look in `dmesg` for Xid errors";
-            self.notes.push(Diagnostic::note("gpus_not_shown", message).hint(hint));
-        }
-    }
-
-    fn note_hidden_from_cuda(&mut self) {
-        let hidden: Vec<_> =
-            self.host.gpus().filter(|gpu| gpu.cuda_ordinal.is_none()).map(|gpu| gpu.name.label()).collect();
-        if !hidden.is_empty() {
-            let message = format!("CUDA does not show {}, so TensorFlow and JAX will not either", list(hidden, "or"));
-            self.notes.push(Diagnostic::note("hidden_from_cuda", message).hint("check CUDA_VISIBLE_DEVICES"));
+            let addresses = Vec::from_iter(unmatched.iter().filter_map(|card| card.bus_id.as_deref()));
+            self.notes.push(not_shown(unmatched.len() - nameless.len(), "NVIDIA", &addresses));
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Joins what the back ends found into one snapshot. Does no I/O.
 
 mod gpus;
+mod visibility;
+
+pub(super) use visibility::VARIABLES;
 
 use super::back_end::{Findings, local_name};
 use crate::base::diagnostic::Diagnostic;
@@ -20,6 +23,8 @@ pub(super) struct Parts {
     pub pjrt: Findings,
     /// What `--slice` or the environment says.
     pub slice: Findings,
+    /// Those of [`VARIABLES`] that are set, even to nothing.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +51,7 @@ struct Assembly {
 }
 
 pub(super) fn snapshot(parts: &Parts) -> (Snapshot, Vec<Alias>) {
-    let Parts { host, sysfs, nvml, cuda, pjrt, slice } = parts;
+    let Parts { host, sysfs, nvml, cuda, pjrt, slice, .. } = parts;
     let without_devices = Host {
         name: host.host.name.clone(),
         operating_system: host.host.operating_system.clone(),
@@ -59,6 +64,7 @@ pub(super) fn snapshot(parts: &Parts) -> (Snapshot, Vec<Alias>) {
     let mut assembly = Assembly { host: without_devices, ..Assembly::default() };
     host.host.devices.iter().for_each(|cpu| assembly.add(Some(Source::Host), cpu, None));
     assembly.add_gpus(parts);
+    assembly.hide_gpus(parts);
     assembly.add_plugin_devices(parts);
     let tpu = assembly.join_slice(parts);
     assembly.notes.extend([sysfs, nvml, cuda, pjrt].into_iter().flat_map(|findings| findings.notes.clone()));
@@ -68,7 +74,7 @@ pub(super) fn snapshot(parts: &Parts) -> (Snapshot, Vec<Alias>) {
 
     if !assembly.host.pci.is_empty() {
         assembly.notes.extend(interconnect::derive(&mut assembly.host, &[], Origin::Measured));
-        assembly.forget_paths_of_unread_gpus(&nvml.host);
+        assembly.forget_false_paths(&nvml.host);
     }
 
     let Assembly { host, aliases, notes } = assembly;

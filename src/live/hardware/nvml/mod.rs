@@ -1,7 +1,9 @@
 //! NVIDIA's management library. Every query may fail by itself, and none that fails drops a GPU.
 
+mod fabric;
 mod links;
 
+use itertools::Itertools;
 use nvml_wrapper::Device as Gpu;
 use nvml_wrapper::enum_wrappers::device::TemperatureSensor;
 use nvml_wrapper::error::{NvmlError, nvml_sym, nvml_try};
@@ -77,6 +79,8 @@ fn describe_gpu(gpu: &Gpu, index: usize) -> Device {
         memory_bytes: asked.get("memory", memory(gpu)).map(|(total, _)| total),
         compute_capability: capability.map(|it| ComputeCapability { major: it.major as u32, minor: it.minor as u32 }),
         pcie: (link != PcieLink::default()).then_some(link),
+        fabric: fabric::joined(gpu),
+        c2c_bytes_per_second: fabric::c2c_rate(gpu),
         mig: asked.get("MIG instances", mig_profiles(gpu)).unwrap_or_default(),
         problem: asked.problem(),
         ..measured("GPU", index)
@@ -97,8 +101,28 @@ fn measure(gpu: &Gpu) -> Utilisation {
     }
 }
 
-/// The total and used bytes. The wrapper knows only the second version of the call, which came with driver 510.
+/// The total and used bytes. Those of a whole GPU with MIG on need privileges, so a container has only its instances'.
 fn memory(gpu: &Gpu) -> Result<(u64, u64), NvmlError> {
+    let whole = memory_of_handle(gpu);
+    let instances = if matches!(whole, Err(NvmlError::NoPermission)) { mig_instances(gpu)? } else { Vec::new() };
+    if instances.is_empty() {
+        return whole;
+    }
+    // The compute instances of one GPU instance share its memory.
+    let apart = instances.iter().enumerate().unique_by(|(slot, instance)| gpu_instance_id(instance).ok_or(*slot));
+    let each = apart.map(|(_, instance)| memory_of_handle(instance));
+    each.process_results(|each| each.fold((0, 0), |sum, (total, used)| (sum.0 + total, sum.1 + used)))
+}
+
+fn gpu_instance_id(instance: &Gpu) -> Option<u32> {
+    let query = nvml_sym(instance.nvml().lib().nvmlDeviceGetGpuInstanceId.as_ref()).ok()?;
+    let mut id = 0;
+    // SAFETY: the handle is live, and the call writes one integer.
+    nvml_try(unsafe { query(instance.handle(), &mut id) }).ok().map(|()| id)
+}
+
+/// The wrapper knows only the second version of the call, which came with driver 510.
+fn memory_of_handle(gpu: &Gpu) -> Result<(u64, u64), NvmlError> {
     match gpu.memory_info() {
         Err(error) if is_absent(&error) => {
             let first_version = nvml_sym(gpu.nvml().lib().nvmlDeviceGetMemoryInfo.as_ref())?;
@@ -114,12 +138,21 @@ fn memory(gpu: &Gpu) -> Result<(u64, u64), NvmlError> {
     }
 }
 
+fn mig_instances<'a>(gpu: &'a Gpu) -> Result<Vec<Gpu<'a>>, NvmlError> {
+    let slots = match gpu.mig_mode() {
+        Ok(mode) if mode.current != 0 => gpu.mig_device_count()?,
+        Err(error) if !is_absent(&error) => return Err(error),
+        _ => 0,
+    };
+    // A slot may be empty, or hold an instance of another container.
+    let instances = (0..slots).map(|slot| gpu.mig_device_by_index(slot));
+    instances.filter(|instance| !matches!(instance, Err(NvmlError::NotFound | NvmlError::NoPermission))).collect()
+}
+
 /// An instance is named like `NVIDIA A100-SXM4-80GB MIG 3g.40gb`.
 fn mig_profiles(gpu: &Gpu) -> Result<Vec<String>, NvmlError> {
-    let slots = if gpu.mig_mode()?.current == 0 { 0 } else { gpu.mig_device_count()? };
-    let names = (0..slots).map(|slot| gpu.mig_device_by_index(slot)?.name());
-    let filled = names.filter(|name| !matches!(name, Err(NvmlError::NotFound)));
-    filled.map(|name| Ok(name?.rsplit("MIG ").next().unwrap_or_default().to_owned())).collect()
+    let profile = |instance: &Gpu| Ok(instance.name()?.rsplit("MIG ").next().unwrap_or_default().to_owned());
+    mig_instances(gpu)?.iter().map(profile).collect()
 }
 
 /// Remembers which queries about one GPU failed.

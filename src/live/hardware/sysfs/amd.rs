@@ -1,91 +1,132 @@
-//! AMD GPUs, from the amdgpu driver's files and the topology that its compute half (KFD) publishes.
+//! AMD GPUs, from the amdgpu driver's files and its compute topology.
 
 use std::path::Path;
 
-use super::pci::Function;
-use super::{entries, file_name, number, text};
-use crate::live::hardware::back_end::{local_name, measured};
+use itertools::Itertools;
+
+use super::kfd::{self, Kfd, Node};
+use super::pci::{AMD, Function, Tree};
+use super::{entries, number, text};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{counted, list};
+use crate::live::hardware::back_end::{Processor, local_name, measured, not_shown};
 use crate::machine::platform::Utilisation;
-use crate::machine::snapshot::{Device, Link, LinkClass, Origin};
+use crate::machine::snapshot::{Device, Link};
 
-const AMD: u16 = 0x1002;
 const ACCELERATOR_CLASSES: [u16; 2] = [0x0380, 0x1200];
-const XGMI_TYPE: u64 = 11;
-/// A link's weight is this times its hops.
-const XGMI_HOP_WEIGHT: u64 = 15;
 
-/// A plain VGA chip counts only with the amdgpu driver, because old ATI ones are a server's console.
-pub(super) fn is_gpu(function: &Function) -> bool {
-    let is_driven = || function.is_display() && function.path.join("mem_info_vram_total").exists();
-    function.vendor == AMD && !function.is_virtual() && (ACCELERATOR_CLASSES.contains(&function.class) || is_driven())
+/// In ROCm's order, and then the cards that it does not have.
+pub(super) struct AmdGpus {
+    gpus: Vec<Gpu>,
+    /// The addresses of the cards that this process is kept from.
+    withheld: Vec<String>,
+    obstacle: Option<String>,
 }
 
-pub(super) fn describe(gpu: &Function, ordinal: usize) -> Device {
-    let memory_bytes = number(&gpu.path.join("mem_info_vram_total"));
-    Device {
-        model: text(&gpu.path.join("product_name")).or_else(|| Some(gpu.anonymous("AMD"))),
-        memory_bytes,
-        uuid: text(&gpu.path.join("unique_id")).map(|id| format!("GPU-{id}")),
-        problem: memory_bytes.is_none().then(|| "the amdgpu driver is not bound to it".to_owned()),
-        ..measured("GPU", ordinal)
-    }
+struct Gpu {
+    card: Function,
+    node: Option<Node>,
+    is_partition: bool,
 }
 
-pub(super) fn utilisation(gpu: &Function, ordinal: usize) -> Utilisation {
-    let monitors = entries(&gpu.path.join("hwmon"));
-    let sensor = |names: [&str; 2]| {
-        monitors.iter().find_map(|folder| names.iter().find_map(|name| number::<f32>(&folder.join(name))))
-    };
-    Utilisation {
-        device: local_name("GPU", ordinal),
-        busy_percent: number(&gpu.path.join("gpu_busy_percent")),
-        memory_used_bytes: number(&gpu.path.join("mem_info_vram_used")),
-        // The edge sensor, or on cards without one the junction's.
-        temperature_celsius: sensor(["temp1_input", "temp2_input"]).map(|millidegrees| millidegrees / 1e3),
-        power_watts: sensor(["power1_average", "power1_input"]).map(|microwatts| microwatts / 1e6),
-        problem: (!gpu.path.exists()).then(|| "it is no longer on the PCI bus".to_owned()),
-    }
+fn is_driven(function: &Function) -> bool {
+    function.path.join("mem_info_vram_total").exists()
 }
 
-/// The direct links between these GPUs, by their positions in the list.
-pub(super) fn xgmi_links(root: &Path, gpus: &[&Function]) -> Vec<Link> {
-    let nodes = root.join("sys/class/kfd/kfd/topology/nodes");
-    let ordinal_of = |node: &str| {
-        let properties = Properties::read(&nodes.join(node));
-        let location = properties.get("location_id").filter(|_| properties.get("simd_count") > Some(0))?;
-        // The partitions of one GPU differ only in the function's bits.
-        let slot =
-            format!("{:04x}:{:02x}:{:02x}", properties.get("domain").unwrap_or(0), location >> 8, location >> 3 & 0x1f);
-        gpus.iter().position(|gpu| gpu.slot() == slot).map(|ordinal| ordinal as u32)
-    };
-    let link_from = |a: u32, folder: &Path| {
-        let link = Properties::read(folder);
-        let is_direct = link.get("type") == Some(XGMI_TYPE) && link.get("weight") <= Some(XGMI_HOP_WEIGHT);
-        let b = ordinal_of(&link.get("node_to").filter(|_| is_direct)?.to_string()).filter(|&b| b != a)?;
-        // The least bandwidth is one link's, and the most is that of all between the two.
-        let count = link.get("max_bandwidth").and_then(|most| most.checked_div(link.get("min_bandwidth")?));
-        let class = LinkClass::Xgmi(count.unwrap_or(1).clamp(1, 64) as u32);
-        Some(Link { switched: Some(false), ..Link::new(a, b, class, Origin::Measured) })
-    };
-    let mut links = Vec::new();
-    for node in entries(&nodes) {
-        let Some(a) = ordinal_of(file_name(&node)) else { continue };
-        links.extend(entries(&node.join("io_links")).iter().filter_map(|folder| link_from(a, folder)));
-    }
-    links.sort_by_key(|link| (link.a, link.b));
-    links.dedup_by_key(|link| (link.a, link.b));
-    links
+fn is_accelerator(function: &Function) -> bool {
+    ACCELERATOR_CLASSES.contains(&function.class)
 }
 
-/// A file of `name value` lines.
-struct Properties(String);
-
-impl Properties {
-    fn read(folder: &Path) -> Self {
-        Self(text(&folder.join("properties")).unwrap_or_default())
+impl AmdGpus {
+    pub(super) fn find(root: &Path, functions: &[Function]) -> Self {
+        // A plain VGA chip counts only with the amdgpu driver, because old ATI ones are a server's console.
+        let is_gpu = |it: &&Function| is_accelerator(it) || it.is_display() && is_driven(it);
+        let cards = Vec::from_iter(functions.iter().filter(|it| it.vendor == AMD && !it.is_virtual()).filter(is_gpu));
+        let Kfd { nodes, withholds, obstacle } = Kfd::read(root);
+        let slots = nodes.iter().filter_map(Node::slot).counts();
+        let gpu = |node: Node| {
+            let slot = node.slot()?;
+            let card = *cards.iter().find(|card| card.slot() == slot)?;
+            let mode = text(&card.path.join("current_compute_partition"));
+            let is_partition = slots[&slot] > 1 || mode.is_some_and(|mode| mode.ends_with("PX") && mode != "SPX");
+            Some(Gpu { card: card.clone(), node: Some(node), is_partition })
+        };
+        let (mut gpus, mut withheld) = (Vec::from_iter(nodes.into_iter().filter_map(gpu)), Vec::new());
+        for &card in cards.iter().filter(|card| !slots.contains_key(card.slot())) {
+            match is_driven(card) && (withholds || is_accelerator(card) && !slots.is_empty()) {
+                true => withheld.push(card.bus_id.clone()),
+                false => gpus.push(Gpu { card: card.clone(), node: None, is_partition: false }),
+            }
+        }
+        Self { gpus, withheld, obstacle }
     }
 
-    fn get(&self, name: &str) -> Option<u64> {
-        self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.trim().parse().ok())
+    pub(super) fn devices(&self, tree: &mut Tree) -> Vec<Device> {
+        let describe = |(ordinal, Gpu { card, node, is_partition }): (usize, &Gpu)| {
+            let whole = |name: &str| text(&card.path.join(name)).filter(|_| !is_partition);
+            let memory_bytes = whole("mem_info_vram_total").and_then(|bytes| bytes.parse().ok());
+            let absent = || "ROCm's driver does not list it".to_owned();
+            let device = Device {
+                model: text(&card.path.join("product_name")).or_else(|| Some(card.anonymous("AMD"))),
+                memory_bytes: memory_bytes.or_else(|| node.as_ref()?.memory_bytes()),
+                uuid: node.as_ref().and_then(Node::uuid).or_else(|| Some(format!("GPU-{}", whole("unique_id")?))),
+                rocm_index: node.as_ref().map(|_| ordinal as u32),
+                problem: (node.is_none() && !is_driven(card)).then(|| "the amdgpu driver is not bound to it".into()),
+                hidden: if node.is_some() { self.obstacle.clone() } else { Some(absent()) },
+                ..measured("GPU", ordinal)
+            };
+            tree.hang(card, device)
+        };
+        self.gpus.iter().enumerate().map(describe).collect()
+    }
+
+    pub(super) fn processors(&self) -> Vec<Processor> {
+        self.gpus.iter().map(|gpu| gpu.node.as_ref().map(Node::processor).unwrap_or_default()).collect()
+    }
+
+    pub(super) fn links(&self) -> Vec<Link> {
+        kfd::xgmi_links(&Vec::from_iter(self.gpus.iter().map_while(|gpu| gpu.node.as_ref())))
+    }
+
+    pub(super) fn notes(&self) -> Vec<Diagnostic> {
+        let cards = |keep: fn(&Gpu) -> bool| {
+            Vec::from_iter(self.gpus.iter().filter(|gpu| keep(gpu)).map(|gpu| &gpu.card.bus_id).unique())
+        };
+        let (split, doubtful) = (cards(|gpu| gpu.is_partition), cards(|gpu| gpu.card.has_doubtful_edge()));
+        let withheld = Vec::from_iter(self.withheld.iter().map(String::as_str));
+        let notes = [
+            (!withheld.is_empty()).then(|| not_shown(withheld.len(), "AMD", &withheld)),
+            (!split.is_empty()).then(|| {
+                let message = format!("the GPUs at {} are partitions of their card", list(&split, "and"));
+                Diagnostic::note("partitions", message)
+                    .hint("they share its PCIe and XGMI links; the rate shown between two of one card is not their own")
+            }),
+            (!doubtful.is_empty()).then(|| {
+                let cards = counted(doubtful.len(), "AMD card");
+                let message = format!("the PCIe switch above {cards} may be part of the card, so the slot is unknown");
+                Diagnostic::note("own_bridges", message).hint("a path given as PXB may be PIX")
+            }),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    /// Load and memory are counted for a whole card, so a partition has neither.
+    pub(super) fn utilisation(&self) -> Vec<Utilisation> {
+        let figures = |(ordinal, Gpu { card, is_partition, .. }): (usize, &Gpu)| {
+            let monitors = entries(&card.path.join("hwmon"));
+            let sensor = |names: [&str; 2]| {
+                monitors.iter().find_map(|folder| names.iter().find_map(|name| number::<f32>(&folder.join(name))))
+            };
+            Utilisation {
+                device: local_name("GPU", ordinal),
+                busy_percent: number(&card.path.join("gpu_busy_percent")).filter(|_| !is_partition),
+                memory_used_bytes: number(&card.path.join("mem_info_vram_used")).filter(|_| !is_partition),
+                // The edge sensor, or on cards without one the junction's.
+                temperature_celsius: sensor(["temp1_input", "temp2_input"]).map(|millidegrees| millidegrees / 1e3),
+                power_watts: sensor(["power1_average", "power1_input"]).map(|microwatts| microwatts / 1e6),
+                problem: (!card.path.exists()).then(|| "it is no longer on the PCI bus".to_owned()),
+            }
+        };
+        self.gpus.iter().enumerate().map(figures).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What Linux tells in `/sys`: NUMA nodes, the PCI tree, network cards, GPUs and TPU chips. Opens no device node.
 
 mod amd;
+mod kfd;
 mod pci;
 
 use std::fs;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
+use amd::AmdGpus;
 use itertools::Itertools;
 use pci::{Function, Tree};
 
@@ -26,25 +28,26 @@ const INFINIBAND_CLASS: u16 = 0x0c06;
 pub(super) struct Sysfs {
     root: PathBuf,
     functions: OnceLock<Vec<Function>>,
+    amd_gpus: OnceLock<AmdGpus>,
 }
 
 impl Sysfs {
-    /// `root` holds `sys` and `proc`.
+    /// `root` holds `sys` and `dev`.
     pub(super) fn open(root: &Path) -> Result<Self> {
         let path = root.join("sys");
         fs::read_dir(&path).map_err(|error| {
             let kind = if error.kind() == ErrorKind::PermissionDenied { DENIED } else { MISSING };
             Diagnostic::error(kind, format!("cannot read {}: {error}", path.display()))
         })?;
-        Ok(Self { root: root.to_owned(), functions: OnceLock::new() })
+        Ok(Self { root: root.to_owned(), functions: OnceLock::new(), amd_gpus: OnceLock::new() })
     }
 
     fn functions(&self) -> &[Function] {
         self.functions.get_or_init(|| pci::functions(&self.root.join("sys/bus/pci/devices")))
     }
 
-    fn amd_gpus(&self) -> impl Iterator<Item = &Function> {
-        self.functions().iter().filter(|function| amd::is_gpu(function))
+    fn amd_gpus(&self) -> &AmdGpus {
+        self.amd_gpus.get_or_init(|| AmdGpus::find(&self.root, self.functions()))
     }
 
     fn numa_nodes(&self) -> Vec<NumaNode> {
@@ -110,6 +113,7 @@ impl Sysfs {
                 bus_id: Some(function.bus_id.clone()),
                 numa_node: function.numa_node(),
                 pci_parent: tree.parent_of(function),
+                problem: dead_ports(function),
                 ..Nic::default()
             })
         };
@@ -120,18 +124,17 @@ impl Sysfs {
 impl Library for Sysfs {
     fn describe(&self) -> Result<Findings> {
         let mut tree = Tree::default();
-        let (nvidia_cards, amd_gpus) = (self.nvidia_cards(&mut tree), Vec::from_iter(self.amd_gpus()));
-        let mut devices = Vec::from_iter(
-            amd_gpus.iter().enumerate().map(|(ordinal, gpu)| tree.hang(gpu, amd::describe(gpu, ordinal))),
-        );
+        let (nvidia_cards, amd_gpus) = (self.nvidia_cards(&mut tree), self.amd_gpus());
+        let mut devices = amd_gpus.devices(&mut tree);
         devices.extend(self.tpus(&mut tree));
         let is_switch = |function: &&Function| (function.vendor, function.class) == (NVIDIA, NVSWITCH_CLASS);
         let version = |module| text(&self.root.join(format!("sys/module/{module}/version")));
         let host = Host {
             devices,
-            links: amd::xgmi_links(&self.root, &amd_gpus),
+            links: amd_gpus.links(),
             numa_nodes: self.numa_nodes(),
             nics: self.nics(&mut tree),
+            lists_all_nics: !self.functions().is_empty(),
             pci: tree.nodes,
             // A virtual machine's switches stay with its host, so none on the bus does not mean none.
             nvswitch_count: Some(self.functions().iter().filter(is_switch).count() as u32).filter(|&count| count > 0),
@@ -141,7 +144,7 @@ impl Library for Sysfs {
         let chips = self.tpu_chips();
         let counts = [
             (nvidia_cards.len(), "NVIDIA GPU"),
-            (amd_gpus.len(), "AMD GPU"),
+            (host.gpus().count(), "AMD GPU"),
             (chips.len(), "TPU chip"),
             (host.nics.len(), "network card"),
         ];
@@ -151,13 +154,26 @@ impl Library for Sysfs {
             tpu_chips: chips.first().and_then(|(_, generation)| Some(((*generation)?, chips.len() as u32))),
             host,
             nvidia_cards,
+            processors: amd_gpus.processors(),
+            notes: amd_gpus.notes(),
             ..Findings::default()
         })
     }
 
     fn utilisation(&self) -> Vec<Utilisation> {
-        self.amd_gpus().enumerate().map(|(ordinal, gpu)| amd::utilisation(gpu, ordinal)).collect()
+        self.amd_gpus().utilisation()
     }
+}
+
+/// An RDMA card's ports, if none of them is active. The kernel writes a state like `1: DOWN`.
+fn dead_ports(nic: &Function) -> Option<String> {
+    let ports = entries(&nic.path.join("infiniband")).into_iter().flat_map(|card| entries(&card.join("ports")));
+    let state = |port: PathBuf| {
+        let state = text(&port.join("state"))?.split_once(": ")?.1.to_lowercase();
+        let state = if state == "down" { state } else { format!("in the state {state}") };
+        (!state.contains("active")).then(|| format!("port {} is {state}", file_name(&port)))
+    };
+    ports.map(state).collect::<Option<Vec<_>>>().filter(|dead| !dead.is_empty()).map(|dead| list(dead, "and"))
 }
 
 /// A file's content, unless it is unreadable or blank.

@@ -7,6 +7,9 @@ use crate::live::hardware::back_end::bus_id;
 use crate::machine::interconnect::pcie_generation;
 use crate::machine::snapshot::{Device, PciKind, PciNode, PcieLink};
 
+pub(super) const AMD: u16 = 0x1002;
+
+#[derive(Clone)]
 pub(super) struct Function {
     /// Under `/sys/devices`, where each bridge on the way is a folder.
     pub path: PathBuf,
@@ -70,19 +73,38 @@ impl Function {
         number(&self.path.join("numa_node"))
     }
 
+    /// Where the card meets its slot. An AMD GPU sits behind a switch on its own card, whose inner link is always at
+    /// its best; like amdgpu, this tells that switch by its vendor.
+    fn edge(&self) -> &Path {
+        let is_function = |path: &Path| bus_id(file_name(path)).is_some();
+        // A root port has no function above it, and is the board's whoever made it.
+        let is_own = |path: &&Path| {
+            path.parent().is_some_and(is_function) && hexadecimal(&path.join("vendor")) == Some(AMD.into())
+        };
+        let own = self.path.ancestors().skip(1).take_while(is_own);
+        own.last().filter(|_| self.vendor == AMD).unwrap_or(&self.path)
+    }
+
+    /// Whether it is behind the bridges that MI300 systems have, which may or may not be on the card.
+    pub(super) fn has_doubtful_edge(&self) -> bool {
+        let ids = self.edge().parent().map(|port| ["vendor", "device"].map(|name| hexadecimal(&port.join(name))));
+        self.vendor == AMD && matches!(ids, Some([Some(0x1022), Some(0x1500 | 0x1501)]))
+    }
+
     fn link(&self) -> Option<PcieLink> {
+        let edge = self.edge();
         let generation = |folder: &Path, name| pcie_generation(number(&folder.join(name))?);
         // A link that is down reads as 0 or 255 lanes.
-        let width = |name| number(&self.path.join(name)).filter(|width| (1..=32).contains(width));
-        let port = self.path.parent().and_then(|port| generation(port, "max_link_speed"));
+        let width = |name| number(&edge.join(name)).filter(|width| (1..=32).contains(width));
+        let port = edge.parent().and_then(|port| generation(port, "max_link_speed"));
         let link = PcieLink {
-            generation: generation(&self.path, "current_link_speed"),
+            generation: generation(edge, "current_link_speed"),
             width: width("current_link_width"),
             // As NVML has it: the most that the card and its port can do together.
-            max_generation: generation(&self.path, "max_link_speed").map(|own| own.min(port.unwrap_or(own))),
+            max_generation: generation(edge, "max_link_speed").map(|own| own.min(port.unwrap_or(own))),
             max_width: width("max_link_width"),
         };
-        (link != PcieLink::default()).then_some(link)
+        (link != PcieLink::default() && !self.has_doubtful_edge()).then_some(link)
     }
 }
 
@@ -101,7 +123,8 @@ impl Tree {
 
     /// Below a host bridge comes a root port, and then for each switch an upstream and a downstream port.
     pub(super) fn parent_of(&mut self, function: &Function) -> Option<u32> {
-        let above = || function.path.ancestors().skip(1);
+        let edge = function.edge();
+        let above = || edge.ancestors().skip(1);
         let mut bridges: Vec<_> = above().take_while(|path| bus_id(file_name(path)).is_some()).collect();
         let host_bridge = above().nth(bridges.len()).filter(|path| file_name(path).starts_with("pci"))?;
         bridges.reverse();

@@ -1,5 +1,6 @@
 //! The native platform on machines that the tests make up: a sysfs tree in a folder, and stand-in vendor libraries.
 
+mod amd;
 mod nvidia;
 mod plugin;
 #[path = "../../../../tools/standins/mod.rs"]
@@ -17,6 +18,7 @@ use super::{NativePlatform, Options, local_snapshot};
 use crate::base::diagnostic::Result;
 use crate::base::wording::joined;
 use crate::machine::device::DeviceName;
+use crate::machine::interconnect::{Best, Wiring};
 use crate::machine::platform::{BackEnd, Platform, ProbeReport, ProbeRequest, suite};
 use crate::machine::snapshot::{Device, Snapshot};
 
@@ -45,6 +47,7 @@ impl Bench {
         let (root, log) = (bench.path(""), bench.path("calls"));
         bench
             .set("DEVICE_EXPLORER_SYSFS_ROOT", root.display())
+            .set("DEVICE_EXPLORER_TRIES", 1)
             .set("STANDIN_LOG", log.display())
             .set("LD_LIBRARY_PATH", standins::folder().display())
             .set("STANDIN_FAULTS", "nvmlInit_v2:*:9 cuInit:*:34")
@@ -106,6 +109,20 @@ impl Bench {
 
 fn of_type<'a>(snapshot: &'a Snapshot, device_type: &str) -> Vec<&'a Device> {
     snapshot.devices().filter(|device| device.name.has_type(device_type)).collect()
+}
+
+/// The machine's numbers of the GPUs that a program gets, in its order.
+fn program_gpus(snapshot: &Snapshot) -> Vec<u32> {
+    let gpus = snapshot.hosts[0].program_devices().filter(|(name, _)| name.has_type("GPU"));
+    gpus.map(|(_, gpu)| gpu.ordinal()).collect()
+}
+
+fn why_hidden(snapshot: &Snapshot, gpu: usize) -> &str {
+    of_type(snapshot, "GPU")[gpu].hidden.as_deref().unwrap_or_default()
+}
+
+fn best(snapshot: &Snapshot, size: usize) -> Result<Best> {
+    Wiring::of(snapshot, 0)?.best(size)
 }
 
 fn links(snapshot: &Snapshot) -> String {

@@ -170,3 +170,81 @@ fn a_probe_that_is_dropped_stops() {
     };
     assert!((0..500).any(is_free));
 }
+
+#[test]
+fn a_program_gets_the_gpus_that_cuda_shows_in_its_order() {
+    let snapshot = with_faults("").set("CUDA_VISIBLE_DEVICES", "3,1").snapshot();
+    assert_eq!((program_gpus(&snapshot), snapshot.default_device().unwrap().ordinal()), (vec![3, 1], 3));
+    assert_eq!(joined(snapshot.runtime_devices().names().iter().map(DeviceName::label), " "), "CPU:0 GPU:0 GPU:1");
+    assert_eq!(
+        Vec::from_iter(snapshot.program_notes().into_iter().map(|note| note.message)),
+        [
+            "a program does not get GPU:0 and GPU:2 (CUDA does not show it under `CUDA_VISIBLE_DEVICES=3,1`)",
+            "a program numbers its GPUs from 0, in the order GPU:3 and GPU:1"
+        ]
+    );
+    let mut first_release = snapshot.clone();
+    first_release.hosts[0].devices.iter_mut().for_each(|device| device.hidden = None);
+    for saved in [snapshot, first_release] {
+        assert_eq!(program_gpus(&Snapshot::from_json(&saved.to_line()).unwrap()), [3, 1]);
+    }
+
+    let upper = with_faults("").set("CUDA_VISIBLE_DEVICES", "2,3").set("STANDIN_NVLINK", "pairs").snapshot();
+    assert_eq!(best(&upper, 2).unwrap().visible_devices, "2,3");
+    assert!(best(&upper, 3).unwrap_err().hints[0].contains("GPU:0 and GPU:1"));
+}
+
+#[test]
+fn an_error_from_cuda_hides_every_gpu_and_silence_hides_none() {
+    assert_eq!(program_gpus(&with_faults("").set("CUDA_VISIBLE_DEVICES", "").snapshot()), [0; 0]);
+    let refused = with_faults("cuInit:*:803").snapshot();
+    assert!(program_gpus(&refused).is_empty() && why_hidden(&refused, 0).contains("error 803"));
+    let (crashed, mut unasked) = (with_faults("cuInit:*:abort"), with_faults(""));
+    unasked.options.no_init = true;
+    for snapshot in [crashed.snapshot(), unasked.snapshot()] {
+        assert_eq!((program_gpus(&snapshot).len(), snapshot.program_notes()[0].kind.as_str()), (4, "cuda_not_asked"));
+    }
+    assert!(unasked.callers("cuInit").is_empty() && unasked.callers("nvmlInit_v2").is_empty());
+    assert!(unasked.snapshot().platform.unwrap().reason.ends_with("not initialised"));
+}
+
+#[test]
+fn tensorflow_skips_a_small_gpu_only_beside_a_larger_one() {
+    let with_small = || with_faults("").set("STANDIN_SMALL", 1);
+    assert_eq!(program_gpus(&with_small().snapshot()), [0, 2, 3]);
+    assert_eq!(program_gpus(&with_small().set("CUDA_VISIBLE_DEVICES", "1").snapshot()), [1]);
+    assert_eq!(program_gpus(&with_small().set("TF_MIN_GPU_MULTIPROCESSOR_COUNT", 2).snapshot()), [0, 1, 2, 3]);
+}
+
+#[test]
+fn a_container_with_mig_has_a_healthy_gpu_with_its_instances_memory() {
+    let split = |how| with_faults("nvmlDeviceGetMemoryInfo_v2:0:4").set("STANDIN_MIG", how).snapshot();
+    let snapshot = split(1);
+    let gpu = of_type(&snapshot, "GPU")[0];
+    assert_eq!((&gpu.problem, gpu.memory_bytes), (&None, Some((40_192 + 9_984) << 20)));
+    assert_eq!((gpu.usable_memory_bytes, best(&snapshot, 1).unwrap().gpus), (Some(40_000 << 20), vec![0]));
+
+    let twice = split(2);
+    assert_eq!(
+        (program_gpus(&twice), of_type(&twice, "GPU")[0].memory_bytes),
+        (vec![0, 1, 2, 3, 4], Some(40_192 << 20))
+    );
+    assert_eq!((notes(&twice).as_str(), &*best(&twice, 4).unwrap().visible_devices), ("mig_instance", "0,1,2,3"));
+}
+
+#[test]
+fn a_fabric_counts_once_it_is_joined_and_has_a_uuid() {
+    let fabrics = |bench: Bench| Vec::from_iter(of_type(&bench.snapshot(), "GPU").iter().map(|gpu| gpu.fabric.clone()));
+    assert_eq!(fabrics(with_faults("")), [None, None, None, None]);
+    let joined = fabrics(with_faults("").set("STANDIN_CLIQUE", 7));
+    let first = joined[0].as_ref().unwrap();
+    assert_eq!((&*first.cluster_uuid, first.clique_id, &joined[3]), ("abababab-abab-abab-abab-abababababab", 7, &None));
+}
+
+#[test]
+fn a_probe_is_rated_by_the_c2c_links_that_are_up() {
+    for (up, rate) in [(10, 450e9), (5, 225e9)] {
+        let report = probe(&with_faults("").set("STANDIN_C2C", up).platform(), "GPU", 0).unwrap();
+        assert_eq!(report.nominal, Some(("NVLink-C2C".to_owned(), rate)));
+    }
+}

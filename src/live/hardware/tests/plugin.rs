@@ -84,6 +84,23 @@ fn a_plugin_that_loads_but_gives_no_client_costs_only_its_own_facts() {
 }
 
 #[test]
+fn a_busy_plugin_is_tried_again_and_then_passed_over_with_a_warning() {
+    let outcome = |bench: Bench, tries| {
+        let lock = bench.path("lock");
+        fs::write(&lock, "").unwrap();
+        let bench = with_standin(bench).set("STANDIN_LOCK", lock.display()).set("DEVICE_EXPLORER_TRIES", tries);
+        let snapshot = bench.snapshot();
+        let (chosen, clients) = (snapshot.platform.as_ref().unwrap(), bench.callers("PJRT_Client_Create").len());
+        format!("{} {clients} {}: {}", chosen.name, notes(&snapshot).contains("platform_fallback"), chosen.reason)
+    };
+    assert_eq!(outcome(v5e(4), 5), "pjrt 2 false: a PJRT plugin was named; it was found on try 2");
+    let fallback = "native 1 true: the preferred one, pjrt, was not found in 1 try";
+    assert_eq!(outcome(v5e(4), 1), fallback);
+    assert_eq!(outcome(Bench::new(), 5), fallback, "with no accelerator there is nothing to wait for");
+    assert_eq!(Bench::new().snapshot().platform.unwrap().reason, "no PJRT plugin was named");
+}
+
+#[test]
 #[ignore = "needs the plugin of the Python package xla-cpu-pjrt, named in DEVICE_EXPLORER_TEST_PJRT"]
 fn the_real_cpu_plugin_passes_the_suite() {
     let platform = with_plugin(Bench::new(), named_in("DEVICE_EXPLORER_TEST_PJRT")).platform();

@@ -1,5 +1,5 @@
 use super::*;
-use crate::machine::platform::{BackEndState, Utilisation};
+use crate::machine::platform::BackEndState;
 use crate::machine::snapshot::PcieLink;
 
 const H100: [&str; 3] = ["0x10de", "0x2330", "0x030200"];
@@ -39,49 +39,21 @@ fn link_classes_follow_the_pci_tree() {
     assert_eq!(joined(host.nics[0].paths.iter().map(|path| path.1), " "), "PIX PIX PXB PHB NODE SYS");
     assert_eq!((host.numa_nodes[1].cpus.as_deref(), host.numa_nodes[1].memory_bytes), (Some("4-7"), Some(1 << 30)));
     assert!(snapshot.notes[0].message.contains("driver is not loaded"), "cards without a driver deserve a warning");
+    assert!(program_gpus(&snapshot).is_empty() && why_hidden(&snapshot, 0).starts_with("CUDA cannot start"));
 }
 
 #[test]
-fn amd_gpus_have_their_xgmi_links_and_live_figures() {
+fn an_rdma_card_with_no_active_port_has_a_problem() {
     let bench = Bench::new();
-    let nodes = "sys/class/kfd/kfd/topology/nodes";
-    bench.write(nodes, &[("0/properties", "simd_count 0\nlocation_id 0")]);
-    for gpu in 1..=3 {
-        let files = [
-            ("mem_info_vram_total", "68702699520"),
-            ("mem_info_vram_used", "1024"),
-            ("product_name", "AMD Instinct MI250X"),
-            ("gpu_busy_percent", "42"),
-            ("hwmon/hwmon3/temp2_input", "51000"),
-            ("hwmon/hwmon3/power1_input", "130000000"),
-        ];
-        bench.plug(&format!("00 00:0{gpu}.0 c{gpu}:00.0"), ["0x1002", "0x7408", "0x038000"], 0, &files);
-        let properties = format!("simd_count 440\nlocation_id {}\ndomain 0", (0xc0 + gpu) << 8);
-        bench.write(nodes, &[(&format!("{gpu}/properties"), &properties)]);
+    for (slot, states) in [["4: ACTIVE", "1: DOWN"], ["1: DOWN", "2: INIT"]].into_iter().enumerate() {
+        let ports = [1, 2].map(|port| format!("infiniband/mlx5_{slot}/ports/{port}/state"));
+        let files = [(&*ports[0], states[0]), (&*ports[1], states[1])];
+        bench.plug(&format!("00 00:0{slot}.0"), ["0x15b3", "0x1021", "0x020700"], 0, &files);
     }
-    bench.plug("00 00:09.0", ["0x1002", "0x515e", "0x030000"], 0, &[]);
-    for (from, to, kind, weight, most) in
-        [(1, 0, 2, 20, 32), (1, 2, 11, 15, 200), (2, 1, 11, 15, 200), (1, 3, 11, 41, 0), (3, 2, 11, 15, 50)]
-    {
-        let link = format!("type {kind}\nnode_to {to}\nweight {weight}\nmin_bandwidth 50000\nmax_bandwidth {most}000");
-        bench.write(nodes, &[(&format!("{from}/io_links/{to}/properties"), &link)]);
-    }
-
-    let platform = bench.platform();
-    let snapshot = block_on(platform.snapshot()).unwrap();
-    assert_eq!((links(&snapshot).as_str(), notes(&snapshot).as_str()), ("0-1:XGMI4 0-2:PHB 1-2:XGMI1", ""));
-    let gpus = of_type(&snapshot, "GPU");
-    assert_eq!((gpus.len(), gpus[2].model.as_deref()), (3, Some("AMD Instinct MI250X")));
-    let expected = Utilisation {
-        device: DeviceName::local("GPU", 2),
-        busy_percent: Some(42.0),
-        memory_used_bytes: Some(1024),
-        temperature_celsius: Some(51.0),
-        power_watts: Some(130.0),
-        problem: None,
-    };
-    assert_eq!(block_on(platform.utilisation()).unwrap()[3], expected);
-    assert!(probe(&platform, "GPU", 0).unwrap_err().hints[0].contains("--pjrt-plugin"));
+    let host = bench.snapshot().hosts.remove(0);
+    let problems = Vec::from_iter(host.nics.iter().map(|nic| nic.problem.as_deref()));
+    assert_eq!(problems, [None, Some("port 1 is down and port 2 is in the state init")]);
+    assert!(host.lists_all_nics);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Chooses the most suitable platform. Mirrors TensorFlow's `GetRegisteredPlatform` and `MultiPlatformManager`.
 //!
 //! Differs from TensorFlow: the name that wins is an argument rather than `TPU`, "first" means first registered
-//! rather than first in a hash map, and a failure carries its reason rather than being null.
+//! rather than first in a hash map, and a failure carries its reason rather than being null. A preferred platform that
+//! is registered but not there yet gets every try before another is taken, because here there always is another.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,15 +12,19 @@ use futures::future::LocalBoxFuture;
 use super::Platform;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, quoted};
+use crate::machine::snapshot::ChosenPlatform;
 
-/// The kind of error with which [`Platform::initialise`] says "not there yet". Any other ends the search.
+/// The kind of error with which [`Platform::initialise`] says "not there yet".
 pub(crate) const NOT_FOUND: &str = "not_found";
+/// The kind with which it says "not there, and waiting would not help". Any other kind ends the search.
+pub(crate) const ABSENT: &str = "absent";
 
 /// Waits between two tries. TensorFlow's is one second.
 pub(crate) type Delay<'a> = &'a dyn Fn() -> LocalBoxFuture<'static, ()>;
 
 pub(crate) struct Registry {
-    preferred: &'static str,
+    preferred: String,
+    why_preferred: &'static str,
     platforms: RefCell<Vec<Rc<dyn Platform>>>,
     /// The first outcome, a failure too, and whether it was reached with initialisation.
     kept: RefCell<Option<(Result<Choice>, bool)>>,
@@ -28,15 +33,26 @@ pub(crate) struct Registry {
 #[derive(Clone)]
 pub(crate) struct Choice {
     pub platform: Rc<dyn Platform>,
-    /// Set when others would have done as well.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no front registers platforms that tie"))]
+    /// Follows "because".
+    pub reason: String,
+    /// Set when it is not the preferred one.
     pub warning: Option<Diagnostic>,
 }
 
+impl Choice {
+    pub(crate) fn described(&self) -> ChosenPlatform {
+        ChosenPlatform { name: self.platform.name().to_owned(), reason: self.reason.clone() }
+    }
+}
+
 impl Registry {
-    /// A registry in which a platform of this name, in any letter case, wins.
-    pub(crate) fn preferring(preferred: &'static str) -> Self {
-        Self { preferred, platforms: RefCell::default(), kept: RefCell::default() }
+    /// TensorFlow's.
+    pub(crate) const USUAL_TRIES: u32 = 5;
+
+    /// A registry in which a platform of this name, in any letter case, wins. `why` follows "because".
+    pub(crate) fn preferring(preferred: &str, why: &'static str) -> Self {
+        let (platforms, kept) = Default::default();
+        Self { preferred: preferred.to_owned(), why_preferred: why, platforms, kept }
     }
 
     pub(crate) fn register(&self, platform: Rc<dyn Platform>) -> Result<()> {
@@ -57,11 +73,11 @@ impl Registry {
             return outcome.clone();
         }
         let mut outcome = Err(none_registered());
-        for attempt in 0..tries {
-            if attempt > 0 {
+        for attempt in 1..=tries {
+            if attempt > 1 {
                 delay().await;
             }
-            outcome = self.attempt(initialise).await;
+            outcome = self.attempt(initialise, attempt, attempt == tries).await;
             if !is_not_found(&outcome) {
                 break;
             }
@@ -70,34 +86,42 @@ impl Registry {
         outcome
     }
 
-    async fn attempt(&self, initialise: bool) -> Result<Choice> {
-        let mut candidates = self.platforms.borrow().clone();
-        let mut missing = none_registered();
-        if let Some(index) = self.named(self.preferred) {
-            match first_of(&[candidates.remove(index)], initialise).await {
-                Err(problem) if problem.kind == NOT_FOUND => missing = problem,
-                outcome => return outcome,
+    async fn attempt(&self, initialise: bool, attempt: u32, is_last: bool) -> Result<Choice> {
+        let mut others = self.platforms.borrow().clone();
+        let mut missing = None;
+        if let Some(index) = self.named(&self.preferred) {
+            let platform = others.remove(index);
+            match if initialise { platform.initialise().await } else { Ok(()) } {
+                Ok(()) => {
+                    let how = match attempt {
+                        _ if !initialise => "; it was not initialised".to_owned(),
+                        1 => String::new(),
+                        _ => format!("; it was found on try {attempt}"),
+                    };
+                    return Ok(Choice { platform, reason: format!("{}{how}", self.why_preferred), warning: None });
+                }
+                Err(problem) if problem.kind == ABSENT || problem.kind == NOT_FOUND && is_last => {
+                    missing = Some(problem)
+                }
+                Err(problem) => return Err(problem),
             }
         }
-        if candidates.is_empty() { Err(missing) } else { first_of(&candidates, initialise).await }
+        let Some(platform) = others.first().cloned() else { return Err(missing.unwrap_or_else(none_registered)) };
+        // TensorFlow too initialises all of them, and takes the first.
+        for other in others.iter().filter(|_| initialise) {
+            other.initialise().await?;
+        }
+        let reason = format!("the preferred one, {}, was not found in {}", self.preferred, counted(attempt, "try"));
+        let among = if others.len() > 1 { format!(", the first of {},", others.len()) } else { String::new() };
+        let message = format!("the platform {}{among} was chosen because {reason}", platform.name());
+        let warning = Diagnostic::warning("platform_fallback", message);
+        let warning = warning.amended(|it| it.hints.extend(missing.map(|problem| problem.message)));
+        Ok(Choice { platform, reason, warning: Some(warning) })
     }
 
     fn named(&self, name: &str) -> Option<usize> {
         self.platforms.borrow().iter().position(|platform| platform.name().eq_ignore_ascii_case(name))
     }
-}
-
-/// Initialises all of them, as TensorFlow does, and takes the first.
-async fn first_of(candidates: &[Rc<dyn Platform>], initialise: bool) -> Result<Choice> {
-    for platform in candidates.iter().filter(|_| initialise) {
-        platform.initialise().await?;
-    }
-    let platform = candidates[0].clone();
-    let warning = (candidates.len() > 1).then(|| {
-        let (count, name) = (counted(candidates.len(), "platform"), quoted(platform.name()));
-        Diagnostic::warning("several_platforms", format!("{count} are registered, and the first, {name}, was chosen"))
-    });
-    Ok(Choice { platform, warning })
 }
 
 fn is_not_found(outcome: &Result<Choice>) -> bool {

@@ -72,7 +72,7 @@ fn choose(registry: &Registry, initialise: bool) -> (String, u32) {
 
 #[test]
 fn the_preferred_name_wins_in_any_case_and_alone_is_initialised() {
-    let registry = Registry::preferring("TPU");
+    let registry = Registry::preferring("TPU", "it is best");
     let (other, tpu) = (add(&registry, "other", &[]), add(&registry, "tpu", &[]));
     assert_eq!(choose(&registry, true), ("tpu".into(), 0));
     assert_eq!((other.initialised.get(), tpu.initialised.get()), (0, 1));
@@ -81,18 +81,35 @@ fn the_preferred_name_wins_in_any_case_and_alone_is_initialised() {
 
 #[test]
 fn otherwise_all_are_initialised_and_the_first_is_taken_with_a_warning() {
-    let registry = Registry::preferring("TPU");
+    let registry = Registry::preferring("TPU", "it is best");
     add(&registry, "TPU", &[NOT_FOUND]);
     let others = [add(&registry, "b", &[]), add(&registry, "a", &[])];
     let choice = registry.choose(true, 1, &|| unreachable!()).now_or_never().unwrap().unwrap();
     assert_eq!((choice.platform.name(), others.map(|other| other.initialised.get())), ("b", [1, 1]));
-    assert!(choice.warning.unwrap().message.starts_with("2 platforms"));
+    let why = "the platform b, the first of 2, was chosen because the preferred one, TPU, was not found in 1 try";
+    assert_eq!(choice.warning.unwrap().message, why);
+}
+
+#[test]
+fn the_preferred_one_gets_every_try_unless_it_is_absent() {
+    for (failures, name, delays, reason) in [
+        (&[NOT_FOUND; 4][..], "TPU", 4, "it is best; it was found on try 5"),
+        (&[NOT_FOUND; 5], "other", 4, "the preferred one, TPU, was not found in 5 tries"),
+        (&[ABSENT], "other", 0, "the preferred one, TPU, was not found in 1 try"),
+    ] {
+        let registry = Registry::preferring("TPU", "it is best");
+        add(&registry, "other", &[]);
+        add(&registry, "TPU", failures);
+        assert_eq!(choose(&registry, true), (name.into(), delays));
+        let kept = registry.choose(false, 1, &|| unreachable!()).now_or_never().unwrap().unwrap();
+        assert_eq!((kept.reason.as_str(), kept.warning.is_some()), (reason, name == "other"));
+    }
 }
 
 #[test]
 fn only_not_found_is_tried_again() {
     let outcome = |failures| {
-        let registry = Registry::preferring("TPU");
+        let registry = Registry::preferring("TPU", "it is best");
         add(&registry, "TPU", failures);
         choose(&registry, true)
     };
@@ -103,7 +120,7 @@ fn only_not_found_is_tried_again() {
 
 #[test]
 fn the_first_outcome_is_kept_until_initialisation_is_first_asked_for() {
-    let registry = Registry::preferring("TPU");
+    let registry = Registry::preferring("TPU", "it is best");
     assert_eq!(choose(&registry, false), (NOT_FOUND.into(), 4));
     let late = add(&registry, "late", &[]);
     assert_eq!(choose(&registry, false), (NOT_FOUND.into(), 0));
