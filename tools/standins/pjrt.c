@@ -2,6 +2,7 @@
 //
 //   STANDIN_PLATFORM  its platform name (default `tpu`).
 //   STANDIN_ALIAS     `1` keeps the host's memory as the device buffer, against the rules.
+//   STANDIN_LOCK      a file. If it exists, it is removed and no client is created, as when the devices are busy.
 //
 // Its platform version tells the value of TPU_SKIP_MDS_QUERY and how many options its client was given.
 
@@ -80,7 +81,6 @@ static Error PJRT_Plugin_Initialize(Arguments *a) {
 
 static Error PJRT_Client_Create(Arguments *a) {
   ENTER(NO_DEVICE);
-  // While this file exists the devices are busy, and it lasts for one try.
   if (unlink(setting("STANDIN_LOCK", "")) == 0) return FAILURE(10);
   for (int id = 0; id < 8; id++) {
     devices[id] = (Device){id, {id % 2, id / 2, 0}, {sizeof(NamedList), 0, "coords", 6, 2, devices[id].coords, 3}};

@@ -29,8 +29,9 @@ pub(crate) struct Best {
     /// The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order, or for AMD GPUs in ROCm's.
     #[serde(rename = "cuda_visible_devices")]
     pub visible_devices: String,
-    /// What to put before a command.
-    environment: String,
+    /// For AMD GPUs, what to put before a command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rocm_environment: Option<String>,
     /// Which GPUs were left out and why, and what else bears on the choice.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     remarks: Vec<String>,
@@ -89,19 +90,18 @@ impl Wiring<'_> {
             gpus: chosen.iter().map(|&gpu| self.gpus[gpu].ordinal()).collect(),
             worst: worst.map(|link| link.class),
             is_proven,
-            environment: self.environment(&visible_devices, size, runtime.is_rocm),
+            rocm_environment: runtime.is_rocm.then(|| self.rocm_environment(&visible_devices, size)),
             visible_devices,
             remarks: remarks.chain(self.host.left_out()).collect(),
         })
     }
 
-    fn environment(&self, visible: &str, size: usize, is_rocm: bool) -> String {
+    fn rocm_environment(&self, visible: &str, size: usize) -> String {
         // HIP's list picks among what ROCr's leaves, so one that is set must be set again.
         let is_hips = |set: &String| set.starts_with("HIP_VISIBLE_") || set.starts_with("CUDA_VISIBLE_");
-        match (is_rocm, self.host.gpu_variables.iter().any(is_hips)) {
-            (false, _) => format!("CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES={visible}"),
-            (true, false) => format!("ROCR_VISIBLE_DEVICES={visible}"),
-            (true, true) => format!("ROCR_VISIBLE_DEVICES={visible} HIP_VISIBLE_DEVICES={}", joined(0..size, ",")),
+        match self.host.gpu_variables.iter().any(is_hips) {
+            false => format!("ROCR_VISIBLE_DEVICES={visible}"),
+            true => format!("ROCR_VISIBLE_DEVICES={visible} HIP_VISIBLE_DEVICES={}", joined(0..size, ",")),
         }
     }
 }
@@ -127,8 +127,10 @@ impl Best {
         if self.remarks.is_empty() { answer } else { format!("{answer} Note that {}.", self.remarks.join("; and ")) }
     }
 
+    /// What to put before a command.
     pub(crate) fn environment(&self) -> String {
-        self.environment.clone()
+        let cuda = || format!("CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES={}", self.visible_devices);
+        self.rocm_environment.clone().unwrap_or_else(cuda)
     }
 }
 

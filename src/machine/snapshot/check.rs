@@ -110,7 +110,12 @@ impl Host {
         let mut pairs = FxHashSet::default();
         for link in &self.links {
             if link.class.rank() > LinkClass::NvLink(MAX_BONDED_LINKS).rank() {
-                return Err(format!("has a link from GPU {} to GPU {} that {}", link.a, link.b, too_many_links()));
+                return Err(format!(
+                    "has a link from GPU {} to GPU {} that is impossible: it {}",
+                    link.a,
+                    link.b,
+                    too_many_links()
+                ));
             }
             if link.a >= link.b
                 || link.indirect == Some(true) && !matches!(link.class, LinkClass::Xgmi(_))

@@ -167,6 +167,7 @@ impl Host {
     }
 
     /// The link between two GPU ordinals, given in either order.
+    #[cfg(test)]
     pub(crate) fn link(&self, a: u32, b: u32) -> Option<&Link> {
         self.links.iter().find(|link| (link.a, link.b) == (a.min(b), a.max(b)))
     }
