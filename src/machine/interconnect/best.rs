@@ -72,8 +72,9 @@ impl Wiring<'_> {
         let chosen: Vec<usize> = chosen.into_iter().map(|index| usable[index]).collect();
 
         let inside = self.pairs().filter(|(a, b)| chosen.contains(a) && chosen.contains(b));
-        let inside: Option<Vec<_>> = inside.map(|(a, b)| self.link(a, b)).collect();
-        let worst = inside.and_then(|links| links.into_iter().min_by_key(|link| merit(link)));
+        // An unknown link sorts first.
+        let worst = inside.min_by_key(|&(a, b)| merit_of(a, b));
+        let is_indirect = worst.and_then(|(a, b)| self.link(a, b)?.indirect) == Some(true);
 
         let rocm_order = runtime.rocm_order();
         let is_assumed = runtime.is_rocm && rocm_order.is_none() && runtime.gpus.len() > size;
@@ -81,14 +82,14 @@ impl Wiring<'_> {
         let numbered = runtime.positions.iter().zip(order).filter(|(gpu, _)| chosen.contains(gpu));
         let visible_devices = joined(numbered.map(|(_, number)| number), ",");
         let remarks = [
-            (worst.is_some_and(|link| link.indirect == Some(true)), "that link is indirect: other GPUs forward it"),
+            (is_indirect, "that link is indirect: other GPUs forward it"),
             (chosen.iter().any(|&gpu| !self.gpus[gpu].mig.is_empty()), "with MIG on, name an instance by its UUID"),
             (is_assumed, ROCM_ORDER),
         ];
         let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned());
         Ok(Best {
             gpus: chosen.iter().map(|&gpu| self.gpus[gpu].ordinal()).collect(),
-            worst: worst.map(|link| link.class),
+            worst: worst.and_then(|(a, b)| self.class(a, b)),
             is_proven,
             rocm_environment: runtime.is_rocm.then(|| self.rocm_environment(&visible_devices, size)),
             visible_devices,

@@ -184,7 +184,10 @@ impl Device {
 
     /// Whether its model or its driver shows it to be AMD's.
     pub(crate) fn is_amd(&self) -> bool {
-        let names_amd = |model: &String| ["AMD", "Instinct", "Radeon"].iter().any(|word| model.contains(word));
+        let names_amd = |model: &String| {
+            ["AMD", "Instinct", "Radeon", "gfx"].iter().any(|word| model.contains(word))
+                || model.strip_prefix("MI").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
         self.rocm_index.is_some() || self.model.as_ref().is_some_and(names_amd)
     }
 
