@@ -91,10 +91,10 @@ fn table(report: &Devices) -> Table {
             (device.origin != machine.origin).then(|| device.origin.word().to_owned()),
             (!device.mig.is_empty()).then(|| format!("MIG: {}", device.mig.join(", "))),
             listed.program_name.as_ref().map(|name| format!("a program's {}", short_name(name))),
-            device.c2c_bytes_per_second.map(|speed| format!("NVLink-C2C, {}", rate(speed as f64))),
-            device.fabric.as_ref().map(|fabric| format!("NVLink fabric {}", fabric_name(fabric))),
             device.problem.clone(),
             device.hidden.as_ref().map(|why| format!("hidden: {why}")),
+            device.c2c_bytes_per_second.map(|speed| format!("NVLink-C2C, {}", rate(speed as f64))),
+            device.fabric.as_ref().map(|fabric| format!("NVLink fabric {}", fabric_name(fabric))),
         ];
         let host = host.name.as_deref().filter(|_| machine.hosts.len() > 1).unwrap_or_default();
         // That a listing of GPUs says nothing of the CPU is not worth a word.
