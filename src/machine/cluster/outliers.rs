@@ -1,4 +1,4 @@
-//! Hosts that differ from the others of their job.
+//! Hosts that differ from the others of their job or pool, or that have a problem.
 
 use itertools::Itertools;
 
@@ -17,7 +17,7 @@ pub(crate) struct Outlier {
 type Fact = Option<(String, String)>;
 
 /// Each is a host's worst case and not a total, so that a missing GPU is one difference and not ten.
-const FACTS: [fn(&Host) -> Fact; 11] = [
+const FACTS: [fn(&Host) -> Fact; 9] = [
     |host| plain(counted(host.gpus().count(), "GPU")),
     |host| plain(counted(host.devices.iter().filter(|device| device.name.has_type("TPU")).count(), "TPU device")),
     models,
@@ -27,30 +27,63 @@ const FACTS: [fn(&Host) -> Fact; 11] = [
     // An idle GPU drops to a lower generation, so only the most that it can do tells.
     |host| least(host, |gpu| Some(gpu.pcie?.max_generation?.into()), |generation| format!("PCIe {generation}.0")),
     |host| plain(format!("driver {}", host.driver_version.as_ref()?)),
-    |host| plain(counted(Some(host.nics.len()).filter(|&count| count > 0)?, "network card")),
-    // Hosts of one make differ by a few megabytes.
-    |host| plain(format!("about {} of memory", bytes(installed_size(host.devices[0].memory_bytes?)))),
-    direct_nvlinks,
+    |host| plain(counted(Some(host.nics.len()).filter(|&count| count > 0 || host.lists_all_nics)?, "network card")),
 ];
+
+impl Snapshot {
+    /// The kind of the note that marks all the nodes of a scheduler, which nobody expects to be alike.
+    pub(crate) const INVENTORY: &str = "inventory";
+}
 
 /// In the order of the hosts. A fact that a host's source does not tell is no difference.
 pub(crate) fn outliers(snapshot: &Snapshot) -> Vec<Outlier> {
-    if snapshot.hosts.len() < 2 {
-        return Vec::new();
-    }
-    let mut differences = Vec::from_iter(snapshot.hosts.iter().map(problems));
-    let jobs =
-        snapshot.hosts.iter().zip(0..).filter_map(|(host, index)| Some((&host.devices.first()?.name.job, index)));
-    for members in jobs.into_group_map().values() {
-        for (kind, fact) in FACTS.iter().enumerate() {
-            // The total of NVLinks is worth a word only where nothing else explains it.
-            let is_due = |host: &&usize| kind + 1 < FACTS.len() || differences[**host].is_empty();
-            let facts = members.iter().filter(is_due).filter_map(|&host| Some((host, fact(&snapshot.hosts[host])?)));
-            compare(&Vec::from_iter(facts), &mut differences);
+    let hosts = &snapshot.hosts;
+    let own = |host: &Host| Vec::from_iter(host.problem.iter().map(|problem| format!("a problem: {problem}")));
+    let mut differences = Vec::from_iter(hosts.iter().map(own));
+    if hosts.len() > 1 {
+        // A port that is down on every host is not meant to be used.
+        let faults = hosts.iter().flat_map(|host| nic_problems(host).unique()).counts();
+        for (host, differences) in hosts.iter().zip(&mut differences) {
+            differences.extend(device_problems(host).chain(nic_problems(host).filter(|it| faults[it] < hosts.len())));
         }
+    }
+    let is_inventory = snapshot.notes.iter().any(|note| note.kind == Snapshot::INVENTORY);
+    for members in if is_inventory { pools(hosts) } else { jobs(hosts) } {
+        let mut compare_by = |fact: fn(&Host) -> Fact, is_due: fn(&[String]) -> bool| {
+            let due = members.iter().filter(|&&host| is_due(&differences[host]));
+            let facts = Vec::from_iter(due.filter_map(|&host| Some((host, fact(&hosts[host])?))));
+            compare(&facts, &mut differences);
+        };
+        FACTS.into_iter().for_each(|fact| compare_by(fact, |_| true));
+        // Nodes with the same cards come with many sizes of memory.
+        if !is_inventory {
+            compare_by(host_memory, |_| true);
+        }
+        // The total of NVLinks is worth a word only where nothing else explains it.
+        compare_by(direct_nvlinks, <[String]>::is_empty);
     }
     let outliers = differences.into_iter().enumerate().filter(|(_, differences)| !differences.is_empty());
     outliers.map(|(host, differences)| Outlier { host, differences }).collect()
+}
+
+fn jobs(hosts: &[Host]) -> Vec<Vec<usize>> {
+    let jobs = hosts.iter().zip(0..).filter_map(|(host, index)| Some((&host.devices.first()?.name.job, index)));
+    jobs.into_group_map().into_values().collect()
+}
+
+/// Nodes with one model of card and about as many of them: 7 belongs with 8, but 4 does not. A node that is alone in
+/// its size belongs with the commonest size. Nodes without cards are in no pool.
+fn pools(hosts: &[Host]) -> Vec<Vec<usize>> {
+    let cards = |host: usize| hosts[host].devices.iter().filter(|device| !device.name.has_type("CPU"));
+    let models = (0..hosts.len()).filter_map(|host| Some((&cards(host).next()?.model, host))).into_group_map();
+    let by_size = |members: Vec<usize>| {
+        let size = |host: usize| cards(host).count().next_power_of_two();
+        let counts = members.iter().map(|&host| size(host)).counts();
+        let usual = counts.iter().map(|(&size, &count)| (count, size)).max().filter(|&(count, _)| count > 1);
+        let pool = |&host: &usize| usual.filter(|_| counts[&size(host)] == 1).map_or(size(host), |(_, usual)| usual);
+        members.into_iter().into_group_map_by(pool).into_values()
+    };
+    models.into_values().flat_map(by_size).collect()
 }
 
 /// The commonest value is the usual one. In a tie it is the earliest.
@@ -70,11 +103,20 @@ fn plain(value: String) -> Fact {
     Some((value, String::new()))
 }
 
-fn problems(host: &Host) -> Vec<String> {
+fn device_problems(host: &Host) -> impl Iterator<Item = String> {
     let problem = |device: &Device| {
         Some(format!("a problem with {}:{}: {}", device.device_type(), device.ordinal(), device.problem.as_ref()?))
     };
-    host.devices.iter().filter_map(problem).collect()
+    host.devices.iter().filter_map(problem)
+}
+
+fn nic_problems(host: &Host) -> impl Iterator<Item = String> {
+    host.nics.iter().filter_map(|nic| Some(format!("a problem with {}: {}", nic.name, nic.problem.as_ref()?)))
+}
+
+/// Hosts of one make differ by a few megabytes.
+fn host_memory(host: &Host) -> Fact {
+    plain(format!("about {} of memory", bytes(installed_size(host.devices[0].memory_bytes?))))
 }
 
 fn models(host: &Host) -> Fact {
@@ -118,4 +160,60 @@ fn direct_nvlinks(host: &Host) -> Fact {
 fn installed_size(size: u64) -> u64 {
     let step = 1 << size.max(16).ilog2() >> 3;
     size.div_ceil(step).saturating_mul(step)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::diagnostic::Diagnostic;
+    use crate::base::testing::test;
+    use crate::machine::snapshot::{Nic, Origin};
+
+    fn host(model: &str, gpus: u32) -> Host {
+        let gpu = |ordinal| Device { model: Some(model.to_owned()), ..Device::local("GPU", ordinal, Origin::Imported) };
+        let cpu = Device::local("CPU", 0, Origin::Imported);
+        Host { devices: [cpu].into_iter().chain((0..gpus).map(gpu)).collect(), ..Host::default() }
+    }
+
+    fn said(hosts: &[Host], notes: &[Diagnostic]) -> Vec<String> {
+        let snapshot = Snapshot { hosts: hosts.to_vec(), notes: notes.to_vec(), ..Snapshot::default() };
+        outliers(&snapshot).iter().map(|it| format!("{}: {}", it.host, it.differences.join("; "))).collect()
+    }
+
+    #[test]
+    fn a_host_with_a_problem_stands_out_even_alone() {
+        let drained = Host { problem: Some("drained".to_owned()), ..host("T4", 1) };
+        assert_eq!(said(&[drained], &[]), ["0: a problem: drained"]);
+    }
+
+    #[test]
+    fn no_network_card_is_a_fact_only_where_all_are_listed() {
+        let wired = Host { nics: vec![Nic::default()], ..host("T4", 1) };
+        let bare = Host { lists_all_nics: true, ..host("T4", 1) };
+        let hosts = [wired.clone(), wired, bare, host("T4", 1)];
+        assert_eq!(said(&hosts, &[]), ["2: 0 network cards, where 2 of 3 hosts have 1 network card"]);
+    }
+
+    #[test]
+    fn a_port_that_is_down_stands_out_unless_it_is_down_everywhere() {
+        let nic = |name: &str, is_down: bool| Nic {
+            name: name.to_owned(),
+            problem: is_down.then(|| "port 1 is down".to_owned()),
+            ..Nic::default()
+        };
+        let hosts =
+            [false, true].map(|it| Host { nics: vec![nic("mlx5_0", it), nic("mlx5_1", true)], ..host("T4", 1) });
+        assert_eq!(said(&hosts, &[]), ["1: a problem with mlx5_0: port 1 is down"]);
+    }
+
+    #[test]
+    fn the_nodes_of_an_inventory_are_compared_within_their_pools() {
+        let sizes = [("", 0), ("T4", 1), ("T4", 4), ("H100", 4), ("H100", 4), ("H100", 7), ("H100", 2)];
+        let hosts = Vec::from_iter(sizes.into_iter().chain([("H100", 8); 3]).map(|(model, gpus)| host(model, gpus)));
+        assert_eq!(
+            said(&hosts, &[Diagnostic::note(Snapshot::INVENTORY, "")]),
+            ["5: 7 GPUs, where 3 of 5 hosts have 8 GPUs", "6: 2 GPUs, where 3 of 5 hosts have 8 GPUs"]
+        );
+        assert_eq!(said(&hosts, &[]).len(), 8);
+    }
 }
