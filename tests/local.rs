@@ -39,6 +39,19 @@ fn a_placement_without_them_is_on_the_cpu() {
 }
 
 #[test]
+fn a_placement_and_a_mesh_say_which_are_left_out_and_which_is_which() {
+    let place = "place www/examples/towers.pb --devices SOURCE";
+    for command in [place, &format!("{place} --expect-on GPU"), "mesh SOURCE --shape 2", "mesh SOURCE"] {
+        for outcome in answers("3,1", command) {
+            let said = Vec::from_iter(outcome.stdout.split_whitespace()).join(" ");
+            for part in ["GPU:0 and GPU:2", "CUDA_VISIBLE_DEVICES=3,1", "GPU:3 and GPU:1"] {
+                assert_eq!(said.matches(part).count(), 1, "`{part}` in: {said}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_mesh_is_laid_in_cudas_order() {
     for (visible, shape, link) in [("3,1", "2", "NODE"), ("3,2", "2", "NV4"), ("0,2,1,3", "2,2", "NV4")] {
         for outcome in answers(visible, &format!("mesh SOURCE --shape {shape} --json")) {

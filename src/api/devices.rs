@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Question, Report, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::text::LinesRead;
 use crate::machine::cluster;
 use crate::machine::device::{ComputeCapability, DeviceName};
 use crate::machine::interconnect::{Numbering, Wiring};
@@ -35,6 +36,9 @@ pub(crate) struct Devices<'a> {
     /// Hosts that differ from the majority.
     pub outliers: Vec<Outlier>,
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of each listing.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub read: &'a [LinesRead],
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -121,6 +125,7 @@ impl<'a> Question<'a> for DevicesOptions {
             host_problems: machine.hosts.iter().filter_map(host_problem).collect(),
             outliers: cluster::outliers(machine).into_iter().map(outlier).collect(),
             notes: machine.notes.iter().cloned().chain(order).chain(numbering).collect(),
+            read: &machine.read,
         })
     }
 }

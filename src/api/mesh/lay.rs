@@ -48,7 +48,7 @@ pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Res
     layout.ok &= sharding.as_ref().is_none_or(|sharding| sharding.error.is_none());
     let summary = joined(sharding.iter().flat_map(Sharding::refusal).chain([summary]), " ");
     let doubt = sharding.as_ref().and_then(|sharding| spec::doubt(spec, &axes, sharding.shape.len()));
-    let notes = [machine.warnings(), Vec::from_iter(doubt), notes, options.unused()].concat();
+    let notes = [machine.program_warnings(), Vec::from_iter(doubt), notes, options.unused()].concat();
     Ok(Mesh { layout, summary, notes, read: machine.read.clone(), jax, size_bytes: wanted.size, sharding })
 }
 

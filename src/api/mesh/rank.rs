@@ -56,7 +56,7 @@ pub(super) fn rank(options: &MeshOptions, machine: &Snapshot, progress: Reporter
         ),
     };
     let slices = machine.tpu.as_ref().map_or(1, |topology| topology.slices);
-    let notes = [machine.warnings(), options.unused()].concat();
+    let notes = [machine.program_warnings(), options.unused()].concat();
     Ok(MeshShapes { ok: !shapes.is_empty(), shapes, slices, summary, notes, read: machine.read.clone() })
 }
 

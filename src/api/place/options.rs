@@ -75,7 +75,7 @@ impl PlaceOptions {
         }
         let setup = Setup {
             devices: machine.runtime_devices().names().to_vec(),
-            rocm: machine.hosts.iter().flat_map(Host::gpus).filter_map(|gpu| gpu.model.as_deref()).any(is_amd),
+            rocm: machine.hosts.iter().flat_map(Host::gpus).any(|gpu| gpu.hidden.is_none() && gpu.is_amd()),
             entry: self.entry()?,
             default_device: self.default_device.clone(),
             soft_placement: !self.no_soft_placement,
@@ -95,9 +95,4 @@ impl PlaceOptions {
         let policy = self.policy.as_deref().map(str::parse).transpose()?;
         Ok(Some(WhatIf { call, policy, device: self.caller_device.clone() }))
     }
-}
-
-/// Whether a GPU of this model is AMD's.
-fn is_amd(model: &str) -> bool {
-    ["AMD", "Instinct", "Radeon", "gfx"].iter().any(|mark| model.contains(mark)) || model.starts_with("MI")
 }

@@ -49,7 +49,8 @@ impl<'a> Question<'a> for PlaceOptions {
         let model = session.open_model(input.model)?;
         let mut report = PlaceReport::of(session.place(model, setup)?, !self.summary);
         let machines = [input.machine].into_iter().chain(input.compare);
-        (report.notes, report.read) = (machines.flat_map(Snapshot::warnings).collect(), input.machine.read.clone());
+        (report.notes, report.read) =
+            (machines.flat_map(Snapshot::program_warnings).collect(), input.machine.read.clone());
         let (placement, progress) = (&report.placement, &*session.progress);
         let change = |after: Placement| Change { comparison: placement.compare(&after), after };
         if let Some(other) = input.compare {

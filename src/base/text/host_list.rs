@@ -2,6 +2,9 @@
 
 use itertools::Itertools;
 
+/// As in DNS.
+pub(crate) const LONGEST_HOST_NAME: usize = 255;
+
 /// The names in `a1,node[01-03,07]`. `None` if the text is not of that form, or stands for more than `most`.
 pub(crate) fn expand_hosts(list: &str, most: usize) -> Option<Vec<String>> {
     let (mut names, mut is_inside) = (Vec::new(), false);
@@ -11,10 +14,13 @@ pub(crate) fn expand_hosts(list: &str, most: usize) -> Option<Vec<String>> {
     };
     for pattern in list.split(ends_pattern) {
         let mut pieces = pattern.split('[');
-        let mut stems = vec![pieces.next()?.to_owned()];
+        let mut stems = vec![pieces.next().filter(|_| !pattern.is_empty())?.to_owned()];
         for piece in pieces {
             let (ranges, end) = piece.split_once(']')?;
             let numbers = numbers(ranges, (most - names.len()) / stems.len())?;
+            if stems[0].len() + numbers[0].len() + end.len() > LONGEST_HOST_NAME {
+                return None;
+            }
             stems = stems.iter().cartesian_product(&numbers).map(|(stem, it)| format!("{stem}{it}{end}")).collect();
         }
         names.extend(stems);

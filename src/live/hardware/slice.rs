@@ -71,7 +71,9 @@ fn divide_among_hosts(slice: &mut TpuTopology, options: &Options, chips: Option<
     let bounds = slice.bounds;
     let has_all = chips.is_some_and(|(_, count)| count == bounds.iter().product::<u32>());
     let fits = |tray: &[u32; 3]| (0..3).all(|axis| bounds[axis].is_multiple_of(tray[axis]));
-    let Some(tray) = has_all.then_some(bounds).or(chips_per_host(options).filter(fits)) else { return };
+    // A slice's name gives only its usual hosts, so what this host holds counts for more.
+    let of_four = chips.filter(|&(_, count)| count == 4).map(|_| [2, 2, 1]).filter(fits);
+    let Some(tray) = has_all.then_some(bounds).or(chips_per_host(options).filter(fits)).or(of_four) else { return };
     let [across, down, deep] = [0, 1, 2].map(|axis| bounds[axis] / tray[axis]);
     for device in &mut slice.devices {
         let [x, y, z] = device.host_coords(tray);

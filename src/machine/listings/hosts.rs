@@ -1,7 +1,7 @@
 //! Listings that a launcher gathered from many hosts into one text.
 
 use super::combine;
-use super::formats::Role;
+use super::format::Role;
 use super::listing::{Found, Label, Listing, read_text};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::text::{self, Attribution, Part, Paste, Sender};

@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use itertools::Itertools;
 
 use super::fault::{CUT, Fault, tells_of_cut};
-use super::formats::{FALLBACKS, FORMATS, Format, Input, Role};
+use super::format::{Format, Input, Role};
+use super::formats::{FALLBACKS, FORMATS};
 use super::marks::Marks;
 use super::{scan, source_code};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};

@@ -7,6 +7,7 @@ mod brackets;
 mod combine;
 mod facts;
 mod fault;
+mod format;
 mod formats;
 mod hosts;
 mod hwloc;

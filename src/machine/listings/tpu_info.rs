@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::fault::{Fault, Reading, Result};
-use super::formats::{Format, Role, format};
+use super::format::{Format, Role, format};
 use super::marks::Marks;
 use super::{roster, scan};
 use crate::base::wording::{counted, parse_size, quoted};

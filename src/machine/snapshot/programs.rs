@@ -53,6 +53,12 @@ impl Snapshot {
         notes
     }
 
+    /// The source's warnings and [`Self::program_notes`], for an answer about where a program's work goes.
+    pub(crate) fn program_warnings(&self) -> Vec<Diagnostic> {
+        let is_said_below = |note: &Diagnostic| [HIDDEN_FROM_CUDA, CUDA_NOT_ASKED].contains(&note.kind.as_str());
+        self.warnings().into_iter().filter(|note| !is_said_below(note)).chain(self.program_notes()).collect()
+    }
+
     /// The first release saved only a note of the GPUs that CUDA did not show.
     pub(super) fn with_noted_gpus_hidden(mut self) -> Self {
         if let [host] = &mut self.hosts[..]

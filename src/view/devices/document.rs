@@ -10,6 +10,7 @@ use crate::base::wording::{counted, joined, rate};
 use crate::machine::snapshot::{ChosenPlatform, Device, Host, Origin, Snapshot};
 use crate::view::action::Action;
 use crate::view::document::{Block, Document, Note, Say, Style};
+use crate::view::source::lines_read;
 use crate::view::table::{Cell, Meaning, Row, Table};
 
 /// A person reads no further.
@@ -38,7 +39,7 @@ impl Say for Devices<'_> {
         let origin = [provenance(self.machine)].into_iter().chain(self.platform.map(platform_sentence));
         Document {
             headline: sentence(self.machine, self.outliers.len()),
-            lead: origin.map(Block::Aside).chain(above).collect(),
+            lead: origin.map(Block::Aside).chain(lines_read(self.read)).chain(above).collect(),
             body: tables.chain(below.into_iter().take(MOST_NOTES)).chain(rest).collect(),
         }
     }

@@ -25,7 +25,7 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
         let device = explorer.chosen_device().map_or(text.clone(), |device| device.label());
         action_button(explorer, Action::new(format!("Default device {device} ✕"), &[("default_device", None)]))
     });
-    let doubts = explorer.snapshot.warnings();
+    let doubts = explorer.snapshot.program_warnings();
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
         styled_button(explorer, "chip hypothetical", Action::clearing("Showing a what-if ✕", &WHAT_IF_OPTIONS))
     });

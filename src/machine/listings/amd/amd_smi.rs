@@ -55,7 +55,7 @@ fn gpu_rows(first: &str, second: &str) -> Result<Device> {
     Ok(Device {
         model: model(name),
         bus_id: scan::bus_id(address),
-        cuda_ordinal: ids.next().and_then(scan::leading_number),
+        hip_ordinal: ids.next().and_then(scan::leading_number),
         memory_bytes: usage.rsplit_once('/').and_then(|(_, total)| memory(total)),
         ..gpu
     })
@@ -85,7 +85,7 @@ pub(super) fn read_list(text: &str, marks: &mut Marks) -> Reading {
                 "BDF" => gpu.bus_id = scan::bus_id(value),
                 "MARKET_NAME" => gpu.model = model(value),
                 "UUID" => gpu.uuid = scan::known(value).filter(|uuid| uuid.len() == 36),
-                "HIP_ID" => gpu.cuda_ordinal = value.parse().ok(),
+                "HIP_ID" => gpu.hip_ordinal = value.parse().ok(),
                 "SIZE" | "VRAM_SIZE" => gpu.memory_bytes = gpu.memory_bytes.or(memory(value)),
                 "NODE" => gpu.numa_node = value.parse().ok(),
                 _ => {}

@@ -7,7 +7,7 @@ mod rocm_smi;
 mod tests;
 mod topology;
 
-use super::formats::{Format, Role, format};
+use super::format::{Format, Role, format};
 
 const ROCM_SMI: &str = "rocm-smi --showproductname --showbus --showmeminfo vram";
 

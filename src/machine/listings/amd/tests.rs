@@ -52,7 +52,7 @@ fn a_partition_is_a_gpu_with_its_own_share_of_the_memory() {
 fn amd_smi_tells_the_driver_and_the_order_of_hip() {
     let host = &open(sample("amd-smi.txt")).hosts[0];
     assert_eq!(host.driver_version.as_deref(), Some("6.16.6"));
-    assert_eq!(Vec::from_iter(host.gpus().map(|gpu| gpu.cuda_ordinal)), [Some(1), Some(0)]);
+    assert_eq!(Vec::from_iter(host.gpus().map(|gpu| gpu.hip_ordinal)), [Some(1), Some(0)]);
     assert_eq!(open(&sample("amd-smi.txt").replace("6.16.6  ", "Linuxver")).hosts[0].driver_version, None);
 }
 
@@ -64,11 +64,8 @@ fn weights_and_bandwidths_tell_which_xgmi_paths_are_direct() {
     let without_bandwidths = text.split_once("NUMA BW").unwrap().0;
     assert_eq!([links(text), links(without_bandwidths), links(&text.replace("WEIGHT", "OTHER"))], [expected; 3]);
     assert!(open(text).notes.is_empty());
-    assert_eq!(note_kinds(&open(without_bandwidths)), ["no_link_counts"]);
-    assert_eq!(
-        note_kinds(&open(&without_bandwidths.replace("WEIGHT", "OTHER"))),
-        ["no_link_counts", "no_link_weights"]
-    );
+    assert_eq!(note_kinds(&open(without_bandwidths)), ["xgmi_count"]);
+    assert_eq!(note_kinds(&open(&without_bandwidths.replace("WEIGHT", "OTHER"))), ["xgmi_count", "no_link_weights"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::gpus::SEVERAL_HOSTS;
 use super::rocm_smi::{BANNER, FOOTER, keyed, no_end};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, quoted};
+use crate::machine::interconnect::XGMI_COUNT;
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
 use crate::machine::listings::{roster, scan};
@@ -166,7 +167,7 @@ fn gaps(links: &[Link], lacks_counts: bool) -> Vec<Diagnostic> {
     let is_vague = |link: &Link| matches!(link.class, LinkClass::Xgmi(_)) && link.indirect.is_none();
     let counts = lacks_counts.then(|| {
         let message = "the listing does not tell how many XGMI links join two GPUs, so XGMI1 means one or more";
-        Diagnostic::note("no_link_counts", message).hint("`rocm-smi --showtopo --shownodesbw` tells it")
+        Diagnostic::note(XGMI_COUNT, message).hint("`rocm-smi --showtopo --shownodesbw` tells it")
     });
     let paths = links.iter().any(is_vague).then(|| {
         Diagnostic::note("no_link_weights", "the listing does not tell which XGMI paths lead through other GPUs")

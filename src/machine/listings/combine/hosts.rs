@@ -8,7 +8,8 @@ use super::one_source;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::quoted;
 use crate::machine::cluster;
-use crate::machine::listings::formats::{HOSTS, Role};
+use crate::machine::listings::format::Role;
+use crate::machine::listings::formats::HOSTS;
 use crate::machine::listings::listing::{Label, Listing};
 
 /// A host's label, and its file where that tells hosts apart.

@@ -4,7 +4,7 @@ use super::{Sides, bus};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::{joined, quoted};
 use crate::machine::interconnect::is_fast;
-use crate::machine::listings::formats::Role;
+use crate::machine::listings::format::Role;
 use crate::machine::snapshot::{Host, Link, LinkClass, Nic, Snapshot};
 
 /// `role` is that of `other`.

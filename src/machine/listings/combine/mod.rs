@@ -10,7 +10,7 @@ use itertools::Itertools;
 pub(super) use self::hosts::first_uuid;
 use super::facts::{difference, fill};
 use super::fault::CONTRADICTION;
-use super::formats::Role;
+use super::format::Role;
 use super::listing::Listing;
 use super::roster::LABEL_HOSTS;
 use crate::base::diagnostic::{Diagnostic, Result};

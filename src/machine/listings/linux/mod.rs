@@ -5,7 +5,7 @@ mod lspci;
 #[cfg(test)]
 mod tests;
 
-use super::formats::{Format, Role, format};
+use super::format::{Format, Role, format};
 
 pub(super) static FORMATS: &[Format] = &[
     format("lspci output", "lspci -nn; lspci -tv", Role::Bus, lspci::read),

@@ -10,7 +10,7 @@ mod slurm;
 #[cfg(test)]
 mod tests;
 
-use super::formats::{Format, Role, format};
+use super::format::{Format, Role, format};
 
 pub(super) static FORMATS: &[Format] = &[
     format("Kubernetes nodes", "kubectl describe nodes", Role::Inventory, kubectl::read_description),

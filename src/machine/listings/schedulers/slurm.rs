@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::inventory::{Entry, Inventory};
 use super::mig::{self, Instances};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::{LONGEST_HOST_NAME, expand_hosts};
 use crate::base::wording::{counted, quoted};
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
@@ -26,7 +27,6 @@ const STATES: [(&[&str], &str); 9] = [
 ];
 /// The last field that every node has.
 const LAST_FIELD: &str = "CurrentWatts=";
-const LONGEST_NAME: usize = 255;
 
 pub(super) fn read_scontrol(text: &str, marks: &mut Marks) -> Reading {
     if scan::find(text, "NodeName=").is_none() || ["CPUTot=", " Arch="].iter().all(|it| scan::find(text, it).is_none())
@@ -57,7 +57,7 @@ pub(super) fn read_scontrol(text: &str, marks: &mut Marks) -> Reading {
         marks.used_through(first, last);
         let field =
             |key| record.iter().flat_map(|line| line.split_ascii_whitespace()).find_map(|it| it.strip_prefix(key));
-        let name = scan::head(field("NodeName=").unwrap_or_default(), LONGEST_NAME);
+        let name = scan::head(field("NodeName=").unwrap_or_default(), LONGEST_HOST_NAME);
         let is_last_word = |word: &str| word.as_bytes().as_ptr_range().end == text.as_bytes().as_ptr_range().end;
         let Some(gres) = field("Gres=").filter(|gres| !is_last_word(gres)) else {
             left_out.push((name, last));
@@ -143,38 +143,11 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The names in a host list such as `gpu[01-03,07],login`.
 fn expand(list: &str) -> Result<Vec<String>> {
-    let bad = || Fault::malformed(list, format!("{} is not a whole list of nodes", quoted(list)));
-    let mut names = Vec::new();
-    for item in items(list) {
-        let mut parts = item.split('[');
-        let mut stems = vec![parts.next().unwrap_or_default().to_owned()];
-        for part in parts {
-            let (ranges, suffix) = part.split_once(']').ok_or_else(bad)?;
-            let mut numbers = Vec::new();
-            for range in ranges.split(',') {
-                let (low, high) = range.split_once('-').unwrap_or((range, range));
-                let (from, to) = (scan::ordinal(low)?, scan::ordinal(high)?);
-                let count = numbers.len() + to.checked_sub(from).ok_or_else(bad)? as usize + 1;
-                Fault::check_limit(
-                    list,
-                    count.saturating_mul(stems.len()).saturating_add(names.len()),
-                    MAX_DEVICES,
-                    "node",
-                )?;
-                Fault::check_limit(list, stems[0].len() + low.len() + suffix.len(), LONGEST_NAME, "character")?;
-                numbers.extend((from..=to).map(|number| format!("{number:00$}", low.len())));
-            }
-            stems = stems
-                .iter()
-                .cartesian_product(&numbers)
-                .map(|(stem, number)| format!("{stem}{number}{suffix}"))
-                .collect();
-        }
-        names.extend(stems);
-    }
-    if names.iter().any(String::is_empty) { Err(bad()) } else { Ok(names) }
+    expand_hosts(list, MAX_DEVICES).ok_or_else(|| {
+        let most = counted(MAX_DEVICES, "node");
+        Fault::malformed(list, format!("{} is not a whole list of nodes, or is past the limit of {most}", quoted(list)))
+    })
 }
 
 /// `gres` is a list of `name:type:count(sockets)`, in which shards and MPS are shares of the GPUs.

@@ -71,7 +71,9 @@ fn without_lines(snapshot: Snapshot) -> Snapshot {
 
 /// Those above, and those of each family of formats.
 fn all_samples() -> impl Iterator<Item = &'static (&'static str, &'static str, &'static str)> {
-    [SAMPLES, super::linux::SAMPLES].into_iter().flatten()
+    [SAMPLES, super::amd::SAMPLES, super::linux::SAMPLES, super::schedulers::SAMPLES, super::tpu_info::SAMPLES]
+        .into_iter()
+        .flatten()
 }
 
 #[track_caller]
