@@ -177,7 +177,7 @@ export interface PlaceOptions {
    */
   explain?: string;
   /**
-   * Check that every op is on this type of device, or on this device.
+   * Check that every op is on this type of device, or on this device, and that the first call will not fail or stray.
    */
   expectOn?: string;
   /**
@@ -214,15 +214,38 @@ export interface Devices {
   title: string;
   origin: Origin;
   /**
+   * The platform that measured the machine, and why it was chosen.
+   */
+  platform?: ChosenPlatform;
+  /**
    * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
    */
   default_device: string | null;
   devices: Device[];
+  network_cards?: NetworkCard[];
+  /**
+   * Hosts to which work cannot go as usual.
+   */
+  host_problems?: HostProblem[];
   /**
    * Hosts that differ from the majority.
    */
   outliers: Outlier[];
   notes: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
+}
+/**
+ * Which platform the registry chose.
+ */
+export interface ChosenPlatform {
+  name: string;
+  /**
+   * Follows "because".
+   */
+  reason: string;
 }
 export interface Device {
   /**
@@ -249,6 +272,34 @@ export interface Device {
   numa_node: number | null;
   origin: Origin;
   problem: string | null;
+  /**
+   * Why a program would not get it.
+   */
+  hidden?: string;
+  /**
+   * What a program calls it, where that is not `name`.
+   */
+  program_name?: string;
+  /**
+   * GPUs that have the same cluster and clique are in one NVLink domain.
+   */
+  fabric_cluster_uuid?: string;
+  fabric_clique_id?: number;
+  /**
+   * The rate of its NVLink-C2C to the CPU, one way.
+   */
+  c2c_bytes_per_second?: number;
+}
+export interface NetworkCard {
+  name: string;
+  host: string | null;
+  bus_id: string | null;
+  numa_node: number | null;
+  problem: string | null;
+}
+export interface HostProblem {
+  host: string;
+  problem: string;
 }
 export interface Outlier {
   host: string;
@@ -276,12 +327,34 @@ export interface Diagnostic {
    */
   hints: string[];
 }
+/**
+ * The lines of one file or paste that an answer uses.
+ */
+export interface LinesRead {
+  /**
+   * Set where there are several files.
+   */
+  file: string | null;
+  /**
+   * The first and the last line of each stretch that was used, counted from 1.
+   */
+  lines: [number, number][];
+  /**
+   * The number of other lines that are not blank.
+   */
+  unread: number;
+}
 export interface Links {
+  /**
+   * The host that is shown, counting from 0.
+   */
+  host: number;
   /**
    * One for each pair of GPUs.
    */
   links: Link[];
   gpus: Gpu[];
+  nics: Nic[];
   best?: Best;
   /**
    * About the numbering, if that was asked for.
@@ -289,15 +362,28 @@ export interface Links {
   warnings?: Diagnostic[];
   notes: Diagnostic[];
   /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
+  /**
    * What is known of the GPU or the pair that the option `gpu` names, in words.
    */
   selection?: Description;
+  /**
+   * The GPU or the pair that the option `gpu` names.
+   */
+  selected?: Selected;
 }
 export interface Link {
   a: number;
   b: number;
   class: LinkClass | null;
   switched: boolean | null;
+  /**
+   * For XGMI: whether other GPUs forward the traffic. The class is then `XGMI0`.
+   */
+  indirect: boolean | null;
+  peer_to_peer: boolean | null;
   nominal_bytes_per_second: number | null;
 }
 /**
@@ -311,13 +397,34 @@ export interface Gpu {
   bus_id: string | null;
   numa_node: number | null;
   nearest_cpus: string | null;
+  /**
+   * Of those that have no problem.
+   */
   nearest_nics: string[] | null;
+  /**
+   * The rate each way of its NVLink-C2C link to the CPU.
+   */
+  c2c_bytes_per_second: number | null;
+  /**
+   * Its NVLink fabric's cluster UUID and clique, with a dot between them.
+   */
+  nvlink_domain: string | null;
+  problem: string | null;
+  /**
+   * Why a program started on the host would not get it.
+   */
+  hidden: string | null;
   visible?: boolean | null;
   cuda_ordinal?: number | null;
   /**
    * `/job:J/replica:N/task:N/device:TYPE:N`, in which any part may be unset.
    */
   tensorflow_name?: string | null;
+}
+export interface Nic {
+  name: string;
+  bus_id: string | null;
+  problem: string | null;
 }
 export interface Best {
   /**
@@ -333,9 +440,17 @@ export interface Best {
    */
   proven: boolean;
   /**
-   * The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order.
+   * The value of `CUDA_VISIBLE_DEVICES`, which counts in PCI order, or for AMD GPUs in ROCm's.
    */
   cuda_visible_devices: string;
+  /**
+   * For AMD GPUs, what to put before a command.
+   */
+  rocm_environment?: string;
+  /**
+   * Which GPUs were left out and why, and what else bears on the choice.
+   */
+  remarks?: string[];
 }
 /**
  * A title and labelled facts.
@@ -343,6 +458,14 @@ export interface Best {
 export interface Description {
   title: string;
   facts: [string, string][];
+}
+export interface Selected {
+  gpus: number[];
+  class?: LinkClass | null;
+  /**
+   * The steps from the first GPU to the second.
+   */
+  path?: string[] | null;
 }
 export interface Topology {
   /**
@@ -362,6 +485,11 @@ export interface Topology {
    */
   wrap: [boolean, boolean, boolean] | null;
   devices: TpuDevice[];
+  notes: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
 }
 export interface TpuDevice {
   id: number;
@@ -393,6 +521,10 @@ export interface Route {
   chips: [number, number, number][];
   estimated_seconds: number | null;
   notes: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
 }
 /**
  * JAX's layouts of every shape of one slice that has no axis of size 1, best first.
@@ -406,6 +538,10 @@ export interface MeshShapes {
   slices: number;
   summary: string;
   notes: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
 }
 export interface RankedShape {
   shape: number[];
@@ -488,6 +624,10 @@ export interface Mesh {
    */
   notes: Diagnostic[];
   /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
+  /**
    * JAX's own layout, beside an optimised one.
    */
   jax?: MeshLayout;
@@ -556,6 +696,11 @@ export interface Assignment {
    * The same cores as devices.
    */
   devices: TpuDevice[][];
+  notes: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
 }
 export interface Placement {
   ok: boolean;
@@ -578,6 +723,14 @@ export interface Placement {
    */
   errors: Problem[];
   warnings: Problem[];
+  /**
+   * What is doubtful about the machine.
+   */
+  notes?: Diagnostic[];
+  /**
+   * The lines that were used of each listing.
+   */
+  read?: LinesRead[];
   transfers: Transfers[];
   explain?: Step[];
   compare?: Comparison;
@@ -596,6 +749,10 @@ export interface Placement {
    * So many items, and how to make each.
    */
   calls?: Call[];
+  /**
+   * The functions of each `If`, `Case` and `While` that is not lowered, if there is any.
+   */
+  branches?: Call[];
 }
 export interface CpuOps {
   reason: Reason;
@@ -743,6 +900,10 @@ export interface Expected {
    * So many items, and how to make each.
    */
   offenders: PlacedNode[];
+  /**
+   * What would fail or stray at the first call.
+   */
+  hazards: Problem[];
   allowed: number;
   unused: string[];
 }
@@ -833,7 +994,23 @@ export interface Diagnosis {
   /**
    * How many messages went unread because the limit on different findings was reached.
    */
+  omitted: number;
+  /**
+   * The same as `omitted`.
+   */
   left_out: number;
+  /**
+   * How many lines of a placement log were not counted because the limit on devices was reached.
+   */
+  omitted_placements: number;
+  /**
+   * The lines that the answer rests on. It has one entry.
+   */
+  read: LinesRead[];
+  /**
+   * Warnings about messages that are cut short, and about unread lines that look like errors or listings.
+   */
+  notes: Diagnostic[];
 }
 /**
  * One problem, with its repeats. What the text does not show is `null` or absent.
@@ -848,7 +1025,7 @@ export interface Finding {
    */
   node: string | null;
   /**
-   * The device that could not be used, or XLA's, such as `XLA_GPU_JIT`.
+   * The device that could not be used, or XLA's, such as `XLA_GPU_JIT`, or a platform, such as `CUDA`.
    */
   requested: string | null;
   /**
@@ -873,7 +1050,7 @@ export interface Finding {
    */
   cause: Cause | null;
   /**
-   * The data type that has no kernel, such as `DT_INT32`.
+   * The data type that has no kernel or cannot leave the host, such as `DT_INT32`.
    */
   dtype?: string;
   /**
@@ -890,9 +1067,25 @@ export interface Finding {
    */
   devices?: [string, string];
   /**
-   * How many devices or slices the mesh was given.
+   * The platforms that a module was exported for, as the text prints them.
+   */
+  built_for?: string[];
+  /**
+   * How many devices or slices the mesh was given, or how many dimensions an array has.
    */
   have?: number;
+  /**
+   * How many dimensions the names of a mesh, or a partition spec, call for.
+   */
+  needs?: number;
+  /**
+   * The mesh axis that a partition spec must not name as it does.
+   */
+  axis?: string;
+  /**
+   * The axes that the mesh has.
+   */
+  axes?: string[];
   /**
    * The size of the mesh axis that no physical axes multiply to.
    */
@@ -980,6 +1173,10 @@ export interface Probes {
    */
   probes: Probe[];
   runtime_version: string;
+  /**
+   * The platform that made the probes, and why it was chosen.
+   */
+  platform: ChosenPlatform | null;
   /**
    * A warning for each device that cannot be probed, and an error for each whose probe failed.
    */

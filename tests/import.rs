@@ -29,7 +29,9 @@ fn a_saved_source_answers_as_the_source_does() {
     for source in ["local", "dgx-1", "gb200-nvl72", "v5p:4x4x8_twisted", "docs/samples/cluster.jsonl"] {
         let saved = run(&["snapshot", source]).stdout;
         let reopened = run_with_input(&["devices", "-", "--json"], saved.as_bytes());
-        assert_eq!(reopened.json(), run(&["devices", source, "--json"]).json(), "{source}");
+        let mut answers = [reopened, run(&["devices", source, "--json"])].map(|outcome| outcome.json());
+        answers.iter_mut().for_each(|answer| answer["read"] = ().into());
+        assert_eq!(answers[0], answers[1], "{source}");
     }
 }
 

@@ -83,6 +83,6 @@ fn diagnose_names_the_culprit_and_succeeds() {
 
 #[test]
 fn diagnose_says_what_it_reads_when_given_something_else() {
-    run(&["diagnose", MATRIX]).assert_refused("placement logs, and JAX's errors about meshes");
+    run(&["diagnose", MATRIX]).assert_refused("placement logs, and JAX's and MaxText's errors about meshes");
     run_with_input(&["diagnose", "-"], b"\n").assert_refused("standard input: it is empty");
 }

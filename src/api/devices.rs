@@ -100,6 +100,13 @@ pub(crate) struct Outlier {
     pub differences: Vec<String>,
 }
 
+impl Outlier {
+    /// The differences after the host's own problem, which comes first and has a place of its own.
+    pub(crate) fn comparisons(&self, machine: &Snapshot) -> &[String] {
+        &self.differences[usize::from(machine.hosts[self.index].problem.is_some())..]
+    }
+}
+
 impl<'a> Question<'a> for DevicesOptions {
     type Input = &'a Snapshot;
     type Report = Devices<'a>;

@@ -64,7 +64,14 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
     let are_hosts = match (attribution, first) {
         (Attribution::Headings, _) => true,
         (Attribution::Labels, Sender::Host(_)) => hosts.len() + failures.len() > 1,
-        (Attribution::Labels, Sender::Rank(_)) => hosts.len() > 1,
+        (Attribution::Labels, Sender::Rank(_)) => {
+            // A line of lspci is a listing by itself, so the numbers of its lines look like ranks. Only some list a GPU.
+            let has_gpu = |found: &Found| found.listings.iter().any(|it| it.snapshot.hosts[0].gpus().next().is_some());
+            let are_lines = parts.iter().all(|part| part.paste.text().lines().count() == 1)
+                && like.iter().all(|it| matches!(it.format.role, Role::Bus | Role::Network))
+                && hosts.iter().filter(|(_, found)| has_gpu(found)).count() < parts.len();
+            hosts.len() > 1 && !are_lines
+        }
         (Attribution::Prompts, _) => {
             let all_have = |one| hosts.iter().all(|(_, found)| found.listings.iter().any(|it| it.is_like(one)));
             let cards = Vec::from_iter(hosts.iter().filter_map(|(_, found)| combine::first_uuid(&found.listings)));

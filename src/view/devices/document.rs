@@ -4,7 +4,7 @@ use super::details::fabric_name;
 use super::list::Field;
 use super::short_name;
 use super::summary::{is_about_nics, sentence};
-use crate::api::devices::{Devices, Listed, NetworkCard, Outlier};
+use crate::api::devices::{Devices, Listed, NetworkCard};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::wording::{counted, joined, rate};
 use crate::machine::snapshot::{ChosenPlatform, Device, Host, Origin, Snapshot};
@@ -21,7 +21,9 @@ const MOST_ABOVE: usize = 5;
 
 impl Say for Devices<'_> {
     fn document(&self, _: Style) -> Document {
-        let outliers = self.outliers.iter().map(|Outlier { host, differences, .. }| {
+        let differing = self.outliers.iter().map(|outlier| (&outlier.host, outlier.comparisons(self.machine)));
+        let differing = Vec::from_iter(differing.filter(|(_, differences)| !differences.is_empty()));
+        let outliers = differing.iter().map(|(host, differences)| {
             let diagnostic = Diagnostic::warning("outlier", format!("{host} has {}", differences.join("; and ")));
             let show = Action::new(format!("Show {host}"), &[("device_filter", Some(host))]);
             Block::Note(Note { diagnostic, facts: vec![], actions: vec![show] })
@@ -38,7 +40,7 @@ impl Say for Devices<'_> {
         let tables = list.into_iter().chain(others.map(Block::Table));
         let origin = [provenance(self.machine)].into_iter().chain(self.platform.map(platform_sentence));
         Document {
-            headline: sentence(self.machine, self.outliers.len()),
+            headline: sentence(self.machine, differing.len()),
             lead: origin.map(Block::Aside).chain(lines_read(self.read)).chain(above).collect(),
             body: tables.chain(below.into_iter().take(MOST_NOTES)).chain(rest).collect(),
         }

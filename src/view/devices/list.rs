@@ -180,7 +180,9 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
         PROBLEM => device.problem.is_some(),
         HIDDEN => device.hidden.is_some(),
         HOST_PROBLEM => host.problem.is_some(),
-        DIFFERS => outliers.binary_search_by_key(&index, |outlier| outlier.index).is_ok(),
+        DIFFERS => outliers
+            .binary_search_by_key(&index, |outlier| outlier.index)
+            .is_ok_and(|at| !outliers[at].comparisons(snapshot).is_empty()),
         _ if is_type => device.device_type().eq_ignore_ascii_case(&filter),
         _ if is_host => names_host(host),
         _ => [&host.name, &device.model, &device.bus_id, &device.uuid, &Some(device.name.to_string())]

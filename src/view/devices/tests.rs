@@ -52,7 +52,7 @@ fn each_number_in_the_sentence_filters_to_what_it_counts() {
     let mut snapshot = cluster(&[&[40], &[40]]);
     snapshot.hosts[0].devices[1].problem = Some("fell off the bus".into());
     snapshot.hosts[1].name = Some("GPU-node".into());
-    let outliers = [Outlier { index: 1, host: "GPU-node".into(), differences: Vec::new() }];
+    let outliers = [Outlier { index: 1, host: "GPU-node".into(), differences: vec!["PCIe x8".into()] }];
     let filters = sentence(&snapshot, 1).into_iter().filter_map(|phrase| phrase.filter);
     assert_eq!(
         Vec::from_iter(filters.map(|filter| listed(&snapshot, &outliers, &filter, None))),

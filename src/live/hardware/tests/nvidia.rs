@@ -186,7 +186,7 @@ fn a_program_gets_the_gpus_that_cuda_shows_in_its_order() {
     let mut first_release = snapshot.clone();
     first_release.hosts[0].devices.iter_mut().for_each(|device| device.hidden = None);
     for saved in [snapshot, first_release] {
-        assert_eq!(program_gpus(&Snapshot::from_json(&saved.to_line()).unwrap()), [3, 1]);
+        assert_eq!(program_gpus(&Snapshot::from_json(&saved.to_line()).unwrap().0), [3, 1]);
     }
 
     let upper = with_faults("").set("CUDA_VISIBLE_DEVICES", "2,3").set("STANDIN_NVLINK", "pairs").snapshot();

@@ -18,7 +18,7 @@ use crate::base::wording::joined;
 use crate::machine::cluster;
 use crate::machine::device::DeviceName;
 use crate::machine::interconnect::NO_GPUS_LISTED;
-use crate::machine::snapshot::{Device, Origin, Snapshot};
+use crate::machine::snapshot::{Device, Host, Origin, Snapshot};
 
 /// What to call the listings so far, and the one being added.
 struct Sides<'a> {
@@ -47,6 +47,10 @@ fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
     let mut listings = listings.into_iter();
     let first = listings.next().ok_or_else(|| Diagnostic::error("usage", "no listing was given"))?;
     let (role, mut name, mut snapshot) = (first.format.role, first.name(), first.snapshot);
+    // AMD's tools may skip the number of a card that only drives a screen.
+    if role == Role::Driver && first.format.name.starts_with("nvidia-smi") {
+        snapshot.notes.extend(skipped_gpus(&snapshot.hosts[0]));
+    }
     if role == Role::Peers {
         let message = format!("{name} comes from `topo -p2p`, which gives no link classes");
         return Err(Diagnostic::error("no_classes", message).hint("give it together with `nvidia-smi topo -m`"));
@@ -79,6 +83,13 @@ fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
         snapshot.title = joined(titles, " + ");
     }
     Ok(snapshot)
+}
+
+/// nvidia-smi numbers GPUs from 0 without a gap, even in a container.
+fn skipped_gpus(host: &Host) -> Option<Diagnostic> {
+    let (shown, missing) = host.gpus().map(Device::ordinal).zip(0..).find(|(own, place)| own != place)?;
+    let message = format!("the listing has GPU {shown} but no GPU {missing}, so it shows only a part of the host");
+    Some(Diagnostic::warning("part_of_host", message).hint("paste all that nvidia-smi prints without `-i`"))
 }
 
 /// Programs often print their accelerators alone.

@@ -21,7 +21,8 @@ struct Block<'a> {
 type Lines<'a> = std::iter::Peekable<std::str::Lines<'a>>;
 
 pub(super) fn read_description(text: &str, marks: &mut Marks) -> Reading {
-    let label = scan::after(text, "nvidia.com/gpu.count=");
+    let offer = || scan::after(text, "Allocatable:").filter(|rest| scan::head(rest, 400).contains(".com/"));
+    let label = scan::after(text, "nvidia.com/gpu.count=").or_else(offer);
     if label.is_none() && scan::find(text, "Capacity:").is_none() && scan::find(text, "Roles:").is_none() {
         return Ok(None);
     }
@@ -69,7 +70,7 @@ pub(super) fn read_description(text: &str, marks: &mut Marks) -> Reading {
         marks.doubt(Fault::cut(block.first, "it ends in the first lines of a node"));
     }
     match label.filter(|_| blocks.is_empty()) {
-        Some(label) => Err(Fault::cut(label, "it has a node's labels, but not its capacity")),
+        Some(label) => Err(Fault::cut(label, "it has a part of a node, but not its capacity")),
         None => gather(blocks, marks),
     }
 }
@@ -176,7 +177,6 @@ fn gather(blocks: Vec<Block>, marks: &mut Marks) -> Reading {
     let (mut inventory, mut left_out, count) = (Inventory::default(), Vec::new(), blocks.len());
     for (index, Block { mut node, first, last, is_whole }) in blocks.into_iter().enumerate() {
         marks.used_through(first, last);
-
         // Resources are sorted, so `pods` comes after the GPUs.
         let has_all = |resources: &Pairs| {
             resources.contains_key("pods") || resources.keys().any(|it| it.contains("/gpu") || it.contains("/mig-"))

@@ -58,19 +58,22 @@ pub(super) fn read_scontrol(text: &str, marks: &mut Marks) -> Reading {
         let field =
             |key| record.iter().flat_map(|line| line.split_ascii_whitespace()).find_map(|it| it.strip_prefix(key));
         let name = scan::head(field("NodeName=").unwrap_or_default(), LONGEST_HOST_NAME);
-        let is_last_word = |word: &str| word.as_bytes().as_ptr_range().end == text.as_bytes().as_ptr_range().end;
-        let Some(gres) = field("Gres=").filter(|gres| !is_last_word(gres)) else {
+        let Some(gres) = field("Gres=").filter(|gres| !scan::ends(text, gres)) else {
             left_out.push((name, last));
             continue;
         };
-        if !is_whole && lines.peek().is_none() {
-            marks.doubt(Fault::cut(last, format!("it ends within {}, so nodes may be missing", quoted(name))));
-        }
         // Who gave the reason and when follows it in brackets.
         let reason = record.iter().find_map(|line| scan::after(line, "Reason=")).unwrap_or_default();
         let signed =
             scan::around(reason, " [").find(|(_, rest)| scan::until(scan::head(rest, 80), &[']']).contains('@'));
         let mut entry = entry(gres, field("State=").unwrap_or_default(), signed.map_or(reason, |it| it.0))?;
+        // A node is never down or drained without a reason.
+        let lacks_reason =
+            signed.is_none() && entry.problems.iter().any(|it| it.starts_with("down") || it.starts_with("drain"));
+        let is_last = lines.peek().is_none_or(|line| scan::ends(text, line) && !line.contains('='));
+        if is_last && (!is_whole || lacks_reason) {
+            marks.doubt(Fault::cut(last, format!("it ends within {}, so nodes may be missing", quoted(name))));
+        }
         // It is 1 where slurm.conf does not say.
         entry.memory_bytes = scan::size(field("RealMemory=").filter(|&size| size != "1").unwrap_or_default(), 20)?;
         inventory.add(Some(name), entry, first)?;
@@ -108,13 +111,19 @@ pub(super) fn read_sinfo(text: &str, marks: &mut Marks) -> Reading {
             if count.is_some_and(|count| row[count].parse() != Ok(names.len())) {
                 return Err(Fault::cut(line, format!("{} does not name all the nodes of its row", quoted(row[hosts]))));
             }
+            if state.is_some_and(|at| scan::ends(text, row[at]) && is_half_a_state(row[at])) {
+                marks.doubt(Fault::cut(line, "it ends within the state of a node"));
+            }
             let reason = reason.map(|at| row[at..=at + row.len() - columns.len()].join(" ")).filter(|it| it != "none");
             let entry = entry(row[gres], state.map_or("", |at| row[at]), &reason.unwrap_or_default())?;
             names.iter().try_for_each(|name| inventory.add(Some(name), entry.clone(), line))?;
             marks.used_through(header, line);
         }
         // What stopped the table may be half a row, or stand for rows that were left out.
-        let is_unfinished = |line: &&&str| text.ends_with(**line) && (1..columns.len()).contains(&cells(line).len());
+        let is_unfinished = |line: &&&str| {
+            let is_next = text.strip_suffix(**line).is_some_and(|above| !above.ends_with("\n\n"));
+            is_next && (1..columns.len()).contains(&cells(line).len())
+        };
         if let Some(line) =
             lines.peek().filter(|line| is_unfinished(line) || line.contains("...") || line.contains('…'))
         {
@@ -123,6 +132,12 @@ pub(super) fn read_sinfo(text: &str, marks: &mut Marks) -> Reading {
     }
     marks.doubts.truncate(1);
     Ok(inventory.into_cluster())
+}
+
+fn is_half_a_state(word: &str) -> bool {
+    const WORDS: &str = "alloc allocated comp completing down drain drained draining drng fail failg failing futr future \
+        idle inval maint mix mixed planned plnd reserved resv unk unknown";
+    WORDS.split(' ').any(|state| state.starts_with(word)) && WORDS.split(' ').all(|state| state != word)
 }
 
 fn cells(line: &str) -> Vec<&str> {

@@ -114,6 +114,7 @@ fn a_part_of_one_node_is_read_and_parts_of_several_are_refused() {
     assert_eq!(open(&format!("Name: a\n{part}Name: b\n{part}")).hosts[1].name.as_deref(), Some("b"));
     assert!(refusal(&part.repeat(2)).contains("without its name"));
     assert!(refusal("  nvidia.com/gpu.count=8\n").contains("not its capacity"));
+    assert!(refusal("Allocatable:\n  nvidia.com/gpu: 2\n").contains("not its capacity"));
     assert!(refusal("Name: disk\nCapacity:\n  storage: 10Gi\n").contains("in no format"));
 }
 

@@ -57,6 +57,12 @@ impl LinkStates {
             it.active < most && (it.active == 0 || !it.inactive.is_empty()) || is_even && !it.inactive.is_empty()
         });
         for (&ordinal, links) in faulty {
+            let model = roster.gpu_mut(ordinal).and_then(|gpu| gpu.model.as_deref());
+            if links.active == 0 && model.is_some_and(takes_a_bridge) {
+                let warning = Diagnostic::warning("nvlinks_inactive", format!("GPU {ordinal} has no active NVLink"));
+                roster.notes.push(warning.hint("that is normal if the card has no bridge; otherwise it is a fault"));
+                continue;
+            }
             let problem = match &links.inactive[..] {
                 _ if links.active == 0 => "all its NVLinks are inactive".to_owned(),
                 [link] => format!("its NVLink {link} is inactive"),
@@ -68,4 +74,10 @@ impl LinkStates {
             roster.gpu_mut(ordinal).into_iter().for_each(|gpu| gpu.problem = Some(problem.clone()));
         }
     }
+}
+
+/// Cards in PCIe slots are linked by bridges, which some of a host's cards may lack.
+fn takes_a_bridge(model: &str) -> bool {
+    let marks = ["RTX", "PCIE", "PCIe", "NVL", "Quadro", "TITAN"];
+    marks.iter().any(|mark| model.contains(mark)) || model.ends_with(" A30") || model.ends_with(" A40")
 }

@@ -19,13 +19,19 @@ const OPEN_ENDED: &[&str] = &[
     "x10.",
     "lspci.",
     "lspci-verbose",
+    "amd-smi-static",
+    "kubectl-describe",
+    "scontrol",
+    "sinfo",
 ];
 
 /// Ends at which what is left could be a whole listing: a driver may have a version of two parts, and a bridge no card.
 const COULD_BE_WHOLE: &[&str] = &[", 550.54", "[81]--"];
 
 fn warnings(snapshot: &Snapshot) -> Vec<&str> {
-    snapshot.notes.iter().filter(|note| note.severity != Severity::Note).map(|note| note.kind.as_str()).collect()
+    // That note says that `XGMI1` stands for one link or more.
+    let doubts = snapshot.notes.iter().filter(|note| note.severity != Severity::Note || note.kind == "xgmi_count");
+    doubts.map(|note| note.kind.as_str()).collect()
 }
 
 /// The path to a value of `part` that `whole` does not have.
@@ -50,6 +56,10 @@ fn facts(snapshot: &Snapshot) -> Value {
     serde_json::to_value(hosts).unwrap()
 }
 
+fn size(snapshot: &Snapshot) -> [usize; 2] {
+    [snapshot.devices().count(), snapshot.hosts[0].links.len()]
+}
+
 #[test]
 fn no_cut_of_any_sample_passes_in_silence() {
     let saved = open(super::sample("smi-matrix.txt")).to_line();
@@ -66,12 +76,14 @@ fn no_cut_of_any_sample_passes_in_silence() {
                     continue;
                 }
             };
-            let ends_line =
-                kept.trim_end_matches([' ', '\t']).ends_with('\n') || lost.trim_start_matches(' ').starts_with('\n');
+            // Half a line that lists no device is a cut between two entries.
+            let line_end =
+                end + if kept.trim_end_matches([' ', '\t']).ends_with('\n') { 0 } else { lost.find('\n').unwrap_or(0) };
+            let loses_no_entry =
+                || read(&[("input", &text.as_bytes()[..line_end])]).is_ok_and(|it| size(&it) == size(&part));
             let may_be_less =
-                OPEN_ENDED.iter().any(|it| name.starts_with(it)) && (ends_line || name.starts_with("tf-"));
-            let is_less = part.devices().count() < whole.devices().count()
-                || part.hosts[0].links.len() < whole.hosts[0].links.len();
+                OPEN_ENDED.iter().any(|it| name.starts_with(it)) && (name.starts_with("tf-") || loses_no_entry());
+            let is_less = size(&part) != size(&whole);
             let fault = untruth(&facts(&part), &facts(&whole)).or((is_less && !may_be_less).then(|| "less".into()));
             let line = kept.rsplit('\n').next().unwrap();
             let shows = !line.starts_with('#') && !COULD_BE_WHOLE.iter().any(|end| line.ends_with(end));

@@ -201,8 +201,9 @@ fn an_nvlink_that_is_inactive_where_other_gpus_have_theirs_is_a_problem() {
     // A plain list above does not hide it.
     let list = String::from_iter(text.split_inclusive('\n').filter(|line| line.starts_with("GPU")));
     assert_eq!(problems(&(list.clone() + &dead)), problems(&dead));
-    let none = "GPU 2: NVIDIA RTX A6000 (UUID: GPU-2)\nNVML: Unable to retrieve NVLink information as all links are inActive\n";
+    let none = "GPU 2: NVIDIA A100-SXM4-40GB (UUID: GPU-2)\nNVML: Unable to retrieve NVLink information as all links are inActive\n";
     assert_eq!(problems(&[text, none].concat()).0[2], "all its NVLinks are inactive");
+    assert_eq!(problems(&[text, &none.replace("SXM4", "PCIE")].concat()), (vec![String::new(); 3], 1));
     assert_eq!(problems(&text.replace("Link 1: 14.062 GB/s", "Link 1: <inactive>")), (vec![String::new(); 2], 1));
 }
 
@@ -292,6 +293,7 @@ fn what_may_be_missing_is_said() {
         (first_gpu.as_str(), "maybe_cut"),
         (&format!("{first_gpu}+------+------+\n|   1  NVIDIA G"), "maybe_cut"),
         (&sample("smi-report.xml").replace("gpus>1", "gpus>4"), "maybe_cut"),
+        ("GPU 1: Tesla T4\n", "part_of_host"),
         ("[CudaDevice(id=0) ... CudaDevice(id=7)]", "maybe_cut"),
         (&format!("Unable to determine the device handle for GPU3: Unknown Error\n{table}"), "gpu_lost"),
         ("[TpuDevice(id=3, process_index=0, coords=(1,1,0), core_on_chip=0)]", "part_of_slice"),

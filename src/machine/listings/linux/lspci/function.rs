@@ -121,7 +121,10 @@ pub(super) fn is_unfinished(description: &str) -> bool {
     let is_open = |pair: [char; 2]| description.matches(pair[0]).count() > description.matches(pair[1]).count();
     let after_vendor = VENDORS.iter().find_map(|(vendor, _)| description.strip_prefix(vendor)).map(str::trim);
     let is_id = |rest: &str| "Device".starts_with(rest) || rest.strip_prefix("Device ").is_some_and(|id| id.len() < 4);
-    is_open(['[', ']'])
+    // NVIDIA's names are a chip and then a product in brackets.
+    let is_chip = |rest: &str| rest.len() <= "GA102GL".len() && !rest.contains(' ');
+    description.strip_prefix("NVIDIA Corporation ").is_some_and(|rest| is_chip(rest.trim_end()))
+        || is_open(['[', ']'])
         || is_open(['(', ')'])
         || VENDORS.iter().any(|(vendor, _)| vendor.starts_with(description))
         || after_vendor.is_some_and(is_id)
