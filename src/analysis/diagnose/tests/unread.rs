@@ -1,6 +1,7 @@
 //! Which lines an answer uses, and what it says of the others.
 
 use super::*;
+use crate::base::testing::test;
 
 const ERROR: &str = "ValueError: Number of devices 12 must equal the product of mesh_shape (2, 8)\n";
 const FRAMES: &str = "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    raise ValueError(text)\n";
