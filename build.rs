@@ -53,7 +53,7 @@ mod nested {
     use super::*;
 
     pub fn build_page(root: &Path, out: &Path, files: &mut Vec<(String, PathBuf)>) -> Result<()> {
-        for input in ["src", "www", "Cargo.lock"] {
+        for input in ["src", "www", "Cargo.lock", ".cargo"] {
             println!("cargo::rerun-if-changed={input}");
         }
         if !has_wasm_target()? {

@@ -97,3 +97,19 @@ fn a_source_that_is_not_there_gets_a_suggestion() {
     run(&["devices", "dgx-1", "--with", "docs/samples/gpus.csv"]).assert_refused("cannot be combined");
     run(&["snapshot", "dgx-1", "--slice", "v5p-8"]).assert_refused("about this machine");
 }
+
+#[test]
+fn warnings_go_to_standard_error_where_the_output_has_no_place_for_them() {
+    let text = b"GPU 0: Tesla T4\nGPU 1: Tesla T4\nFailed to initialize NVML: Unknown Error\n";
+    for command in ["devices - --format csv", "devices - --format mlir", "snapshot -", "mesh - --shape 2 --python"] {
+        let outcome = run_with_input(&Vec::from_iter(command.split(' ')), text);
+        assert!(outcome.stderr.contains("line 3 looks like an error"), "{command}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn an_answer_that_counts_on_a_host_with_a_problem_says_so() {
+    let nodes = b"NODELIST GRES STATE\ng1 gpu:2 drain\ng2 gpu:2 idle\n";
+    assert!(run_with_input(&["mesh", "-", "--shape", "4"], nodes).stdout.contains("g1, which has a problem (drained)"));
+    assert!(run_with_input(&["links", "-"], nodes).stdout.contains("this host has a problem: drained"));
+}

@@ -152,7 +152,9 @@ impl<'a> Question<'a> for LinksOptions {
             bus_id: nic.bus_id.clone(),
             problem: nic.problem.clone(),
         };
-        let own_notes = [wiring.gap_note(), wiring.peer_note(), rest_of(&wiring, host)];
+        let problem = wiring.host.problem.as_ref().map(|why| format!("this host has a problem: {why}"));
+        let problem = problem.map(|message| Diagnostic::warning("host_problem", message));
+        let own_notes = [problem, wiring.gap_note(), wiring.peer_note(), rest_of(&wiring, host)];
         Ok(Links {
             host,
             selection,

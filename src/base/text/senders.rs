@@ -70,6 +70,21 @@ impl Paste<'_> {
         rest
     }
 
+    /// The first line that holds these words, and its number.
+    pub(crate) fn line_with(&self, words: &str) -> Option<(&str, u32)> {
+        let at = memchr::memmem::find(self.text.as_bytes(), words.as_bytes())?;
+        let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
+        Some((self.text[start..].lines().next()?, self.line_numbers([at])[0]))
+    }
+
+    /// Gives a sender's part a line that stood above it in the input.
+    pub(crate) fn put_below(&mut self, line: &str, number: u32) {
+        if self.numbers.first().is_some_and(|&first| number < first) {
+            self.text = format!("{line}\n{}", self.text).into();
+            self.numbers.insert(0, number);
+        }
+    }
+
     fn push(&mut self, line: &str, number: u32) {
         self.text.to_mut().push_str(line);
         self.numbers.push(number);
@@ -128,7 +143,9 @@ fn prompt(line: &str) -> Option<&str> {
         return file.strip_suffix(" <==");
     }
     let (_user, rest) = prefix::prompt(line)?.split_once('@')?;
-    rest.split([':', ' ', ']', '$', '#']).next().filter(|host| prefix::is_host(host))
+    // A container, which Docker names by its id, runs on the host before it.
+    let is_container = |host: &str| host.len() == 12 && host.bytes().all(|b| b.is_ascii_hexdigit());
+    rest.split([':', ' ', ']', '$', '#']).next().filter(|host| prefix::is_host(host) && !is_container(host))
 }
 
 impl fmt::Display for Sender<'_> {

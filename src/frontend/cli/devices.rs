@@ -3,7 +3,7 @@
 use super::flags::Flags;
 use super::output::Output;
 use super::source::LocalSource;
-use super::terminal::{Terminal, Verdict};
+use super::terminal::{Terminal, Verdict, warn};
 use crate::api::devices::DevicesOptions;
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
@@ -43,7 +43,11 @@ enum Format {
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let report = api::run(&args.options.0?, args.source.open(session)?, session)?;
-    match if args.output.json { Format::Json } else { args.format } {
+    let format = if args.output.json { Format::Json } else { args.format };
+    if matches!(format, Format::Csv | Format::Mlir) {
+        warn(&report.notes);
+    }
+    match format {
         Format::Table => _ = args.output.print(&report, out),
         Format::Json => out.line(&ascii_json(serde_json::to_string(&report).unwrap_or_default())),
         Format::Csv => out.lines(&report.records().to_csv()),

@@ -5,7 +5,7 @@ use super::output::Output;
 use super::picture::PictureOptions;
 use super::source::NamedSource;
 use super::terminal::complain;
-use super::terminal::{Terminal, Verdict};
+use super::terminal::{Terminal, Verdict, warn};
 use crate::api::mesh::MeshOptions;
 use crate::api::{self, Report, Session};
 use crate::base::diagnostic::Result;
@@ -46,5 +46,6 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let Some(layout) = layout.filter(|_| args.python) else { return Ok(args.output.print(&report, out)) };
     layout.python.iter().for_each(|python| out.lines(python));
     layout.error.iter().for_each(complain);
+    report.laid().into_iter().for_each(|mesh| warn(&mesh.notes));
     Ok(Verdict::of(report.works()))
 }

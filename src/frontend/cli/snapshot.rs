@@ -1,7 +1,7 @@
 //! The `snapshot` command.
 
 use super::source::LocalSource;
-use super::terminal::{Terminal, Verdict};
+use super::terminal::{Terminal, Verdict, warn};
 use crate::api::Session;
 use crate::base::diagnostic::Result;
 
@@ -24,6 +24,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    out.line(&args.source.open(session)?.to_line());
+    let machine = args.source.open(session)?;
+    // What a launcher gathers from live hosts should be the snapshots alone.
+    if !machine.read.is_empty() {
+        warn(&machine.notes);
+    }
+    out.line(&machine.to_line());
     Ok(Verdict::Answered)
 }

@@ -109,6 +109,11 @@ pub(super) fn complain(diagnostic: &Diagnostic) {
     let _ = draw(diagnostic, true, &mut anstream::stderr());
 }
 
+/// For output that has no place for warnings, such as CSV or code.
+pub(super) fn warn(notes: &[Diagnostic]) {
+    notes.iter().filter(|note| note.severity != Severity::Note).for_each(complain);
+}
+
 fn draw(diagnostic: &Diagnostic, colour: bool, out: &mut dyn Write) -> io::Result<()> {
     let paint = |hue: AnsiColor| if colour { hue.on_default().bold() } else { Style::new() };
     let hint_style = paint(AnsiColor::Cyan);

@@ -72,7 +72,7 @@ fn jobs(hosts: &[Host]) -> Vec<Vec<usize>> {
 }
 
 /// Nodes with one model of card and about as many of them: 7 belongs with 8, but 4 does not. A node that is alone in
-/// its size belongs with the commonest size. Nodes without cards are in no pool.
+/// its size belongs with the commonest size, if that is larger. Nodes without cards are in no pool.
 fn pools(hosts: &[Host]) -> Vec<Vec<usize>> {
     let cards = |host: usize| hosts[host].devices.iter().filter(|device| !device.name.has_type("CPU"));
     let models = (0..hosts.len()).filter_map(|host| Some((&cards(host).next()?.model, host))).into_group_map();
@@ -80,7 +80,11 @@ fn pools(hosts: &[Host]) -> Vec<Vec<usize>> {
         let size = |host: usize| cards(host).count().next_power_of_two();
         let counts = members.iter().map(|&host| size(host)).counts();
         let usual = counts.iter().map(|(&size, &count)| (count, size)).max().filter(|&(count, _)| count > 1);
-        let pool = |&host: &usize| usual.filter(|_| counts[&size(host)] == 1).map_or(size(host), |(_, usual)| usual);
+        let pool = |&host: &usize| {
+            usual
+                .filter(|&(_, usual)| counts[&size(host)] == 1 && size(host) < usual)
+                .map_or(size(host), |(_, usual)| usual)
+        };
         members.into_iter().into_group_map_by(pool).into_values()
     };
     models.into_values().flat_map(by_size).collect()
@@ -215,5 +219,8 @@ mod tests {
             ["5: 7 GPUs, where 3 of 5 hosts have 8 GPUs", "6: 2 GPUs, where 3 of 5 hosts have 8 GPUs"]
         );
         assert_eq!(said(&hosts, &[]).len(), 8);
+        assert!(
+            said(&[4, 4, 8].map(|gpus| host("H100", gpus)), &[Diagnostic::note(Snapshot::INVENTORY, "")]).is_empty()
+        );
     }
 }

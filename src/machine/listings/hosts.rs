@@ -9,6 +9,8 @@ use crate::base::wording::{counted, quoted};
 use crate::machine::cluster;
 use crate::machine::snapshot::MAX_DEVICES;
 
+const RANKS_MAY_SHARE: &str = "ranks may or may not share a host; `srun --label nvidia-smi -L` tells hosts apart";
+
 /// Each host's listings under its label. `None` if the text does not tell hosts apart.
 pub(super) fn read(paste: &Paste) -> Option<Found> {
     [Attribution::Headings, Attribution::Labels, Attribution::Prompts].into_iter().find_map(|it| read_parts(paste, it))
@@ -39,10 +41,14 @@ pub(super) fn printed(part: &Paste) -> Diagnostic {
 }
 
 fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
-    let parts = parts(paste, attribution);
+    let mut parts = parts(paste, attribution);
     // One heading may stand for many hosts.
     if parts.len() < 2 && parts.first().is_none_or(|part| labels(part.sender, MAX_DEVICES).len() < 2) {
         return None;
+    }
+    // The launcher's command is all that names the columns of a CSV without a header.
+    if let Some((query, number)) = paste.line_with("noheader") {
+        parts.iter_mut().for_each(|part| part.paste.put_below(query, number));
     }
     let (mut hosts, mut failures) = (Vec::new(), Vec::new());
     for part in &parts {
@@ -66,16 +72,25 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
         (Attribution::Labels, Sender::Host(_)) => hosts.len() + failures.len() > 1,
         (Attribution::Labels, Sender::Rank(_)) => {
             // A line of lspci is a listing by itself, so the numbers of its lines look like ranks. Only some list a GPU.
-            let has_gpu = |found: &Found| found.listings.iter().any(|it| it.snapshot.hosts[0].gpus().next().is_some());
             let are_lines = parts.iter().all(|part| part.paste.text().lines().count() == 1)
                 && like.iter().all(|it| matches!(it.format.role, Role::Bus | Role::Network))
-                && hosts.iter().filter(|(_, found)| has_gpu(found)).count() < parts.len();
+                && hosts.iter().filter(|(_, found)| found.listings.iter().any(has_gpus)).count() < parts.len();
             hosts.len() > 1 && !are_lines
         }
         (Attribution::Prompts, _) => {
             let all_have = |one| hosts.iter().all(|(_, found)| found.listings.iter().any(|it| it.is_like(one)));
             let cards = Vec::from_iter(hosts.iter().filter_map(|(_, found)| combine::first_uuid(&found.listings)));
-            hosts.len() > 1 && like.iter().any(all_have) && !cards.windows(2).any(|pair| pair[0] == pair[1])
+            if hosts.len() < 2 || cards.windows(2).any(|pair| pair[0] == pair[1]) {
+                return None;
+            } else if !like.iter().any(all_have) {
+                // The files that `tail` names are likely to be one host's.
+                let names = [first, hosts[1].0.sender].map(|sender| quoted(&sender.to_string()));
+                let message = format!("the listings of {} and {} are shown as one host", names[0], names[1]);
+                let hint =
+                    "if those are two hosts, run the same commands on both, or give their listings one at a time";
+                return paste.line_with("==> ").is_none().then(|| as_one_host(paste, message, hint))?;
+            }
+            true
         }
     };
     if !are_hosts {
@@ -83,9 +98,14 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
     }
     let is_program = |listing: &Listing| listing.format.role == Role::Program;
     if matches!(first, Sender::Rank(_)) && hosts.iter().all(|(_, found)| found.listings.iter().all(is_program)) {
-        return ranks_as_one_host(paste, hosts.len());
+        // A job runs a rank for each GPU as often as one for each host, and a framework's list does not tell which.
+        let message = format!("{} list their devices, and are shown as one host", counted(hosts.len(), "rank"));
+        return as_one_host(paste, message, RANKS_MAY_SHARE);
     }
     let (mut all, mut room) = (Found::default(), MAX_DEVICES);
+    if matches!(first, Sender::Rank(_)) && like.iter().any(has_gpus) && combine::first_uuid(like).is_none() {
+        all.notes.push(Diagnostic::note("ranks_as_hosts", "each rank is taken for a host").hint(RANKS_MAY_SHARE));
+    }
     for (part, found) in hosts {
         let size = found.listings.iter().map(|it| it.snapshot.devices().count() + it.snapshot.hosts[0].links.len());
         let size = size.sum::<usize>().max(1);
@@ -117,7 +137,7 @@ fn labels(sender: Sender, most: usize) -> Vec<Label> {
 
 fn are_alike(a: Sender, b: Sender) -> bool {
     match (a, b) {
-        (Sender::Host(a), Sender::Host(b)) => text::is_alike(a, b) || a.contains(|c: char| c.is_ascii_digit()),
+        (Sender::Host(a), Sender::Host(b)) => text::is_alike(a, b),
         (Sender::Rank(_), Sender::Rank(_)) => true,
         _ => false,
     }
@@ -127,17 +147,18 @@ fn are_alike(a: Sender, b: Sender) -> bool {
 fn is_whole_host(found: &Found) -> bool {
     let is_whole = |listing: &Listing| {
         let mut gpus = listing.snapshot.hosts[0].gpus().peekable();
-        (gpus.peek().is_none() || gpus.any(|gpu| gpu.ordinal() == 0))
-            && listing.snapshot.notes.iter().all(|it| it.kind != "guessed_columns")
+        gpus.peek().is_none() || gpus.any(|gpu| gpu.ordinal() == 0)
     };
     found.listings.iter().any(|listing| listing.is_of_one_host() && is_whole(listing))
 }
 
-/// A job runs a rank for each GPU as often as one for each host, and a framework's list does not tell which.
-fn ranks_as_one_host(paste: &Paste, ranks: usize) -> Option<Found> {
+fn has_gpus(listing: &Listing) -> bool {
+    listing.snapshot.hosts[0].gpus().next().is_some()
+}
+
+/// Reads the text as if it named no host, and warns of that.
+fn as_one_host(paste: &Paste, message: String, hint: &str) -> Option<Found> {
     let mut found = read_text(paste.borrowed()).ok()?;
-    let message = format!("{} list their devices, and are shown as one host", counted(ranks, "rank"));
-    let hint = "ranks may or may not share a host; `srun --label nvidia-smi -L` tells hosts apart";
     found.notes.push(Diagnostic::warning("hosts_unknown", message).hint(hint));
     Some(found)
 }

@@ -8,6 +8,7 @@ use super::fault::{CUT, Fault, tells_of_cut};
 use super::format::{Format, Input, Role};
 use super::formats::{FALLBACKS, FORMATS};
 use super::marks::Marks;
+use super::roster::LABEL_HOSTS;
 use super::{scan, source_code};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::text::{Joined, Paste, PrefixEnd};
@@ -18,6 +19,8 @@ use crate::machine::snapshot::Snapshot;
 const MOST_REPEATS: usize = 100;
 /// Of each format. Finding a doubt's line costs a pass over the text.
 const MOST_DOUBTS: usize = 5;
+
+pub(super) const REPEATED: &str = "repeated";
 
 #[derive(Clone)]
 pub(super) struct Listing {
@@ -120,7 +123,8 @@ fn unknown(text: &str) -> Diagnostic {
 
 pub(super) fn unknown_format(message: String) -> Diagnostic {
     let commands = "`nvidia-smi`, `nvidia-smi topo -m`, `jax.devices()`, `tf.config.list_logical_devices()`";
-    Diagnostic::error("unknown_format", message).hint(format!("give what one of these prints: {commands}"))
+    let others = "`rocm-smi`, `tpu-info`, `lspci`, `kubectl describe nodes` and `scontrol show nodes` are read too";
+    Diagnostic::error("unknown_format", message).hint(format!("give what one of these prints: {commands}")).hint(others)
 }
 
 /// The text that a reader is shown.
@@ -156,6 +160,7 @@ impl Format {
     fn read_all(&'static self, shown: Shown, found: &mut Found) -> Result<()> {
         let (text, first) = (shown.text(), found.listings.len());
         let (mut used, mut starts, mut doubts) = (Vec::<[usize; 2]>::new(), Vec::new(), Vec::new());
+        let mut repeats = 0_usize;
         for _ in 0..if self.role <= Role::Network { MOST_REPEATS } else { 1 } {
             let (mut marks, rest) = (Marks::default(), used.last().map_or(text, |&[_, last]| &text[last + 1..]));
             let snapshot = match (self.read)(rest, &mut marks) {
@@ -171,6 +176,7 @@ impl Format {
             let is_new = |before: &Listing| {
                 before.snapshot != snapshot && !marks.doubts.iter().any(|it| tells_of_cut(&it.problem))
             };
+            repeats += usize::from(found.listings[first..].last().is_some_and(|before| before.snapshot == snapshot));
             if found.listings[first..].last().is_none_or(is_new) {
                 starts.push(offsets.first().map_or(0, |&[start, _]| start));
                 found.listings.push(Listing { form: marks.form, ..self.listing(snapshot) });
@@ -180,6 +186,11 @@ impl Format {
                 break;
             }
             used.extend(offsets);
+        }
+        // Hosts of one make print the same, unless the listing has UUIDs.
+        if repeats > 0 && found.listings[first..].iter().all(|it| it.snapshot.devices().all(|it| it.uuid.is_none())) {
+            let message = format!("the {} comes {} times, and is read as one host's", self.name, number(repeats + 1));
+            found.notes.push(Diagnostic::note(REPEATED, message).hint(LABEL_HOSTS));
         }
         if starts.len() > 1 {
             found.listings[first..].iter_mut().zip(shown.line_numbers(starts)).for_each(|(it, at)| it.line = Some(at));

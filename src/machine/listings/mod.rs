@@ -65,6 +65,9 @@ pub(crate) fn read(files: &[(&str, &[u8])]) -> Result<Snapshot> {
         return Err(failures.swap_remove(0));
     }
     let mut snapshot = outcome.map_err(|problem| match files {
+        [(label, bytes)] if Paste::new(bytes).line_with(unread::RAY_MARK).is_some() => {
+            problem.about(*label).amended(|it| it.hints = vec![unread::RAY_FOLDS.to_owned()])
+        }
         [(label, _)] => problem.about(*label),
         _ => problem,
     })?;

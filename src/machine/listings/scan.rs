@@ -173,8 +173,3 @@ pub(super) fn arguments(text: &str) -> Result<(&str, &str)> {
     }
     Err(Fault::cut(text, format!("the device at {} is never closed", quoted(head(text, 40)))))
 }
-
-/// Whether `piece`, a slice of `text`, runs to its very end, with no line break after it.
-pub(super) fn ends(text: &str, piece: &str) -> bool {
-    text.as_bytes().as_ptr_range().end == piece.as_bytes().as_ptr_range().end
-}

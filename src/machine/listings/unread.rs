@@ -16,6 +16,9 @@ struct Sign {
     words: &'static [&'static str],
 }
 
+pub(super) const RAY_MARK: &str = "x across cluster]";
+pub(super) const RAY_FOLDS: &str = "Ray folds lines that are alike; run the job with RAY_DEDUP_LOGS=0";
+
 const SIGNS: [Sign; 4] = [
     Sign {
         kind: "gpu_lost",
@@ -39,6 +42,10 @@ const SIGNS: [Sign; 4] = [
             "Package L#0",
             "ROCm System Management",
             "3D controller",
+            " GRES",
+            "|GRES",
+            "Gres=gpu",
+            "Allocatable:",
             "Device(id=",
             "alDevice(name",
             "Created device /",
@@ -59,6 +66,12 @@ const SIGNS: [Sign; 4] = [
             "command not found",
             "ssh: ",
             "ssh exited",
+            "command timeout",
+            "Connection refused",
+            "Connection timed out",
+            "No route to host",
+            "exited with code 1",
+            "exited with code 2",
             "Permission denied",
             "run: error",
             "[FAILURE]",
@@ -69,8 +82,8 @@ const SIGNS: [Sign; 4] = [
     Sign {
         kind: "unread_hosts",
         says: "stands for lines that Ray folded into one, so hosts may be missing",
-        hint: "run the job with RAY_DEDUP_LOGS=0",
-        words: &["x across cluster]"],
+        hint: RAY_FOLDS,
+        words: &[RAY_MARK],
     },
 ];
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Device, Host, Origin, Snapshot};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::{counted, list};
+use crate::base::wording::{counted, list, number};
 use crate::machine::device::{DeviceName, RuntimeDevices, ShortDevice};
 
 // Kinds of note.
@@ -56,7 +56,21 @@ impl Snapshot {
     /// The source's warnings and [`Self::program_notes`], for an answer about where a program's work goes.
     pub(crate) fn program_warnings(&self) -> Vec<Diagnostic> {
         let is_said_below = |note: &Diagnostic| [HIDDEN_FROM_CUDA, CUDA_NOT_ASKED].contains(&note.kind.as_str());
-        self.warnings().into_iter().filter(|note| !is_said_below(note)).chain(self.program_notes()).collect()
+        let warnings = self.warnings().into_iter().filter(|note| !is_said_below(note));
+        warnings.chain(self.program_notes()).chain(self.faults()).collect()
+    }
+
+    /// The hosts and devices that an answer counts on, though they have a problem.
+    fn faults(&self) -> Option<Diagnostic> {
+        let mut faults = self.hosts.iter().flat_map(|host| {
+            let devices = host.devices.iter().filter(|device| device.hidden.is_none());
+            let devices = devices.filter_map(|device| Some((device.name.label(), device.problem.as_ref()?)));
+            host.problem.iter().map(|problem| (host.label(), problem)).chain(devices)
+        });
+        let (name, problem) = faults.next()?;
+        let more = Some(faults.count()).filter(|&more| more > 0).map(|more| format!(", and {} more", number(more)));
+        let message = format!("this counts on {name}, which has a problem ({problem}){}", more.unwrap_or_default());
+        Some(Diagnostic::warning("faulty_devices", message).hint("the list of devices names every problem"))
     }
 
     /// The first release saved only a note of the GPUs that CUDA did not show.

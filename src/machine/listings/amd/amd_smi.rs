@@ -104,7 +104,7 @@ pub(super) fn read_list(text: &str, marks: &mut Marks) -> Reading {
         gpus.add(gpu, first)?;
         marks.used_through(first, last);
         // A partition has fewer lines than the first of its card.
-        let ends_in_name = entry(last).is_some_and(|it| it.1 == "MARKET_NAME") && scan::ends(text, last);
+        let ends_in_name = entry(last).is_some_and(|it| it.1 == "MARKET_NAME") && scan::ends_text(text, last);
         end = Some((last, length < length_before || !is_described || ends_in_name && length_before == 0));
         length_before = if length_before == 0 { length } else { length.min(length_before) };
     }

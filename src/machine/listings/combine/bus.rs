@@ -1,5 +1,7 @@
 //! Fits what lspci shows to the GPUs that a driver has numbered. The bus may have more of them, and a filter fewer.
 
+use itertools::Itertools;
+
 use super::Sides;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::counted;
@@ -27,8 +29,11 @@ pub(super) fn renumber(bus: &mut Host, known: &Host, sides: &Sides) -> Option<Di
     for nic in &mut bus.nics {
         nic.paths = nic.paths.iter().filter_map(|&(gpu, class)| Some((ordinal(gpu)?, class))).collect();
     }
+    // Which card is which does not matter if all are alike.
+    let model = cards.iter().map(|card| &card.model).all_equal_value().ok().filter(|_| cards.len() == gpus.len());
+    let model = model.filter(|_| gpus.iter().all(|gpu| gpu.bus_id.is_none())).cloned().flatten();
     bus.devices.extend(gpus.iter().zip(&twins).map(|(gpu, twin)| {
-        let card = twin.cloned().unwrap_or_else(|| roster::gpu(0));
+        let card = twin.cloned().unwrap_or_else(|| Device { model: model.clone(), ..roster::gpu(0) });
         // The PCI database has names of its own for the models.
         Device { name: roster::gpu(gpu.ordinal()).name, model: gpu.model.clone().or(card.model), ..card }
     }));

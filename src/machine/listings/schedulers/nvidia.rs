@@ -128,6 +128,9 @@ impl Offer<'_> {
             entry.notes.push(Diagnostic::warning("cards_estimated", message).hint(LIST_CARDS));
         } else if cards == 0 && !self.product.is_empty() {
             entry.problems.push(format!("offering no GPU, though it is labelled {}", quoted(self.product)));
+        } else if cards == 0 && node.capacity.contains_key("nvidia.com/gpu") {
+            let warning = Diagnostic::warning("no_cards", "NVIDIA's device plugin has run there, but counts no GPU");
+            entry.notes.push(warning.hint(LIST_CARDS));
         } else if cards > 1 && self.labelled.is_none() && node.gke("accelerator").is_none() && self.replicas == 1 {
             let message = "no label counts the cards, so with time slicing or MIG these GPUs are shares of fewer";
             entry.notes.push(Diagnostic::note("cards_unconfirmed", message).hint(LIST_CARDS));

@@ -25,6 +25,7 @@ const STATES: [(&[&str], &str); 9] = [
     (&["unk"], "in an unknown state"),
     (&["fut"], "not yet in service"),
 ];
+const WIDEN: &str = "sinfo cuts each column to its width; `-o` without widths prints them whole";
 /// The last field that every node has.
 const LAST_FIELD: &str = "CurrentWatts=";
 
@@ -58,7 +59,7 @@ pub(super) fn read_scontrol(text: &str, marks: &mut Marks) -> Reading {
         let field =
             |key| record.iter().flat_map(|line| line.split_ascii_whitespace()).find_map(|it| it.strip_prefix(key));
         let name = scan::head(field("NodeName=").unwrap_or_default(), LONGEST_HOST_NAME);
-        let Some(gres) = field("Gres=").filter(|gres| !scan::ends(text, gres)) else {
+        let Some(gres) = field("Gres=").filter(|gres| !scan::ends_text(text, gres)) else {
             left_out.push((name, last));
             continue;
         };
@@ -70,7 +71,7 @@ pub(super) fn read_scontrol(text: &str, marks: &mut Marks) -> Reading {
         // A node is never down or drained without a reason.
         let lacks_reason =
             signed.is_none() && entry.problems.iter().any(|it| it.starts_with("down") || it.starts_with("drain"));
-        let is_last = lines.peek().is_none_or(|line| scan::ends(text, line) && !line.contains('='));
+        let is_last = lines.peek().is_none_or(|line| scan::ends_text(text, line) && !line.contains('='));
         if is_last && (!is_whole || lacks_reason) {
             marks.doubt(Fault::cut(last, format!("it ends within {}, so nodes may be missing", quoted(name))));
         }
@@ -94,7 +95,8 @@ pub(super) fn read_sinfo(text: &str, marks: &mut Marks) -> Reading {
     let (mut inventory, mut lines) =
         (Inventory::default(), text.lines().filter(|line| !line.trim_ascii().is_empty()).peekable());
     while let Some(header) = lines.next() {
-        let columns = if header.contains("GRES") { cells(header) } else { continue };
+        // squeue has such columns too, and counts what jobs ask for.
+        let columns = if header.contains("GRES") && !header.contains("JOBID") { cells(header) } else { continue };
         let column = |names: &[&str]| columns.iter().position(|column| names.contains(column));
         let Some((hosts, gres)) = column(&["NODELIST", "HOSTNAMES"]).zip(column(&["GRES"])) else { continue };
         let [state, reason, count] = ["STATE", "REASON", "NODES"].map(|name| column(&[name]));
@@ -103,15 +105,19 @@ pub(super) fn read_sinfo(text: &str, marks: &mut Marks) -> Reading {
         };
         while let Some(line) = lines.next_if(is_row) {
             let row = cells(line);
+            if count.and_then(|at| row.get(at)) == Some(&"0") {
+                marks.used_through(header, line);
+                continue;
+            }
             if row.len() < columns.len() || row.len() > columns.len() && reason != Some(columns.len() - 1) {
                 let message = format!("the row has {}, and the header {}", counted(row.len(), "cell"), columns.len());
-                return Err(Fault::malformed(line, message));
+                return Err(Fault::malformed(line, message).hint(WIDEN));
             }
             let names = expand(row[hosts])?;
             if count.is_some_and(|count| row[count].parse() != Ok(names.len())) {
                 return Err(Fault::cut(line, format!("{} does not name all the nodes of its row", quoted(row[hosts]))));
             }
-            if state.is_some_and(|at| scan::ends(text, row[at]) && is_half_a_state(row[at])) {
+            if state.is_some_and(|at| scan::ends_text(text, row[at]) && is_half_a_state(row[at])) {
                 marks.doubt(Fault::cut(line, "it ends within the state of a node"));
             }
             let reason = reason.map(|at| row[at..=at + row.len() - columns.len()].join(" ")).filter(|it| it != "none");
@@ -162,6 +168,7 @@ fn expand(list: &str) -> Result<Vec<String>> {
     expand_hosts(list, MAX_DEVICES).ok_or_else(|| {
         let most = counted(MAX_DEVICES, "node");
         Fault::malformed(list, format!("{} is not a whole list of nodes, or is past the limit of {most}", quoted(list)))
+            .hint(WIDEN)
     })
 }
 
@@ -184,7 +191,7 @@ fn entry(gres: &str, state: &str, reason: &str) -> Result<Entry> {
             continue;
         }
         let count = parts.next_back().and_then(|count| count.parse().ok());
-        let count = count.ok_or_else(|| Fault::cut(item, format!("{} has no count", quoted(item))))?;
+        let count = count.ok_or_else(|| Fault::cut(item, format!("{} has no count", quoted(item))).hint(WIDEN))?;
         let kind = parts.next().unwrap_or_default();
         match Instances::named(kind, count) {
             Some((model, instances)) => split.entry(model).or_default().push(instances),
@@ -196,7 +203,7 @@ fn entry(gres: &str, state: &str, reason: &str) -> Result<Entry> {
     }
     if items(gres).last().is_some_and(|last| last.contains('(') != last.ends_with(')') || !last.contains([':', '('])) {
         let warning = Diagnostic::warning("maybe_cut", "the list of GRES looks cut short, so GPUs may be missing");
-        entry.notes.push(warning.hint("`%G` without a width prints all of it"));
+        entry.notes.push(warning.hint(WIDEN));
     }
     Ok(entry)
 }

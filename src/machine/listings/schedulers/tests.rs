@@ -67,6 +67,7 @@ fn kubernetes_counts_cards_and_says_where_it_cannot() {
         ("", "gpu=4", "4 | cards_unconfirmed"),
         ("gpu.count=2 gpu.replicas=5", "gpu=0 gpu.shared=10", "2"),
         ("", "gpu=0 gpu.shared=10", "1 | cards_estimated"),
+        ("", "gpu=0", "0 | no_cards"),
         ("", "gpu=1k", "1 | cards_estimated"),
         ("gpu.count=1 gpu.replicas=1", "gpu=10", "1 | cards_estimated"),
         ("gpu.count=2 gpu.product=T4", "gpu=3", "3 | cards_estimated"),
@@ -146,6 +147,8 @@ fn sinfo_expands_host_lists_and_notices_narrow_columns() {
     assert_eq!(joined(hosts.iter().map(|host| host.label()), " "), "r1n08 r1n10 r2n08 r2n10 x");
     assert_eq!(hosts[4].problem.as_deref(), Some("draining (bad fan)"));
     assert_eq!(summary(&open("NODELIST|GRES\ng1|gpu:a40:4(S:0-\n")), "4 a40 | maybe_cut");
+    assert_eq!(open("NODES GRES NODELIST\n0 (null)\n2 gpu:1 g[1-2]\n").hosts.len(), 2);
+    assert!(refusal("JOBID NODELIST GRES\n7 g1 gpu:2\n").contains("in no format"));
     for (row, cause) in [
         ("1 g1 gpu:GTX106", "has no count"),
         ("3 g1,g2 gpu:1", "does not name all"),

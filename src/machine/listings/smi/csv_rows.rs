@@ -78,6 +78,8 @@ pub(super) struct Table<'a> {
     round: IndexSet<u32>,
     earlier_round: Option<usize>,
     host: Host,
+    /// The time of the first row, to the second.
+    second: Option<&'a str>,
     /// The rows since the last header.
     rows: u32,
     /// What tells one GPU from another where there is no index. `--loop` prints each again and again.
@@ -130,7 +132,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn add_row(&mut self, columns: &[String], row: &[&str], line: &'a str, marks: &mut Marks) -> Result<()> {
+    fn add_row(&mut self, columns: &[String], row: &[&'a str], line: &'a str, marks: &mut Marks) -> Result<()> {
         let cell = |name| columns.iter().position(|column| column == name).map_or("", |at| row[at]);
         let (uuid, bus_id) = (scan::known(cell("uuid")), scan::bus_id(cell("pci.bus_id")));
         let ordinal = match (cell("index"), uuid.as_ref().or(bus_id.as_ref())) {
@@ -138,6 +140,17 @@ impl<'a> Table<'a> {
             ("", Some(identity)) => self.identities.insert_full(identity.clone()).0 as u32,
             (index, _) => scan::ordinal(index)?,
         };
+        let second = scan::until(cell("timestamp"), &['.']);
+        if cell("index").is_empty()
+            && uuid.is_none()
+            && bus_id.is_none()
+            && *self.second.get_or_insert(second) != second
+            && marks.doubts.is_empty()
+        {
+            let message =
+                "the rows have different times, so they may be samples of fewer GPUs; add `index` to the query";
+            marks.doubt(Fault::new("maybe_samples", line, message));
+        }
         let link = ["pcie.link.gen.current", "pcie.link.width.current", "pcie.link.gen.max", "pcie.link.width.max"];
         let gpu = Device {
             model: scan::known(cell("name")),

@@ -96,7 +96,7 @@ fn a_listing_that_repeats_is_one_host_and_one_that_differs_is_never_merged_in_si
         ("tf-config.txt", "b.example", "z.example", "looks like part of a listing"),
     ] {
         let text = sample(name);
-        assert_eq!(open(&text.repeat(3)), open(text), "{name}");
+        assert_eq!(open(&text.repeat(3)).hosts, open(text).hosts, "{name}");
         let said = match crate::machine::listings::read(&[("", [text, &text.replace(from, to)].concat().as_bytes())]) {
             Ok(snapshot) => String::from_iter(snapshot.notes.iter().map(|note| &*note.message)),
             Err(problem) => problem.message,

@@ -128,3 +128,33 @@ fn a_file_that_failed_is_left_out_only_among_many_hosts() {
     assert_eq!((hosts(&snapshot).as_str(), snapshot.notes[0].subject.as_deref()), ("a=3 c=3", Some("b")));
     assert_eq!(files(&[table, error, matrix]).unwrap_err().subject.as_deref(), Some("b"));
 }
+
+#[test]
+fn labels_tell_hosts_apart_in_a_csv_without_a_header() {
+    let rows = |row: &str| [labelled("n1: ", &row.repeat(2)), labelled("n[2-3]: ", row)].concat();
+    assert_eq!(hosts(&open(&rows("Tesla T4, 15360 MiB\n"))), "n1=2 n2=1 n3=1");
+    let command = "$ clush -abL nvidia-smi --query-gpu=name --format=csv,noheader\n";
+    let snapshot = open(&[command, &rows("Tesla T4\n")].concat());
+    assert_eq!((hosts(&snapshot).as_str(), note_kinds(&snapshot)), ("n1=2 n2=1 n3=1", vec![]));
+}
+
+#[test]
+fn what_leaves_the_hosts_in_doubt_is_said() {
+    let two = [labelled("n1: ", &list(1, 1)), labelled("n2: ", &list(2, 1))].concat();
+    let table = sample("smi-table.txt");
+    for (text, kinds) in [
+        (format!("{two}pdsh@login: n3: command timeout\n"), &["unread_error"][..]),
+        (format!("{two}worker-3 exited with code 137\n"), &["unread_error"]),
+        (format!("{two}worker-3 exited with code 0\nredis-1  | ready\n"), &[]),
+        (format!("NODELIST GRES\nn[1-3] gpu:1\n{two}"), &["unread_listing"]),
+        ([labelled("0: ", table), labelled("1: ", table)].concat(), &["ranks_as_hosts"]),
+        (format!("me@a:~$ nvidia-smi\n{table}root@3f2a1b9c8d7e:/# nvidia-smi\n{table}"), &["repeated"]),
+        (format!("me@a:~$ x\n{}me@b:~$ y\n{}", sample("smi-list.txt"), sample("smi-matrix.txt")), &["hosts_unknown"]),
+        (
+            "timestamp, name\n2025/03/04 10:00:00.1, Tesla T4\n2025/03/04 10:00:01.1, Tesla T4\n".into(),
+            &["maybe_samples"],
+        ),
+    ] {
+        assert_eq!(note_kinds(&open(&text)), kinds, "{text}");
+    }
+}

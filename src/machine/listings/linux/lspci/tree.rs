@@ -126,7 +126,7 @@ pub(super) fn read<'a>(text: &'a str, functions: &mut Functions<'a>, marks: &mut
         last = Some(line);
         // Without `-v`, no row has a description.
         let is_named = !row.description.is_empty() || reader.leaves.iter().take(4).any(|leaf| leaf.name.is_some());
-        let is_end = scan::ends(text, line);
+        let is_end = scan::ends_text(text, line);
         let is_empty_bridge =
             line.ends_with("]--") && matches!(row.tokens[..], [.., Token::Device(..), Token::Bus(..)]);
         if is_end && is_named && !is_empty_bridge && function::is_unfinished(row.description) {
