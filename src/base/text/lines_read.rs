@@ -28,7 +28,7 @@ impl Paste<'_> {
     /// The offsets must ascend.
     pub(crate) fn numbers_when_joined(
         &self,
-        length: fn(&str) -> usize,
+        length: impl Fn(&str) -> usize,
         offsets: impl IntoIterator<Item = usize>,
     ) -> Vec<u32> {
         let mut lines = self.text.trim_ascii_end().split('\n');

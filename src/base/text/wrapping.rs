@@ -10,6 +10,7 @@ const TERMINAL_WIDTHS: std::ops::Range<usize> = 60..260;
 pub(crate) struct Joined<'a> {
     pub text: String,
     lines: Paste<'a>,
+    trim: fn(&str) -> &str,
 }
 
 /// A paste without the line breaks that a terminal put in.
@@ -24,8 +25,14 @@ impl Paste<'_> {
     pub(crate) fn joined(&self) -> Joined<'_> {
         let lines = self.without_shared_prefix();
         let mut text = String::with_capacity(lines.text.len());
-        text.extend(lines.text.split('\n').map(str::trim_ascii_start));
-        Joined { text, lines }
+        // A blank at the end of a line is part of the text, unless every line was given one.
+        let is_padded = lines
+            .text
+            .split_inclusive('\n')
+            .all(|line| line.ends_with(" \n") || line.len() <= 1 || !line.ends_with('\n'));
+        let trim = if is_padded { str::trim_ascii } else { str::trim_ascii_start };
+        text.extend(lines.text.split('\n').map(trim));
+        Joined { text, lines, trim }
     }
 
     /// For a format of one line, in which every blank counts.
@@ -67,6 +74,6 @@ impl Unwrapped<'_> {
 impl Joined<'_> {
     /// The line of the input that each offset in the joined text lies on. The offsets must ascend.
     pub(crate) fn line_numbers(&self, offsets: impl IntoIterator<Item = usize>) -> Vec<u32> {
-        self.lines.numbers_when_joined(|line| line.trim_ascii_start().len(), offsets)
+        self.lines.numbers_when_joined(|line| (self.trim)(line).len(), offsets)
     }
 }

@@ -547,7 +547,7 @@ def list_call(b: Body, v: types.SimpleNamespace, count: int = 3, result: str = "
     return b.many(f, inputs, [b.const(I64), b.const(STR)], M=len(f.results), **keywords)
 
 
-MULTI = {"_lower_as_multi_device_function": True}
+MULTI: dict[str, Any] = {"_lower_as_multi_device_function": True}
 simple("list_arguments_are_inlined_item_by_item", lambda g, v: math(g, v, list_call(g, v, **MULTI)[1]))
 simple("list_of_one_argument", lambda g, v: list_call(g, v, 1, **MULTI))
 simple("list_call_stays_in_session", list_call)

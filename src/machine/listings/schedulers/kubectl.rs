@@ -108,7 +108,7 @@ pub(super) fn read_yaml(text: &str, marks: &mut Marks) -> Reading {
             // A label may be called `name` too, but the labels come first.
             "name" if is_metadata => block.node.name = Some(value),
             "ownerReferences" | "resourceVersion" | "spec" => is_metadata = false,
-            "unschedulable" => block.node.is_cordoned = value == "true",
+            "unschedulable" => block.node.is_cordoned = value.eq_ignore_ascii_case("true"),
             "capacity" => block.node.capacity = resources(&mut lines, &mut block.last),
             "allocatable" => block.node.allocatable = resources(&mut lines, &mut block.last),
             "status" => status = Some(value),
@@ -210,7 +210,7 @@ struct Object<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Metadata<'a> {
-    name: Option<&'a str>,
+    name: Option<String>,
     labels: Pairs<'a>,
 }
 
@@ -249,9 +249,9 @@ pub(super) fn read_json(text: &str, marks: &mut Marks) -> Reading {
         for Object { metadata, spec, status, .. } in nodes.into_iter().filter(|it| is_capacity(&it.status.capacity)) {
             let Status { capacity, allocatable, conditions } = status;
             let ready = conditions.iter().find(|it| it.r#type == "Ready").map(|it| it.status);
-            let Metadata { name, labels } = metadata;
+            let (name, labels) = (metadata.name.as_deref(), metadata.labels);
+            let piece = capacity.keys().next().copied().unwrap_or(json);
             let node = Node { name, labels, capacity, allocatable, is_cordoned: spec.unschedulable, ready };
-            let piece = name.unwrap_or(json);
             inventory.add(name, node.entry(piece)?, piece)?;
             marks.used(json);
         }

@@ -304,3 +304,10 @@ fn what_may_be_missing_is_said() {
         assert!(note_kinds(&open(text)).contains(&kind), "{kind}");
     }
 }
+
+#[test]
+fn a_blank_at_the_end_of_every_line_changes_nothing() {
+    for (name, text, _) in all_samples() {
+        assert_eq!(open(&text.replace('\n', " \n")), open(text), "{name}");
+    }
+}
