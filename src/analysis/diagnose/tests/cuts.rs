@@ -1,7 +1,6 @@
 //! A text that is cut at any byte gives facts that are right or absent, or else a warning.
 
 use super::*;
-use crate::base::testing::test;
 
 /// These have a wrong value only if a half word was taken for a whole one.
 const WORDS: [&str; 11] =

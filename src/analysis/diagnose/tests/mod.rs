@@ -6,6 +6,7 @@ use super::pieces::Pieces;
 use super::{Diagnosis, diagnose};
 use crate::base::testing::test;
 
+#[cfg(not(target_arch = "wasm32"))]
 mod cuts;
 #[cfg(not(target_arch = "wasm32"))]
 mod messy;

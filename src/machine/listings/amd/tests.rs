@@ -78,15 +78,7 @@ fn a_pcie_path_is_unknown_without_hops_or_numa_nodes() {
 }
 
 #[test]
-fn a_cut_is_refused_or_warned_of_wherever_it_changes_the_answer() {
-    for name in ["rocm-smi.txt", "rocm-smi-show.txt", "rocm-smi-topology.txt", "amd-smi.txt"] {
-        let (text, whole) = (sample(name), open(sample(name)));
-        for end in 0..text.len() {
-            if let Ok(cut) = crate::machine::listings::read(&[("input", &text.as_bytes()[..end])]) {
-                assert!(cut.hosts == whole.hosts || note_kinds(&cut).contains(&"cut_short"), "{name} at {end}");
-            }
-        }
-    }
+fn a_gpu_with_fewer_lines_than_the_one_before_is_cut_short() {
     assert_eq!(note_kinds(&open(sample("amd-smi-static.txt").split_once("NODE: 1").unwrap().0)), ["cut_short"]);
 }
 

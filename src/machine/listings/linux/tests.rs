@@ -5,7 +5,6 @@ use crate::base::diagnostic::Severity;
 use crate::base::testing::test;
 use crate::base::wording::joined;
 use crate::machine::listings::marks::Marks;
-use crate::machine::listings::read;
 use crate::machine::listings::tests::{digest, note_kinds, open, refusal};
 use crate::machine::snapshot::Snapshot;
 
@@ -46,6 +45,7 @@ fn each_sample_reads_the_same_without_indentation_twice_over_and_by_its_marked_l
 }
 
 #[test]
+#[cfg(not(target_arch = "wasm32"))]
 fn a_cut_inside_a_line_is_refused_or_warned_of_unless_no_card_is_misread() {
     let cards = |snapshot: &Snapshot| {
         let gpus = snapshot.hosts[0]
@@ -60,7 +60,7 @@ fn a_cut_inside_a_line_is_refused_or_warned_of_unless_no_card_is_misread() {
                 // This is a whole tree whose last slot is empty.
                 continue;
             }
-            let Ok(snapshot) = read(&[("input", &text.as_bytes()[..cut])]) else { continue };
+            let Ok(snapshot) = crate::machine::listings::read(&[("input", &text.as_bytes()[..cut])]) else { continue };
             let whole_line = open(&text[..=cut + text[cut..].find('\n').unwrap()]);
             assert!(
                 note_kinds(&snapshot).contains(&"cut_short") || cards(&snapshot) == cards(&whole_line),

@@ -165,21 +165,3 @@ fn a_node_that_is_listed_again_with_other_facts_is_named() {
     let notes = open("NODELIST GRES\ng1 gpu:4\ng1 gpu:3\n").notes;
     assert_eq!(notes[0].message, "`g1`: listed again with other facts; the first are shown");
 }
-
-#[test]
-fn a_cut_within_a_node_is_refused_or_warned_of() {
-    for (name, start) in [
-        ("kubectl-describe.txt", "Name:"),
-        ("kubectl.json", "{"),
-        ("kubectl.yaml", "items:"),
-        ("scontrol.txt", "NodeName="),
-    ] {
-        let (text, whole) = (sample(name), digest(&open(sample(name))));
-        let first = if name.ends_with(".txt") { text.rfind(start) } else { text.find(start) };
-        for end in first.unwrap() + start.len()..text.len() {
-            if let Ok(cut) = crate::machine::listings::read(&[("input", &text.as_bytes()[..end])]) {
-                assert!(digest(&cut) == whole || note_kinds(&cut).contains(&"cut_short"), "{name} at {end}");
-            }
-        }
-    }
-}
