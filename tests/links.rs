@@ -22,7 +22,9 @@ fn links_says_which_pairs_have_no_peer_access_whatever_is_asked() {
     let text = b"\tGPU0\tGPU1\nGPU0\t X \tPHB\nGPU1\tPHB\t X \n\n \tGPU0\tGPU1\n GPU0\tX\tCNS\n GPU1\tCNS\tX\n";
     assert_eq!(run_with_input(&["links", "-", "--json"], text).json()["links"][0]["peer_to_peer"], false);
     assert!(
-        run_with_input(&["links", "-", "--best", "2"], text).stdout.contains("GPUs 0–1 have no peer-to-peer access")
+        run_with_input(&["links", "-", "--best", "2"], text)
+            .stdout
+            .contains("no peer-to-peer access between GPUs (0, 1)")
     );
 }
 
@@ -85,4 +87,9 @@ fn diagnose_names_the_culprit_and_succeeds() {
 fn diagnose_says_what_it_reads_when_given_something_else() {
     run(&["diagnose", MATRIX]).assert_refused("placement logs, and JAX's and MaxText's errors about meshes");
     run_with_input(&["diagnose", "-"], b"\n").assert_refused("standard input: it is empty");
+}
+
+#[test]
+fn amds_gpus_are_numbered_by_hip() {
+    assert!(run(&["links", "mi300x", "--numbering"]).stdout.starts_with("HIP sees 8 of 8 GPUs."));
 }

@@ -127,3 +127,13 @@ for (const line of readFileSync(path.join(ROOT, "tests/e2e/stored-links.tsv"), "
     assert.match(await page.locator(".body").innerText(), new RegExp(shows, "s"));
   });
 }
+
+test("each view of a paste says which lines it used, and warns of an unread error", async (t) => {
+  const page = await at(t, "");
+  await paste(page, `${CARDS}${MATRIX}Failed to initialize NVML: Unknown Error\n`);
+  for (const tab of ["Devices", "Topology"]) {
+    await page.locator(".tabs").getByText(tab).click();
+    await page.getByText("Lines 1–5 were used, and 1 other line was not.").waitFor();
+    await page.getByText(/line 6 looks like an error/i).waitFor();
+  }
+});

@@ -113,11 +113,11 @@ impl Wiring<'_> {
     /// Which pairs are refused peer-to-peer access.
     pub(crate) fn peer_note(&self) -> Option<Diagnostic> {
         let refused = Vec::from_iter(self.pairs().filter(|&(a, b)| self.peer_to_peer(a, b) == Some(false)));
-        let name = |&(a, b): &(usize, usize)| format!("{}–{}", self.gpus[a].ordinal(), self.gpus[b].ordinal());
+        let name = |&(a, b): &(usize, usize)| format!("({}, {})", self.gpus[a].ordinal(), self.gpus[b].ordinal());
         let more = (refused.len() > NAMED_PAIRS).then(|| format!("{} more", number(refused.len() - NAMED_PAIRS)));
         let pairs = list(refused.iter().take(NAMED_PAIRS).map(name).chain(more), "and");
         let message =
-            format!("GPUs {pairs} have no peer-to-peer access, so copies between them go through host memory");
+            format!("there is no peer-to-peer access between GPUs {pairs}, so those copies go through host memory");
         (!refused.is_empty()).then(|| Diagnostic::note("no_peer_to_peer", message))
     }
 

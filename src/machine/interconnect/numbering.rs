@@ -37,6 +37,8 @@ pub(crate) struct Numbering {
     /// For each GPU of the host.
     pub ordinals: Vec<Ordinal>,
     pub warnings: Vec<Diagnostic>,
+    /// HIP takes CUDA's place, and heeds its variables.
+    pub is_rocm: bool,
 }
 
 impl FromStr for DeviceOrder {
@@ -108,7 +110,8 @@ impl Numbering {
         }
         let counted = Counted::of(wiring);
         let gpus = &counted.gpus;
-        let mut numbering = Self { ordinals: vec![Ordinal::Hidden; gpus.len()], warnings: Vec::new() };
+        let mut numbering =
+            Self { ordinals: vec![Ordinal::Hidden; gpus.len()], warnings: Vec::new(), is_rocm: counted.is_rocm };
         let (sorted, doubt) = sorted_order(wiring, &counted, order);
         let mut uses_order = visible.is_none();
         match visible {
@@ -136,7 +139,11 @@ impl Numbering {
         let place = |gpu: &&Device| shown.iter().position(|it| it.name == gpu.name).map(|place| place as u32);
         let ordinals = wiring.gpus.iter().map(|gpu| place(gpu).map_or(Ordinal::Hidden, Ordinal::Is)).collect();
         let note = Diagnostic::note("numbering", "this is a program's numbering where the machine was measured");
-        Some(Self { ordinals, warnings: vec![note.amended(|it| it.hints.extend(wiring.host.left_out()))] })
+        Some(Self {
+            ordinals,
+            warnings: vec![note.amended(|it| it.hints.extend(wiring.host.left_out()))],
+            is_rocm: Counted::of(wiring).is_rocm,
+        })
     }
 
     fn warn(&mut self, message: impl Into<String>, hint: &str) {
@@ -187,12 +194,20 @@ impl Numbering {
         uses_order
     }
 
+    /// The vendor's tool that lists GPUs, and its runtime.
+    pub(crate) fn counters(&self) -> [&'static str; 2] {
+        if self.is_rocm { ["amd-smi", "HIP"] } else { ["nvidia-smi", "CUDA"] }
+    }
+
     pub(crate) fn sentence(&self) -> String {
-        let gpus = counted(self.ordinals.len(), "GPU");
+        let (gpus, [_, runtime]) = (counted(self.ordinals.len(), "GPU"), self.counters());
         if self.ordinals.contains(&Ordinal::Unknown) {
-            return format!("What CUDA calls the {gpus} cannot be told in full.");
+            return format!("What {runtime} calls the {gpus} cannot be told in full.");
         }
-        format!("CUDA sees {} of {gpus}.", self.ordinals.iter().filter(|&&ordinal| ordinal != Ordinal::Hidden).count())
+        format!(
+            "{runtime} sees {} of {gpus}.",
+            self.ordinals.iter().filter(|&&ordinal| ordinal != Ordinal::Hidden).count()
+        )
     }
 
     /// TensorFlow counts the GPUs that CUDA shows it, unless `set_visible_devices` narrows them further.

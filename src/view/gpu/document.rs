@@ -36,7 +36,8 @@ fn facts(description: &Description) -> Vec<Fact> {
 }
 
 pub(crate) fn numbering(wiring: &Wiring, numbering: &Numbering) -> Document {
-    let columns = ["nvidia-smi", "CUDA", "TensorFlow", "Bus id", "UUID", "Model"];
+    let [tool, runtime] = numbering.counters();
+    let columns = [tool, runtime, "TensorFlow", "Bus id", "UUID", "Model"];
     let table = Table::new("Numbering", &columns, wiring.gpus.iter().enumerate(), usize::MAX, |(gpu, device)| {
         let cuda = match numbering.ordinals[gpu] {
             Ordinal::Is(ordinal) => Cell::index(ordinal),
