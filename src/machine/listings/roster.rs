@@ -82,6 +82,7 @@ impl Roster {
 
     /// The devices as they were named, task by task.
     pub(super) fn into_tasks(self) -> Reading {
+        drop(self.places);
         Ok((!self.devices.is_empty()).then(|| Snapshot { notes: self.notes, ..Snapshot::of_devices(self.devices) }))
     }
 

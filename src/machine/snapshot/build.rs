@@ -11,10 +11,13 @@ const UNKNOWN_GENERATION: &str = "unknown_generation";
 
 impl Snapshot {
     /// One host for each task, in the order in which the tasks first appear.
-    pub(crate) fn of_devices(devices: Vec<Device>) -> Self {
+    pub(crate) fn of_devices(mut devices: Vec<Device>) -> Self {
         let mut hosts: Vec<Host> = Vec::new();
         let mut places = FxHashMap::default();
-        for device in devices {
+        // The list gives back its memory as the hosts take theirs.
+        devices.reverse();
+        while let Some(device) = devices.pop() {
+            devices.shrink_to(devices.len().next_multiple_of(1 << 14));
             let place = *places.entry(device.name.task_name()).or_insert(hosts.len());
             if place == hosts.len() {
                 // A cluster of many one-device tasks should not pay for four devices each.
