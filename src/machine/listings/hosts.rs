@@ -9,6 +9,8 @@ use crate::base::wording::{counted, quoted};
 use crate::machine::cluster;
 use crate::machine::snapshot::MAX_DEVICES;
 
+/// Each host gets a copy of it.
+const LONGEST_COMMAND: usize = 2000;
 const RANKS_MAY_SHARE: &str = "ranks may or may not share a host; `srun --label nvidia-smi -L` tells hosts apart";
 
 /// Each host's listings under its label. `None` if the text does not tell hosts apart.
@@ -47,7 +49,7 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
         return None;
     }
     // The launcher's command is all that names the columns of a CSV without a header.
-    if let Some((query, number)) = paste.line_with("noheader") {
+    if let Some((query, number)) = paste.line_with("noheader").filter(|(line, _)| line.len() <= LONGEST_COMMAND) {
         parts.iter_mut().for_each(|part| part.paste.put_below(query, number));
     }
     let (mut hosts, mut failures) = (Vec::new(), Vec::new());
@@ -137,7 +139,11 @@ fn labels(sender: Sender, most: usize) -> Vec<Label> {
 
 fn are_alike(a: Sender, b: Sender) -> bool {
     match (a, b) {
-        (Sender::Host(a), Sender::Host(b)) => text::is_alike(a, b),
+        (Sender::Host(a), Sender::Host(b)) => {
+            // A pod's name ends in random letters and digits, whereas `redis-1` is a service of another kind.
+            let is_numbered = |name: &str| name.rsplit(['-', '_']).next().is_some_and(|end| end.parse::<u8>().is_ok());
+            text::is_alike(a, b) || a.contains(|c: char| c.is_ascii_digit()) && !is_numbered(a)
+        }
         (Sender::Rank(_), Sender::Rank(_)) => true,
         _ => false,
     }

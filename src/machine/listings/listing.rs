@@ -20,8 +20,6 @@ const MOST_REPEATS: usize = 100;
 /// Of each format. Finding a doubt's line costs a pass over the text.
 const MOST_DOUBTS: usize = 5;
 
-pub(super) const REPEATED: &str = "repeated";
-
 #[derive(Clone)]
 pub(super) struct Listing {
     pub format: &'static Format,
@@ -190,7 +188,7 @@ impl Format {
         // Hosts of one make print the same, unless the listing has UUIDs.
         if repeats > 0 && found.listings[first..].iter().all(|it| it.snapshot.devices().all(|it| it.uuid.is_none())) {
             let message = format!("the {} comes {} times, and is read as one host's", self.name, number(repeats + 1));
-            found.notes.push(Diagnostic::note(REPEATED, message).hint(LABEL_HOSTS));
+            found.notes.push(Diagnostic::note("repeated", message).hint(LABEL_HOSTS));
         }
         if starts.len() > 1 {
             found.listings[first..].iter_mut().zip(shown.line_numbers(starts)).for_each(|(it, at)| it.line = Some(at));

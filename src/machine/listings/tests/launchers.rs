@@ -146,6 +146,7 @@ fn what_leaves_the_hosts_in_doubt_is_said() {
         (format!("{two}pdsh@login: n3: command timeout\n"), &["unread_error"][..]),
         (format!("{two}worker-3 exited with code 137\n"), &["unread_error"]),
         (format!("{two}worker-3 exited with code 0\nredis-1  | ready\n"), &[]),
+        (format!("{two}[pod/train-x7k2p/main] no such luck\n"), &["host_missing"]),
         (format!("NODELIST GRES\nn[1-3] gpu:1\n{two}"), &["unread_listing"]),
         ([labelled("0: ", table), labelled("1: ", table)].concat(), &["ranks_as_hosts"]),
         (format!("me@a:~$ nvidia-smi\n{table}root@3f2a1b9c8d7e:/# nvidia-smi\n{table}"), &["repeated"]),
