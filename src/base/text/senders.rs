@@ -70,13 +70,6 @@ impl Paste<'_> {
         rest
     }
 
-    /// The first line that holds these words, and its number.
-    pub(crate) fn line_with(&self, words: &str) -> Option<(&str, u32)> {
-        let at = memchr::memmem::find(self.text.as_bytes(), words.as_bytes())?;
-        let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
-        Some((self.text[start..].lines().next()?, self.line_numbers([at])[0]))
-    }
-
     /// Gives a sender's part a line that stood above it in the input.
     pub(crate) fn put_below(&mut self, line: &str, number: u32) {
         if self.numbers.first().is_some_and(|&first| number < first) {

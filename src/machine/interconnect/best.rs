@@ -1,14 +1,13 @@
 //! The best-connected set of k GPUs.
 
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::numbering::{Counted, ROCM_ORDER, bus_order};
-use super::wiring::Wiring;
+use super::wiring::{INDIRECT, Wiring, grade};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, joined};
-use crate::machine::snapshot::{Link, LinkClass};
+use crate::machine::snapshot::LinkClass;
 
 /// Enough to try every set of a 16-GPU host, and few enough to answer within a frame or two.
 const MAX_STEPS: u32 = 200_000;
@@ -48,8 +47,7 @@ impl Wiring<'_> {
         let runtime = Counted::of(self);
         let is_usable = |gpu: &usize| self.gpus[*gpu].problem.is_none() && self.gpus[*gpu].hidden.is_none();
         let usable: Vec<usize> = runtime.positions.iter().copied().filter(is_usable).collect();
-        let merit_of = |a, b| self.link(a, b).map(merit);
-        let classes = self.pairs().filter_map(|(a, b)| merit_of(a, b)).unique().sorted().rev().collect_vec();
+        let classes = self.classes(false);
         if !(1..=usable.len()).contains(&size) {
             let message = format!("cannot pick {size} of {}", counted(usable.len(), "usable GPU"));
             let problem = Diagnostic::error("best", message).amended(|it| it.hints.extend(self.host.left_out()));
@@ -62,7 +60,7 @@ impl Wiring<'_> {
         }
         let nodes: Vec<_> = (0..self.gpus.len()).map(|gpu| self.numa_node(gpu)).collect();
         let cost = |a: usize, b: usize| {
-            let level = classes.iter().position(|&class| Some(class) == merit_of(a, b)).unwrap_or(classes.len());
+            let level = classes.iter().position(|&class| Some(class) == self.class(a, b)).unwrap_or(classes.len());
             // With more classes than digits, the best ones share the lowest.
             let digit = level.saturating_sub(classes.len().saturating_sub(MAX_DIGIT));
             (if digit > 0 { 1 << (digit * DIGIT_BITS) } else { 0 }) + u128::from(nodes[a] != nodes[b])
@@ -73,8 +71,7 @@ impl Wiring<'_> {
 
         let inside = self.pairs().filter(|(a, b)| chosen.contains(a) && chosen.contains(b));
         // An unknown link sorts first.
-        let worst = inside.min_by_key(|&(a, b)| merit_of(a, b));
-        let is_indirect = worst.and_then(|(a, b)| self.link(a, b)?.indirect) == Some(true);
+        let worst = inside.map(|(a, b)| self.class(a, b)).min_by_key(|class| class.map(grade)).flatten();
 
         let rocm_order = runtime.rocm_order();
         let is_assumed = runtime.is_rocm && rocm_order.is_none() && runtime.gpus.len() > size;
@@ -82,14 +79,14 @@ impl Wiring<'_> {
         let numbered = runtime.positions.iter().zip(order).filter(|(gpu, _)| chosen.contains(gpu));
         let visible_devices = joined(numbered.map(|(_, number)| number), ",");
         let remarks = [
-            (is_indirect, "that link is indirect: other GPUs forward it"),
+            (worst == Some(INDIRECT), "that link is indirect: other GPUs forward it"),
             (chosen.iter().any(|&gpu| !self.gpus[gpu].mig.is_empty()), "with MIG on, name an instance by its UUID"),
             (is_assumed, ROCM_ORDER),
         ];
         let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned());
         Ok(Best {
             gpus: chosen.iter().map(|&gpu| self.gpus[gpu].ordinal()).collect(),
-            worst: worst.and_then(|(a, b)| self.class(a, b)),
+            worst,
             is_proven,
             rocm_environment: runtime.is_rocm.then(|| self.rocm_environment(&visible_devices, size)),
             visible_devices,
@@ -105,11 +102,6 @@ impl Wiring<'_> {
             true => format!("ROCR_VISIBLE_DEVICES={visible} HIP_VISIBLE_DEVICES={}", joined(0..size, ",")),
         }
     }
-}
-
-/// Higher is better. Indirect XGMI comes between a direct link and PCIe.
-fn merit(link: &Link) -> (u32, bool) {
-    if link.indirect == Some(true) { (LinkClass::Xgmi(1).rank(), false) } else { (link.class.rank(), true) }
 }
 
 impl Best {

@@ -1,8 +1,8 @@
 //! Listings that a launcher gathered from many hosts into one text.
 
-use super::combine;
 use super::format::Role;
 use super::listing::{Found, Label, Listing, read_text};
+use super::{combine, scan};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::text::{self, Attribution, Part, Paste, Sender};
 use crate::base::wording::{counted, quoted};
@@ -49,7 +49,10 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
         return None;
     }
     // The launcher's command is all that names the columns of a CSV without a header.
-    if let Some((query, number)) = paste.line_with("noheader").filter(|(line, _)| line.len() <= LONGEST_COMMAND) {
+    let text = paste.text();
+    let command = scan::find(text, "noheader").map(|at| (scan::line_of(text, &text[at..]), at));
+    if let Some((query, at)) = command.filter(|(line, _)| line.len() <= LONGEST_COMMAND) {
+        let number = paste.line_numbers([at])[0];
         parts.iter_mut().for_each(|part| part.paste.put_below(query, number));
     }
     let (mut hosts, mut failures) = (Vec::new(), Vec::new());
@@ -90,7 +93,7 @@ fn read_parts(paste: &Paste, attribution: Attribution) -> Option<Found> {
                 let message = format!("the listings of {} and {} are shown as one host", names[0], names[1]);
                 let hint =
                     "if those are two hosts, run the same commands on both, or give their listings one at a time";
-                return paste.line_with("==> ").is_none().then(|| as_one_host(paste, message, hint))?;
+                return if text.contains("==> ") { None } else { as_one_host(paste, message, hint) };
             }
             true
         }

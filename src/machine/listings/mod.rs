@@ -65,7 +65,7 @@ pub(crate) fn read(files: &[(&str, &[u8])]) -> Result<Snapshot> {
         return Err(failures.swap_remove(0));
     }
     let mut snapshot = outcome.map_err(|problem| match files {
-        [(label, bytes)] if Paste::new(bytes).line_with(unread::RAY_MARK).is_some() => {
+        [(label, bytes)] if text::decode(bytes).contains(unread::RAY_MARK) => {
             problem.about(*label).amended(|it| it.hints = vec![unread::RAY_FOLDS.to_owned()])
         }
         [(label, _)] => problem.about(*label),

@@ -26,6 +26,10 @@ pub(super) fn gpu(ordinal: u32) -> Device {
     Device::local("GPU", ordinal, Origin::Imported)
 }
 
+pub(super) fn partitioned() -> Diagnostic {
+    Diagnostic::note("partitioned", "the cards are partitioned, and each partition is listed as a GPU")
+}
+
 pub(super) fn check_gpu_count(count: usize, piece: &str) -> Result<()> {
     if count > MAX_WIRED_GPUS {
         return Err(Fault::too_large(piece, format!("it has too many GPUs: the limit is {MAX_WIRED_GPUS} on a host")));

@@ -4,15 +4,11 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::joined;
 use crate::machine::listings::fault::{Fault, Reading, Result};
-use crate::machine::listings::roster::Roster;
+use crate::machine::listings::roster::{self, LABEL_HOSTS, Roster};
 use crate::machine::listings::scan;
 use crate::machine::snapshot::{Device, Host};
-
-pub(super) const SEVERAL_HOSTS: &str =
-    "for several hosts, start each line with its host, as `pdsh` and `srun --label` do";
 
 #[derive(Default)]
 pub(super) struct Gpus {
@@ -42,7 +38,7 @@ impl Gpus {
         } else if !current.is_empty() && current != self.earlier {
             let message =
                 format!("the GPUs are {} at first, but {} here", joined(&self.earlier, ","), joined(current, ","));
-            return Err(Fault::contradiction(line, message).hint(SEVERAL_HOSTS));
+            return Err(Fault::contradiction(line, message).hint(LABEL_HOSTS));
         }
         Ok(())
     }
@@ -59,8 +55,7 @@ impl Gpus {
             partitions.into_iter().for_each(|gpu| gpu.memory_bytes = least);
         }
         snapshot.notes.extend(self.is_partitioned.then(|| {
-            Diagnostic::note("partitioned", "the cards are partitioned, and each partition is listed as a GPU")
-                .hint("some versions of ROCm show the memory of the whole card for a partition")
+            roster::partitioned().hint("some versions of ROCm show the memory of the whole card for a partition")
         }));
         Ok(Some(snapshot))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gpus::{Gpus, SEVERAL_HOSTS, model};
+use super::gpus::{Gpus, model};
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
 use crate::machine::listings::{roster, scan};
@@ -35,7 +35,7 @@ pub(super) fn read(text: &str, marks: &mut Marks) -> Reading {
             if let Some(gpu) = row(line)? {
                 if card(line).is_some_and(|card| *cards.entry(gpu.ordinal()).or_insert(card) != card) {
                     let message = format!("GPU {} has other ids here than at first", gpu.ordinal());
-                    return Err(Fault::contradiction(line, message).hint(SEVERAL_HOSTS));
+                    return Err(Fault::contradiction(line, message).hint(roster::LABEL_HOSTS));
                 }
                 gpus.add(gpu, line)?;
                 (unclosed, has_gpus) = (Some(line), true);

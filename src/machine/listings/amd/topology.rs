@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::gpus::SEVERAL_HOSTS;
 use super::rocm_smi::{BANNER, FOOTER, keyed, no_end};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, quoted};
@@ -105,7 +104,9 @@ impl<'a> Tables<'a> {
             if found.iter().flatten().any(|known| known.labels != table.labels)
                 || found[..5].get(kind).and_then(Option::as_ref).is_some_and(|known| *known != table)
             {
-                return Err(Fault::contradiction(title, "this table does not fit an earlier one").hint(SEVERAL_HOSTS));
+                return Err(
+                    Fault::contradiction(title, "this table does not fit an earlier one").hint(roster::LABEL_HOSTS)
+                );
             }
             found[kind] = Some(table);
         }

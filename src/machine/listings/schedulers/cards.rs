@@ -50,8 +50,7 @@ impl Node<'_> {
         self.check_offer(entry, is_amd, count, 1, "GPU");
         let modes = self.capacity.iter().filter(|(name, count)| is_amd(name) && quantity(count) > 0).map(|it| *it.0);
         if modes.chain(label("compute-memory-partition")).any(|mode| mode.contains("px_") && !mode.contains("spx_")) {
-            let message = "the cards are partitioned, and each partition is listed as a GPU";
-            entry.notes.push(Diagnostic::note("partitioned", message));
+            entry.notes.push(roster::partitioned());
         } else if let Some(model) = gpu.model.filter(|_| count == 0) {
             entry.problems.push(format!("offering no GPU, though it is labelled {}", quoted(&model)));
         }

@@ -54,12 +54,11 @@ pub(in crate::machine::listings) fn read(text: &str, marks: &mut Marks) -> Readi
             .strip_prefix('|')
             .is_none_or(|row| row.len() > NARROWEST_RULE || row.contains('|') || row.contains("Processes"))
     };
-    if !rule_below(text, last).is_some_and(|rule| is_whole(rule) && is_last(rule)) {
+    let rule = rule_below(text, last);
+    if !rule.is_some_and(|rule| is_whole(rule) && is_last(rule)) {
         let end = scan::head(scan::rest_from(text, last), LONGEST_BLOCK / 3).trim_ascii_end();
         marks.doubt(Fault::maybe_cut(&end[end.len()..], "it has no bottom border, so further GPUs may be missing"));
-    } else if let Some(rest) =
-        rule_below(text, last).map(below).filter(|it| it.starts_with("...") || it.starts_with('…'))
-    {
+    } else if let Some(rest) = rule.map(below).filter(|it| it.starts_with("...") || it.starts_with('…')) {
         marks.doubt(Fault::maybe_cut(rest, "the dots may stand for further GPUs"));
     }
     roster.into_machine(host)

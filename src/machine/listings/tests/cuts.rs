@@ -66,6 +66,7 @@ fn no_cut_of_any_sample_passes_in_silence() {
     let mut faults = Vec::new();
     for (name, text) in all_samples().map(|it| (it.0, it.1)).chain([("saved", &*saved)]) {
         let whole = open(text);
+        let all_facts = facts(&whole);
         for end in (0..text.len()).filter(|&end| text.is_char_boundary(end)) {
             let (kept, lost) = text.split_at(end);
             let part = match read(&[("input", kept.as_bytes())]) {
@@ -84,7 +85,7 @@ fn no_cut_of_any_sample_passes_in_silence() {
             let may_be_less =
                 OPEN_ENDED.iter().any(|it| name.starts_with(it)) && (name.starts_with("tf-") || loses_no_entry());
             let is_less = size(&part) != size(&whole);
-            let fault = untruth(&facts(&part), &facts(&whole)).or((is_less && !may_be_less).then(|| "less".into()));
+            let fault = untruth(&facts(&part), &all_facts).or((is_less && !may_be_less).then(|| "less".into()));
             let line = kept.rsplit('\n').next().unwrap();
             let shows = !line.starts_with('#') && !COULD_BE_WHOLE.iter().any(|end| line.ends_with(end));
             faults.extend(
