@@ -153,6 +153,10 @@ export interface AssignOptions {
  */
 export interface PlaceOptions {
   /**
+   * Open this version of a folder or zip that has TensorFlow Serving's version folders. Without it, the highest.
+   */
+  modelVersion?: number | string;
+  /**
    * Place the function behind this signature. If nothing is chosen, it is `serving_default` where there is one.
    */
   signature?: string;
@@ -201,7 +205,12 @@ export interface PlaceOptions {
    */
   summary?: boolean;
 }
-export interface ListOptions {}
+export interface ListOptions {
+  /**
+   * As for `place`.
+   */
+  modelVersion?: number;
+}
 export interface DiagnoseOptions {}
 export interface NameOptions {}
 export interface ProbeOptions {
@@ -724,7 +733,11 @@ export interface Placement {
   errors: Problem[];
   warnings: Problem[];
   /**
-   * What is doubtful about the machine.
+   * Which file of a folder or zip was opened, if there was a choice.
+   */
+  opened?: OpenedFile;
+  /**
+   * That choice in words, and what is doubtful about the machine.
    */
   notes?: Diagnostic[];
   /**
@@ -818,6 +831,23 @@ export interface Step {
    */
   device: string | null;
   text: string;
+}
+/**
+ * Which of several files was opened.
+ */
+export interface OpenedFile {
+  /**
+   * Its path in the folder or zip.
+   */
+  path: string;
+  /**
+   * The number of its version folder.
+   */
+  version: number | null;
+  /**
+   * Every version of that model, highest first.
+   */
+  versions: number[];
 }
 export interface Transfers {
   from: string;
@@ -959,6 +989,14 @@ export interface ModelInfo {
   signatures: SignatureInfo[];
   functions: FunctionInfo[];
   default_signature: string | null;
+  /**
+   * Which file of a folder or zip was opened, if there was a choice.
+   */
+  opened?: OpenedFile;
+  /**
+   * That choice in words.
+   */
+  notes?: Diagnostic[];
 }
 export interface SignatureInfo {
   key: string;

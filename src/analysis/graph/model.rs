@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::OpDef;
 use super::attr::Attr;
 use super::proto::{entries, integer, integers, lookup, part, parts};
-use crate::analysis::model_file::{ModelFile, ModelKind};
+use crate::analysis::model_file::{Choice, ModelFile, ModelKind};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wire::{self, Value};
 use crate::base::wording::bytes;
@@ -152,6 +152,11 @@ impl Model {
 
     pub(crate) fn bytes(&self) -> &[u8] {
         (*self.file.bytes).as_ref()
+    }
+
+    /// Which file of a zip archive it is.
+    pub(crate) fn choice(&self) -> Option<&Choice> {
+        self.file.choice.as_ref()
     }
 
     pub(crate) fn format(&self) -> &'static str {

@@ -1,6 +1,7 @@
 //! Finds the graph in a model file, whatever its container. Goes by content, never by name, and reads no weights.
 
 mod binary;
+mod choice;
 mod compressed;
 mod text;
 pub(crate) mod zip;
@@ -10,6 +11,7 @@ use std::io::Read;
 use std::rc::Rc;
 
 pub(crate) use self::binary::is_onnx;
+pub(crate) use self::choice::{Choice, choose_graph, version_number};
 pub(crate) use self::compressed::is_gzip;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wire::{self, COPY_AGAIN, WireError};
@@ -32,6 +34,8 @@ pub(crate) struct ModelFile {
     pub kind: ModelKind,
     /// Its top-level fields are known to be whole. Nothing inside them has been checked.
     pub bytes: Rc<dyn AsRef<[u8]>>,
+    /// Which file of a zip archive it is.
+    pub choice: Option<Choice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,19 +45,25 @@ pub(crate) enum ModelKind {
     SavedModel,
 }
 
-/// Takes a SavedModel, a MetaGraphDef or a GraphDef; binary or text; plain, gzipped or zipped.
+/// Takes a SavedModel, a MetaGraphDef or a GraphDef; binary or text; plain, gzipped or zipped. `version` is a version
+/// folder of a zip archive.
 ///
 /// # Errors
-/// Fails for anything else, with kind `not_a_model`, and for a file that is damaged or past a limit.
-pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
+/// Fails for anything else, with kind `not_a_model`, for a file that is damaged or past a limit, and for a
+/// version that it lacks.
+pub(crate) fn open(mut bytes: Rc<dyn AsRef<[u8]>>, mut version: Option<u64>) -> Result<ModelFile> {
+    let mut choice = None;
     for _ in 0..=MAX_CONTAINERS {
         let content = (*bytes).as_ref();
         bytes = Rc::new(if zip::is_zip(content) {
-            unzip(content)?
+            let (member, data) = member(content, version.take())?;
+            choice.get_or_insert(member.choice);
+            if member.before.is_empty() { data.to_vec() } else { gunzip(&member.before, data, &member.after)? }
         } else if is_gzip(content) {
             gunzip(&[], content, &[])?
         } else {
-            return open_plain(bytes);
+            let file = ModelFile { choice, ..open_plain(bytes)? };
+            return version.map_or(Ok(file), |version| Err(choice::no_version(version, &[])));
         });
     }
     Err(Diagnostic::error("limit", format!("archives nest deeper than the limit of {MAX_CONTAINERS}"))
@@ -71,7 +81,7 @@ pub(crate) fn unpacked(content: &[u8]) -> Cow<'_, [u8]> {
     if is_gzip(content) {
         return compressed::head(content).into();
     }
-    match zip::is_zip(content).then(|| member(content)) {
+    match zip::is_zip(content).then(|| member(content, None)) {
         Some(Ok((member, data))) if member.before.is_empty() => data.into(),
         Some(Ok((member, data))) => compressed::head(&mut member.before.chain(data)).into(),
         _ => content.into(),
@@ -97,10 +107,10 @@ fn open_plain(bytes: Rc<dyn AsRef<[u8]>>) -> Result<ModelFile> {
     check_size(content.len() as u64)?;
     if let Some(kind) = binary::kind(content) {
         check_whole(content)?;
-        return Ok(ModelFile { kind, bytes });
+        return Ok(ModelFile { kind, bytes, choice: None });
     }
     let (kind, binary) = text::to_binary(content).ok_or_else(not_a_model)??;
-    Ok(ModelFile { kind, bytes: Rc::new(binary) })
+    Ok(ModelFile { kind, bytes: Rc::new(binary), choice: None })
 }
 
 fn not_a_model() -> Diagnostic {
@@ -120,18 +130,13 @@ fn check_whole(content: &[u8]) -> Result<()> {
 }
 
 /// The graph in a zip archive, and its bytes there.
-fn member(archive: &[u8]) -> Result<(zip::Member, &[u8])> {
-    let zip::Search::Found(member) = zip::search(archive.len() as u64, &[(0, archive)])? else {
+fn member(archive: &[u8], version: Option<u64>) -> Result<(zip::Member, &[u8])> {
+    let zip::Search::Found(member) = zip::search(archive.len() as u64, &[(0, archive)], version)? else {
         return Err(WireError::Truncated.into());
     };
     check_size(member.range.end - member.range.start)?;
     let data = &archive[member.range.start as usize..member.range.end as usize];
     Ok((member, data))
-}
-
-fn unzip(archive: &[u8]) -> Result<Vec<u8>> {
-    let (member, data) = member(archive)?;
-    if member.before.is_empty() { Ok(data.to_vec()) } else { gunzip(&member.before, data, &member.after) }
 }
 
 /// Unpacks three parts that together are a gzip file. What is no model is refused from its head, however long it is.

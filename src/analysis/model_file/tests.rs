@@ -14,7 +14,7 @@ const GRAPH: &[u8] = include_bytes!("../../../www/examples/towers.pb");
 const TEXT: &[u8] = b"node { name: 'a' op: 'NoOp' attr { key: 'k' value { list { i: [1, 2] s: '\\001' } } } }";
 
 fn opened(content: &[u8]) -> Result<(ModelKind, Vec<u8>)> {
-    open(Rc::new(content.to_vec())).map(|model| (model.kind, (*model.bytes).as_ref().to_vec()))
+    open(Rc::new(content.to_vec()), None).map(|model| (model.kind, (*model.bytes).as_ref().to_vec()))
 }
 
 fn refused(content: &[u8]) -> String {
@@ -111,13 +111,25 @@ fn containers_give_the_graph() {
 }
 
 #[test]
+fn a_zip_of_versions_gives_the_highest_or_the_one_asked_for() {
+    let archive = zipped(&[("m/2/saved_model.pb", GRAPH), ("m/10/saved_model.pb", SAVED_MODEL)]);
+    let kind = |content: &[u8], version| open(Rc::new(content.to_vec()), version).map(|file| file.kind);
+    for content in [gzip(&archive), archive] {
+        assert_eq!(kind(&content, None), Ok(ModelKind::SavedModel));
+        assert_eq!(kind(&content, Some(2)), Ok(ModelKind::GraphDef));
+        assert!(kind(&content, Some(3)).unwrap_err().message.ends_with("has 10 and 2"));
+    }
+    assert!(kind(GRAPH, Some(1)).unwrap_err().message.ends_with("no version folders"));
+}
+
+#[test]
 fn a_zip_is_searched_without_its_weights() {
     const PIECE: usize = 100_000;
     let weights = vec![0; 20 * PIECE];
     let archive = zipped(&[("variables/a", &weights), ("saved_model.pb", SAVED_MODEL), ("variables/b", &weights)]);
     let mut pieces = Vec::new();
     let member = loop {
-        match zip::search(archive.len() as u64, &pieces).unwrap() {
+        match zip::search(archive.len() as u64, &pieces, None).unwrap() {
             zip::Search::Needs(at) => pieces.push((at, &archive[at as usize..archive.len().min(at as usize + PIECE)])),
             zip::Search::Found(member) => break member,
         }

@@ -119,7 +119,7 @@ impl Show {
         }
         let [file, registry @ ..] = files else { return Ok(None) };
         registry.iter().try_for_each(|registry| session.load_registry((**registry).as_ref()))?;
-        let model = session.open_model(file.clone()).map_err(|problem| problem.about(&self.name))?;
+        let model = session.open_model(file.clone(), None).map_err(|problem| problem.about(&self.name))?;
         let info = ModelInfo::of(&self.name, &model);
         session.browsing.model = Some((self.model, model.clone(), info.clone()));
         Ok(Some((model, info)))

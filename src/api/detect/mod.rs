@@ -34,8 +34,8 @@ pub(crate) enum Kind {
 }
 
 /// [`model_file::open`], with its refusal explained.
-pub(crate) fn open_model(file: Attachment) -> Result<ModelFile> {
-    model_file::open(file.clone()).map_err(|problem| explain_refusal(problem, Kind::Model, (*file).as_ref()))
+pub(crate) fn open_model(file: Attachment, version: Option<u64>) -> Result<ModelFile> {
+    model_file::open(file.clone(), version).map_err(|problem| explain_refusal(problem, Kind::Model, (*file).as_ref()))
 }
 
 /// [`listings::read`], with its refusal of a file explained.

@@ -11,7 +11,7 @@ const ONNX: &[u8] = b"\x08\x08\x12\x07pytorch\x3a\x0e\x0a\x0c\x0a\x01x\x12\x01y\
 
 fn refusal(wanted: Kind, bytes: &[u8]) -> String {
     let problem = match wanted {
-        Kind::Model => model_file::open(Rc::new(bytes.to_vec())).err(),
+        Kind::Model => model_file::open(Rc::new(bytes.to_vec()), None).err(),
         Kind::Machine => listings::read(&[("input", bytes)]).err(),
         Kind::Log => diagnose(bytes, &|_| {}).err(),
     };

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
 
 use super::expectation::Expectation;
+use super::model::OpenedFile;
 use super::report::{Change, PlaceReport};
 use crate::analysis::placement::{self, CallId, CallInfo, NodeId, Problem, Reason, ReasonGroup, Role, Step, Transfer};
 use crate::base::diagnostic::Diagnostic;
@@ -28,7 +29,10 @@ struct Placement<'a> {
     /// The first is the one at which TensorFlow stops.
     errors: &'a [Problem],
     warnings: &'a [Problem],
-    /// What is doubtful about the machine.
+    /// Which file of a folder or zip was opened, if there was a choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    opened: Option<&'a OpenedFile>,
+    /// That choice in words, and what is doubtful about the machine.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     notes: &'a [Diagnostic],
     /// The lines that were used of each listing.
@@ -279,6 +283,7 @@ impl Serialize for PlaceReport {
             cpu_ops: summary.cpu_groups.iter().map(cpu_ops).collect(),
             errors: &summary.errors,
             warnings: &summary.warnings,
+            opened: self.opened.as_ref(),
             notes: &self.notes,
             read: &self.read,
             transfers: named.transfers(if *lists { usize::MAX } else { SUMMARY_COPIES }),

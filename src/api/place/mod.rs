@@ -11,12 +11,15 @@ mod report;
 
 pub(crate) use self::expectation::Expectation;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use self::list::ListOptions;
+pub(crate) use self::list::{ListOptions, ModelList};
 pub(crate) use self::model::ModelInfo;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use self::model::ModelInput;
 pub use self::options::PlaceOptions;
 pub(crate) use self::report::PlaceInput;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::report::{Change, PlaceReport};
+pub(crate) use crate::analysis::model_file::{Choice, choose_graph};
 #[cfg(target_arch = "wasm32")]
 pub(crate) use crate::analysis::model_file::{check_size, zip};
 #[cfg(not(target_arch = "wasm32"))]

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::graph::{Model, Registry};
+use crate::analysis::model_file::Choice;
 use crate::analysis::placement::{self, DEFAULT_SIGNATURE, Placement, Setup};
 use crate::api::{Attachment, Session, detect};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -32,6 +33,45 @@ pub(crate) struct SignatureInfo {
 pub(crate) struct FunctionInfo {
     pub name: String,
     pub nodes: u32,
+}
+
+/// A model as a front hands it over.
+pub(crate) struct ModelInput {
+    pub bytes: Attachment,
+    /// Where the front has picked the file from a folder, how. The version is then not looked for again.
+    pub choice: Option<Choice>,
+}
+
+/// Which of several files was opened.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct OpenedFile {
+    /// Its path in the folder or zip.
+    path: String,
+    /// The number of its version folder.
+    version: Option<u64>,
+    /// Every version of that model, highest first.
+    versions: Vec<u64>,
+}
+
+impl From<Attachment> for ModelInput {
+    fn from(bytes: Attachment) -> Self {
+        Self { bytes, choice: None }
+    }
+}
+
+impl ModelInput {
+    /// The model and, if there was anything to choose, the choice as data and in words.
+    pub(super) fn open(
+        self,
+        version: Option<u64>,
+        session: &Session,
+    ) -> Result<(Rc<Model>, Option<(OpenedFile, Diagnostic)>)> {
+        let model = session.open_model(self.bytes, version.filter(|_| self.choice.is_none()))?;
+        let said = self.choice.as_ref().or(model.choice()).and_then(|it| {
+            Some((OpenedFile { path: it.path.clone(), version: it.version, versions: it.versions.clone() }, it.note()?))
+        });
+        Ok((model, said))
+    }
 }
 
 impl ModelInfo {
@@ -61,9 +101,9 @@ impl Session {
         Ok(())
     }
 
-    pub(in crate::api) fn open_model(&self, bytes: Attachment) -> Result<Rc<Model>> {
+    pub(in crate::api) fn open_model(&self, bytes: Attachment, version: Option<u64>) -> Result<Rc<Model>> {
         (self.progress)(Progress::new("Opening the model", 0, None));
-        Ok(Rc::new(Model::open(detect::open_model(bytes)?)?))
+        Ok(Rc::new(Model::open(detect::open_model(bytes, version)?)?))
     }
 
     pub(in crate::api) fn place(&mut self, model: Rc<Model>, setup: Setup) -> Result<Placement> {

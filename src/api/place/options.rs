@@ -3,8 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::model_file::version_number;
 use crate::analysis::placement::{Entry, Setup, WhatIf};
+use crate::api::options::filled;
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::wording::quoted;
 use crate::machine::snapshot::{Host, Snapshot};
 
 const WHAT: &str = "What to place";
@@ -15,6 +18,10 @@ const QUESTIONS: &str = "Questions";
 #[serde(default)]
 #[non_exhaustive]
 pub struct PlaceOptions {
+    /// Open this version of a folder or zip that has TensorFlow Serving's version folders. Without it, the highest.
+    // A text, because versions are often timestamps, which outgrow a count.
+    #[schemars(extend("x-value" = "N", "x-group" = WHAT, "tsType" = "number | string"))]
+    pub model_version: Option<String>,
     /// Place the function behind this signature. If nothing is chosen, it is `serving_default` where there is one.
     #[schemars(extend("x-value" = "KEY", "x-group" = WHAT))]
     pub signature: Option<String>,
@@ -53,6 +60,14 @@ pub struct PlaceOptions {
 }
 
 impl PlaceOptions {
+    pub(crate) fn version(&self) -> Result<Option<u64>> {
+        let Some(text) = filled(&self.model_version) else { return Ok(None) };
+        version_number(text).map(Some).ok_or_else(|| {
+            let problem = Diagnostic::usage("{} cannot be ", &[option("model_version")]);
+            problem.amended(|it| it.message += &quoted(text)).hint("give the number of a version folder, such as 2")
+        })
+    }
+
     pub(crate) fn entry(&self) -> Result<Entry> {
         match (self.signature.clone(), self.function.clone(), self.main_graph) {
             (None, None, false) => Ok(Entry::Default),

@@ -1,15 +1,16 @@
 //! Everything that `place` can be asked at once.
 
 use super::expectation::Expectation;
+use super::model::{ModelInput, OpenedFile};
 use super::options::PlaceOptions;
 use crate::analysis::placement::{CallId, Comparison, Placement, Step, Summary, absent};
-use crate::api::{Attachment, Question, Report, Session};
+use crate::api::{Question, Report, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::LinesRead;
 use crate::machine::snapshot::Snapshot;
 
 pub(crate) struct PlaceInput<'a> {
-    pub model: Attachment,
+    pub model: ModelInput,
     pub machine: &'a Snapshot,
     /// A second machine, to see what changes on it.
     pub compare: Option<&'a Snapshot>,
@@ -29,8 +30,10 @@ pub(crate) struct PlaceReport {
     pub what_if: Option<Change>,
     /// The body of that call, if it was not inlined and has a device.
     pub body: Option<Box<PlaceReport>>,
-    /// The warnings of the machines, and the lines that were used of the first one's listings.
+    pub opened: Option<OpenedFile>,
+    /// Which file was opened, and the warnings of the machines.
     pub notes: Vec<Diagnostic>,
+    /// The lines that were used of the first machine's listings.
     pub read: Vec<LinesRead>,
 }
 
@@ -46,11 +49,12 @@ impl<'a> Question<'a> for PlaceOptions {
 
     fn answer(&self, input: PlaceInput, session: &mut Session) -> Result<PlaceReport> {
         let (setup, what_if) = self.setup(input.machine)?;
-        let model = session.open_model(input.model)?;
+        let (model, choice) = input.model.open(self.version()?, session)?;
+        let (opened, note) = choice.unzip();
         let mut report = PlaceReport::of(session.place(model, setup)?, !self.summary);
         let machines = [input.machine].into_iter().chain(input.compare);
-        (report.notes, report.read) =
-            (machines.flat_map(Snapshot::program_warnings).collect(), input.machine.read.clone());
+        report.notes = note.into_iter().chain(machines.flat_map(Snapshot::program_warnings)).collect();
+        (report.opened, report.read) = (opened, input.machine.read.clone());
         let (placement, progress) = (&report.placement, &*session.progress);
         let change = |after: Placement| Change { comparison: placement.compare(&after), after };
         if let Some(other) = input.compare {
@@ -97,6 +101,7 @@ impl PlaceReport {
             call,
             what_if,
             body,
+            opened: None,
             notes: Vec::new(),
             read: Vec::new(),
         }
@@ -111,5 +116,9 @@ impl Report for PlaceReport {
             && changes.all(|change| change.after.errors().is_empty())
             && self.expectation.as_ref().is_none_or(Expectation::is_met)
             && self.body.as_ref().is_none_or(|body| body.works())
+    }
+
+    fn diagnostics(&mut self) -> Vec<&mut Diagnostic> {
+        self.notes.iter_mut().collect()
     }
 }

@@ -4,25 +4,38 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::files;
-use crate::api::Attachment;
+use crate::api::place::{Choice, ModelInput, choose_graph};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{list, printable};
 
 const GRAPH_FILES: [&str; 2] = ["saved_model.pb", "saved_model.pbtxt"];
 
-/// The bytes of a file, or of the graph in a SavedModel folder. The weights beside it are never opened.
-pub(super) fn read(path: &Path) -> Result<Attachment> {
+/// A file, or the graph in a SavedModel folder or in a folder of its versions. The weights beside it are never opened.
+pub(super) fn read(path: &Path, version: Option<u64>) -> Result<ModelInput> {
     if !path.is_dir() {
-        return files::read(path);
+        return Ok(files::read(path)?.into());
     }
-    files::read(&graph_in(path).ok_or_else(|| no_graph(path))?)
+    let choice = choose(path, version).map_err(|problem| problem.about(files::label(path)))?;
+    Ok(ModelInput { bytes: files::read(&path.join(&choice.path))?, choice: Some(choice) })
+}
+
+/// Looks one level down, as TensorFlow Serving does. A model there that is no version is for the user to name.
+fn choose(folder: &Path, version: Option<u64>) -> Result<Choice> {
+    let children = fs::read_dir(folder).into_iter().flatten().flatten();
+    let inner = children.filter_map(|child| Some(format!("{}/", child.file_name().to_str()?)));
+    let places = [String::new()].into_iter().chain(inner);
+    let mut paths = Vec::from_iter(places.flat_map(|place| GRAPH_FILES.map(|name| format!("{place}{name}"))));
+    paths.retain(|path| folder.join(path).exists());
+    paths.sort();
+    let choice = choose_graph(&Vec::from_iter(paths.iter().map(String::as_str)), version)?;
+    choice.filter(|it| it.version.is_some() || !it.path.contains('/')).ok_or_else(|| no_graph(folder))
 }
 
 fn graph_in(folder: &Path) -> Option<PathBuf> {
     GRAPH_FILES.iter().map(|name| folder.join(name)).find(|file| file.exists())
 }
 
-/// Points at what the user may have meant: a version folder of TensorFlow Serving, or a checkpoint's graph.
+/// Points at what the user may have meant: a SavedModel further down, or a checkpoint's graph.
 fn no_graph(folder: &Path) -> Diagnostic {
     const MOST_NAMED: usize = 5;
     let is_graph_file =
@@ -39,5 +52,5 @@ fn no_graph(folder: &Path) -> Diagnostic {
     } else {
         format!("try {}", list(nearby, "or"))
     };
-    Diagnostic::error("not_a_model", "the folder has no saved_model.pb").about(files::label(folder)).hint(hint)
+    Diagnostic::error("not_a_model", "the folder has no saved_model.pb").hint(hint)
 }

@@ -48,14 +48,16 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let (model, label) = (model_path::read(&args.model)?, files::label(&args.model));
+    let options = args.options.0?;
+    let model_version = options.version()?;
+    let (model, label) = (model_path::read(&args.model, model_version)?, files::label(&args.model));
     let output = Output { all: Some(args.all), ..args.output };
     let Some(devices) = args.devices.filter(|_| !args.list) else {
-        return Ok(output.print(&api::run(&ListOptions {}, (&label, model), session)?, out));
+        return Ok(output.print(&api::run(&ListOptions { model_version }, (&label, model), session)?, out));
     };
     let machine = args.source.open(&devices, session)?;
     let compare = args.compare.map(|other| SourceFlags::none().open(&other, session)).transpose()?;
-    let report = api::run(&args.options.0?, PlaceInput { model, machine, compare }, session).map_err(|problem| {
+    let report = api::run(&options, PlaceInput { model, machine, compare }, session).map_err(|problem| {
         let is_about_model = !matches!(&*problem.kind, "usage" | "malformed_device" | "no_devices");
         if is_about_model { problem.about(label) } else { problem }
     })?;

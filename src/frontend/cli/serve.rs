@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue};
 
-use super::{Cli, Terminal, Verdict, files, model_path, terminal};
+use super::{Cli, Terminal, Verdict, files, flags, model_path, terminal};
 use crate::api::detect;
+use crate::api::place::ModelInput;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::quoted;
 use crate::live::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
@@ -33,6 +34,9 @@ Each run makes a new token. Set DEVICE_EXPLORER_TOKEN to keep one, so that open 
 pub(super) struct Args {
     /// A model to open the page on: a SavedModel, GraphDef or MetaGraphDef
     model: Option<PathBuf>,
+    /// Open this version of a model that has TensorFlow Serving's version folders [default: the highest]
+    #[arg(long, value_name = "N", requires = "model")]
+    model_version: Option<u64>,
     /// The loopback port; 0 picks a free one [default: 6116, or the next that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -47,7 +51,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, out: &mut Terminal) -> Result<Verdict> {
-    let model = args.model.as_deref().map(read_model).transpose()?;
+    let model = args.model.as_deref().map(|path| read_model(path, args.model_version)).transpose()?;
     let origins = args.allow_origin.iter().map(|site| AllowedOrigin::parse(site)).collect::<Result<_>>()?;
     let guard = Guard { token: token()?, origins };
     let page = page_files(&args)?;
@@ -89,17 +93,22 @@ fn page_files(args: &Args) -> Result<Vec<PageFile>> {
     })
 }
 
-fn read_model(path: &Path) -> Result<Model> {
+fn read_model(path: &Path, version: Option<u64>) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    let graph = detect::open_model(model_path::read(path)?).map_err(|error| error.about(files::label(path)))?.bytes;
+    let ModelInput { bytes, choice } = model_path::read(path, version)?;
+    let file = detect::open_model(bytes, version.filter(|_| choice.is_none()));
+    let file = file.map_err(|error| error.about(files::label(path)))?;
+    if let Some(note) = choice.or(file.choice).and_then(|choice| choice.note()) {
+        terminal::complain(&note.spelled(flags::spelling));
+    }
     let name = path
         .file_name()
         .filter(|&name| name != "-")
         .map_or_else(|| files::label(path), |name| name.display().to_string());
     // A copy, because the file may be exported again while the server runs.
-    Ok(Model { name, content: (*graph).as_ref().to_vec().into() })
+    Ok(Model { name, content: (*file.bytes).as_ref().to_vec().into() })
 }
 
 /// With no command the first word is a MODEL, so that is where a mistyped command lands.

@@ -17,7 +17,7 @@ use crate::api::machine::{self, MachineOptions, Source};
 use crate::api::mesh::MeshOptions;
 use crate::api::place::{PlaceInput, PlaceOptions};
 use crate::api::topology::TopologyOptions;
-use crate::api::{self, Question, Session};
+use crate::api::{self, Attachment, Question, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::snapshot::Snapshot;
 
@@ -58,7 +58,7 @@ impl Api {
                     keys.take("compare").map(|source| self.open(source, &MachineOptions::default())).transpose()?;
                 self.ask::<PlaceOptions>(
                     command,
-                    PlaceInput { model: Rc::new(file), machine, compare: other.as_ref() },
+                    PlaceInput { model: (Rc::new(file) as Attachment).into(), machine, compare: other.as_ref() },
                     keys,
                 )
             }

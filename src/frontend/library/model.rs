@@ -45,6 +45,6 @@ impl Model {
     /// ```
     #[cfg(not(target_arch = "wasm32"))]
     pub fn place(&self, machine: &Machine, options: &PlaceOptions) -> Result<Value, Diagnostic> {
-        super::ask(options, PlaceInput { model: self.0.clone(), machine: &machine.0, compare: None })
+        super::ask(options, PlaceInput { model: self.0.clone().into(), machine: &machine.0, compare: None })
     }
 }

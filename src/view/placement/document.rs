@@ -4,7 +4,7 @@ use super::sentence::placement_sentence;
 use super::tables::{self, CALL_NODES, COPIES, Columns, MOVED, OPS, call_facts, size_cell};
 use crate::api::place::lines::{Line, call_node_line, copy_line, moved_line, node_line};
 use crate::api::place::{
-    CallId, Change, Expectation, ModelInfo, PlaceReport, Placement, Problem, ReasonGroup, Step, Summary,
+    CallId, Change, Expectation, ModelList, PlaceReport, Placement, Problem, ReasonGroup, Step, Summary,
 };
 use crate::base::diagnostic::option;
 use crate::base::wording::{counted, joined, list, number};
@@ -29,7 +29,10 @@ impl Say for PlaceReport {
         let mut answers = Document::joined(answers.into_iter().flatten());
         answers.iter_mut().for_each(|it| it.body.extend(problems(&self.summary.errors, style)));
         let mut document = answers.unwrap_or_else(|| overview(self, style));
-        document.body.extend(self.notes.iter().map(Block::note).chain(lines_read(&self.read)));
+        // Which file was opened says what the whole answer is about, so it comes first.
+        let (choice, doubts) = self.notes.split_at(usize::from(self.opened.is_some()));
+        document.lead.splice(0..0, choice.iter().map(Block::note));
+        document.body.extend(doubts.iter().map(Block::note).chain(lines_read(&self.read)));
         document
     }
 }
@@ -180,21 +183,26 @@ fn call(placement: &Placement, id: CallId, style: Style) -> Document {
     Document::new(headline, vec![Block::Facts(call_facts(&call))], vec![Block::Table(table)])
 }
 
-impl Say for ModelInfo {
+impl Say for ModelList {
     fn document(&self, style: Style) -> Document {
+        let model = &self.model;
         let (signatures, functions) =
-            (counted(self.signatures.len(), "signature"), counted(self.functions.len(), "function"));
-        let nodes = counted(self.main_graph_nodes, "node");
-        let headline = format!("A {} with {signatures}, {functions} and {nodes} in its main graph.", self.format);
+            (counted(model.signatures.len(), "signature"), counted(model.functions.len(), "function"));
+        let nodes = counted(model.main_graph_nodes, "node");
+        let headline = format!("A {} with {signatures}, {functions} and {nodes} in its main graph.", model.format);
         let most = style.rows(MOST_ROWS);
-        let signatures = Table::new("", &["Signature", "Places"], &self.signatures, most, |signature| {
-            let default = if Some(&signature.key) == self.default_signature.as_ref() { " (the default)" } else { "" };
+        let signatures = Table::new("", &["Signature", "Places"], &model.signatures, most, |signature| {
+            let default = if Some(&signature.key) == model.default_signature.as_ref() { " (the default)" } else { "" };
             let placed = signature.function.as_deref().unwrap_or("the main graph");
             Row::new([Cell::text(&signature.key), Cell::text(format!("{placed}{default}"))])
         });
-        let functions = Table::new("", &["Function", ">Nodes"], &self.functions, most, |function| {
+        let functions = Table::new("", &["Function", ">Nodes"], &model.functions, most, |function| {
             Row::new([Cell::text(&function.name), Cell::count(function.nodes)])
         });
-        Document::new(headline, vec![], [signatures, functions].map(Block::Table).into())
+        Document::new(
+            headline,
+            self.notes.iter().map(Block::note).collect(),
+            [signatures, functions].map(Block::Table).into(),
+        )
     }
 }

@@ -18,6 +18,7 @@ use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::engine::CANCELLED;
 use crate::frontend::ui::hooks::{use_query, use_task};
 use crate::frontend::ui::inputs::Input;
+use crate::frontend::ui::options::spelling;
 use crate::frontend::ui::queries::Routed;
 use crate::frontend::ui::same::Same;
 
@@ -28,7 +29,7 @@ const FIRST_PIECE_BYTES: u64 = 1 << 18;
 thread_local! {
     static LAST_TICKET: Cell<u32> = const { Cell::new(0) };
     /// A model's number is its place here.
-    static MODELS: RefCell<Vec<Input>> = const { RefCell::new(Vec::new()) };
+    static MODELS: RefCell<Vec<(Input, Option<u64>)>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(super) struct Loaded {
@@ -93,9 +94,10 @@ pub(super) fn is_loss(error: &Diagnostic) -> bool {
 
 async fn show(explorer: &Explorer, ticket: u32, scenario: Scenario) -> Result<Overview> {
     let Explorer { model: input, snapshot, engine, .. } = explorer;
+    let version = scenario.options.version().map_err(|error| error.spelled(spelling))?;
     let model = MODELS.with_borrow_mut(|models| {
-        models.iter().position(|known| known == input).unwrap_or_else(|| {
-            models.push(input.clone());
+        models.iter().position(|known| known.0 == *input && known.1 == version).unwrap_or_else(|| {
+            models.push((input.clone(), version));
             models.len() - 1
         })
     });
@@ -107,7 +109,9 @@ async fn show(explorer: &Explorer, ticket: u32, scenario: Scenario) -> Result<Ov
             Showing::Ready(overview) => return Ok(*overview),
             Showing::Needs { registry } => registry.then(|| explorer.asset(REGISTRY)),
         };
-        let graph = async { graph_part(input.load().await?).await.map_err(|error| error.about(&input.name)) };
+        let graph = async {
+            graph_part(input.load().await?, version).await.map_err(|error| error.about(&input.name).spelled(spelling))
+        };
         let registry = async { Some(registry?.load().await) };
         let (graph, registry) = futures::join!(graph, registry);
         files = [Some(graph?), registry.transpose()?].into_iter().flatten().collect();
@@ -115,7 +119,7 @@ async fn show(explorer: &Explorer, ticket: u32, scenario: Scenario) -> Result<Ov
 }
 
 /// The file, or if it is a zip archive the graph in it. The rest of an archive, which may be gigabytes, is never read.
-async fn graph_part(file: Blob) -> Result<Blob> {
+async fn graph_part(file: Blob, version: Option<u64>) -> Result<Blob> {
     let length = file.size() as u64;
     let mut pieces = vec![(0, browser::read(&file, 0, HEAD_BYTES as u64).await?)];
     if !zip::is_zip(&pieces[0].1) {
@@ -123,7 +127,7 @@ async fn graph_part(file: Blob) -> Result<Blob> {
     }
     let member = loop {
         let at_hand: Vec<_> = pieces.iter().map(|(offset, bytes)| (*offset, &bytes[..])).collect();
-        match zip::search(length, &at_hand)? {
+        match zip::search(length, &at_hand, version)? {
             zip::Search::Found(member) => break member,
             zip::Search::Needs(offset) => {
                 let size = FIRST_PIECE_BYTES << (pieces.len() - 1);
