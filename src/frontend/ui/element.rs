@@ -68,6 +68,7 @@ pub fn key_of_text(text: &str) -> String {
 pub fn styles() -> String {
     [
         include_str!("../../../www/styles/base.css"),
+        include_str!("../../../www/styles/table.css"),
         include_str!("../../../www/styles/shell.css"),
         include_str!("../../../www/styles/picture.css"),
         include_str!("../../../www/styles/devices.css"),
