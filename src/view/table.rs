@@ -1,5 +1,8 @@
 //! A table whose cells keep their values beside their text, and its exports.
 
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) mod window;
+
 use serde_json::Value;
 
 use super::action::Action;
@@ -20,7 +23,7 @@ pub(crate) struct Table {
 pub(crate) struct Column {
     pub title: String,
     pub numeric: bool,
-    /// Its least width in pixels. Spare room is shared in proportion.
+    /// Its width in pixels, unless its content needs more. Room that is spare or lacking is shared in proportion.
     pub width: u32,
 }
 

@@ -65,7 +65,7 @@ impl Field {
         Self::ALL.into_iter().filter(|&field| snapshot.devices().any(|device| tells(field, device))).collect()
     }
 
-    /// Its word in links, its title as a table takes it, and its least width in pixels.
+    /// Its word in links, its title as a table takes it, and its usual width in pixels.
     pub(crate) fn column(self) -> (&'static str, &'static str, u32) {
         match self {
             Self::Device => ("device", "Device", 146),

@@ -7,7 +7,7 @@ use crate::machine::device::DeviceName;
 use crate::view::document::Fact;
 use crate::view::table::{Cell, Row};
 
-/// Titles, with their least widths in pixels.
+/// Titles, with their usual widths in pixels.
 pub(crate) type Columns = &'static [(&'static str, u32)];
 
 pub(crate) const OPS: Columns = &[("Name", 235), ("Device", 85), ("Op", 130), ("Reason", 380)];

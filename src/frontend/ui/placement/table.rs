@@ -8,7 +8,7 @@ use super::loading::{Display, use_shown};
 use super::{device_label, device_tag, node_name};
 use crate::api::browse::{Rows, Table};
 use crate::api::place::lines::{Field, Line};
-use crate::base::wording::number;
+use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::use_explorer;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, export_buttons, rich_text, section};
 use crate::view::placement::tables::{self, tally_text};
@@ -19,6 +19,7 @@ use crate::view::table;
 const PAGE: u32 = 50;
 /// A longer export would not fit in the page's memory.
 const MOST_EXPORTED: u32 = 200_000;
+const MOST_TALLIED: usize = 8;
 const INDENT_PX: u16 = 14;
 const MOST_INDENTS: u16 = 12;
 
@@ -102,14 +103,12 @@ fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> 
         Field::Name(name) => Some(node_name(name)),
         Field::Request(request) if request.is_empty() => Some(html! { <span class="muted">{"nothing"}</span> }),
         Field::Device(device) => Some(device_tag(device.as_ref(), device_label(device.as_ref()), dark)),
-        Field::Tally(tally) => Some(
-            tally
-                .iter()
-                .zip(tally_text(tally))
-                .take(8)
-                .map(|((device, _), text)| device_tag(device.as_ref(), text, dark))
-                .collect(),
-        ),
+        Field::Tally(tally) => {
+            let tags = tally.iter().zip(tally_text(tally)).take(MOST_TALLIED);
+            let more = tally.get(MOST_TALLIED..).filter(|rest| !rest.is_empty());
+            let more = more.map(|rest| Html::from(format!("and {}", counted(rest.len(), "more device"))));
+            Some(tags.map(|((device, _), text)| device_tag(device.as_ref(), text, dark)).chain(more).collect())
+        }
         Field::Branch { label, depth, open } => {
             let toggle = open.map(|open| {
                 let name = key.to_owned();
