@@ -155,8 +155,8 @@ fn shards(sharding: &Sharding, layout: &MeshLayout, style: Style) -> Table {
     let mut holders = vec![Vec::new(); sharding.shards.len()];
     sharding.device_shards.iter().zip(&layout.device_ids).for_each(|(&shard, id)| holders[shard as usize].push(id));
     Table::new("Shards", &["Shard", "Device ids"], holders.iter().enumerate(), style.rows(MOST_ROWS), |(shard, ids)| {
-        let ids = joined(ids.iter().take(MOST_COLUMNS), " ") + if ids.len() > MOST_COLUMNS { " …" } else { "" };
-        Row::new([sharding.label(shard as u32), ids].map(Cell::text))
+        let first = joined(ids.iter().take(MOST_COLUMNS), " ") + if ids.len() > MOST_COLUMNS { " …" } else { "" };
+        Row::new([Cell::text(sharding.label(shard as u32)), Cell::standing_for(first, joined(ids, " "))])
     })
 }
 

@@ -34,6 +34,8 @@ pub(crate) struct Row {
     pub cells: Vec<Cell>,
     /// A heading has one cell, which spans the table, and cannot be selected.
     pub heading: bool,
+    /// The last columns of an export, with their titles: what the table tells in another way than by a cell.
+    pub more: Vec<(&'static str, Cell)>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -50,6 +52,8 @@ pub(crate) enum Meaning {
     Unknown,
     /// It is sorted and exported in place of the text.
     Number(f64),
+    /// It is exported in place of a text that is abridged or adorned.
+    Whole(String),
     /// It has the device's colour.
     Device(DeviceName),
     /// It is a link.
@@ -92,15 +96,20 @@ impl Table {
             Value::Null => String::new(),
             number => number.to_string(),
         };
-        let titles = Vec::from_iter(self.columns.iter().map(|column| column.title.clone()));
-        csv::write([titles].into_iter().chain(self.records().map(|row| row.cells.iter().map(value).collect())))
+        let titles = Vec::from_iter(self.titles().into_iter().map(str::to_owned));
+        csv::write([titles].into_iter().chain(self.records().map(|row| row.exported().map(value).collect())))
     }
 
     #[cfg(any(target_arch = "wasm32", test))]
     pub(crate) fn to_json(&self) -> String {
-        let titles = self.columns.iter().map(|column| &*column.title);
-        let object = |row: &Row| Value::from_iter(titles.clone().zip(row.cells.iter().map(Cell::value)));
+        let titles = self.titles();
+        let object = |row: &Row| Value::from_iter(titles.iter().copied().zip(row.exported().map(Cell::value)));
         Value::from_iter(self.records().map(object)).to_string()
+    }
+
+    fn titles(&self) -> Vec<&str> {
+        let more = self.records().take(1).flat_map(|row| &row.more).map(|more| more.0);
+        self.columns.iter().map(|column| &*column.title).chain(more).collect()
     }
 
     fn records(&self) -> impl Iterator<Item = &Row> {
@@ -121,13 +130,27 @@ impl Row {
     }
 
     pub(crate) fn keyed(key: impl Into<String>, cells: impl IntoIterator<Item = Cell>) -> Self {
-        Self { key: key.into(), cells: cells.into_iter().collect(), heading: false }
+        Self { key: key.into(), cells: cells.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Every row of a table must get the same titles.
+    pub(crate) fn with(mut self, title: &'static str, cell: Cell) -> Self {
+        self.more.push((title, cell));
+        self
+    }
+
+    fn exported(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().chain(self.more.iter().map(|more| &more.1))
     }
 }
 
 impl Cell {
     pub(crate) fn text(text: impl ToString) -> Self {
         Self { text: text.to_string(), meaning: Meaning::Text }
+    }
+
+    pub(crate) fn standing_for(text: String, whole: String) -> Self {
+        Self { text, meaning: Meaning::Whole(whole) }
     }
 
     pub(crate) fn unknown() -> Self {
@@ -178,6 +201,7 @@ impl Cell {
             Meaning::Number(number) if number.fract() == 0.0 => (number as i64).into(),
             Meaning::Number(number) => number.into(),
             Meaning::Unknown => Value::Null,
+            Meaning::Whole(ref whole) => whole.as_str().into(),
             _ if self.text.is_empty() => Value::Null,
             _ => self.text.as_str().into(),
         }
@@ -196,5 +220,12 @@ mod tests {
         let table = Table::new("", &["Name", ">Memory", "Model"], ["=A1", "b"], 1, row);
         assert_eq!((table.to_csv().as_str(), table.left_out), ("Name,Memory,Model\n'=A1,1024,\n", 1));
         assert_eq!(table.to_json(), r#"[{"Name":"=A1","Memory":1024,"Model":null}]"#);
+    }
+
+    #[test]
+    fn exports_hold_what_the_cells_leave_out() {
+        let ids = Cell::standing_for("0 …".into(), "0 1".into());
+        let table = Table::new("", &["Ids"], [Row::new([ids]).with("Host", Cell::text("a"))], 1, |row| row);
+        assert_eq!((&*table.to_csv(), &*table.to_json()), ("Ids,Host\n0 1,a\n", r#"[{"Ids":"0 1","Host":"a"}]"#));
     }
 }

@@ -43,8 +43,8 @@ pub(super) fn members(placement: &Placement) -> Vec<Vec<NodeId>> {
     members
 }
 
-/// Each call after its parent, leaving out what is folded. A search gives a flat list instead.
-pub(super) fn order(placement: &Placement, search: &str, toggled: &[String]) -> Vec<Item> {
+/// Each call after its parent, leaving out what is folded, which is nothing without `toggled`. A search gives a flat list instead.
+pub(super) fn order(placement: &Placement, search: &str, toggled: Option<&[String]>) -> Vec<Item> {
     let (calls, terms) = (0..placement.call_count(), terms(search));
     if !terms.is_empty() {
         let matches = |call: &CallId| {
@@ -57,11 +57,13 @@ pub(super) fn order(placement: &Placement, search: &str, toggled: &[String]) -> 
     let mut children = vec![Vec::new(); calls.len() + 1];
     calls.clone().for_each(|call| children[placement.call_parent(call).unwrap_or(calls.end) as usize].push(call));
     let tops = &children[calls.len()];
-    let toggled: Vec<CallId> = toggled.iter().filter_map(|name| placement.find_call(name)).collect();
+    let is_all_open = toggled.is_none() || calls.end <= MOST_OPEN;
+    let toggled: Vec<CallId> =
+        toggled.unwrap_or_default().iter().filter_map(|name| placement.find_call(name)).collect();
     let mut pending: Vec<(CallId, u16)> = tops.iter().rev().map(|&call| (call, 0)).collect();
     let mut order = Vec::new();
     while let Some((call, depth)) = pending.pop() {
-        let starts_open = calls.end <= MOST_OPEN || (depth == 0 && tops.len() == 1);
+        let starts_open = is_all_open || (depth == 0 && tops.len() == 1);
         let (open, children) = (starts_open != toggled.contains(&call), &children[call as usize]);
         order.push(Item::Call { call, depth, open: (!children.is_empty()).then_some(open) });
         if open {

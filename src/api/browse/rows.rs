@@ -35,6 +35,8 @@ pub(crate) enum Table {
         search: String,
         toggled: Vec<String>,
     },
+    /// The tree of calls with nothing folded.
+    AllCalls,
     CallNodes(String),
     Copies,
     Moved(Change),
@@ -57,11 +59,23 @@ pub(crate) enum Change {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Window {
     pub total: u32,
+    /// How many rows [`Table::unfolded`] has.
+    pub unfolded: u32,
     pub start: u32,
     pub lines: Vec<Line>,
 }
 
 pub(super) type Orders = Vec<(Table, Rc<Vec<Item>>)>;
+
+impl Table {
+    /// What an export holds.
+    pub(crate) fn unfolded(&self) -> Self {
+        match self {
+            Self::Calls { search, .. } if search::terms(search).is_empty() => Self::AllCalls,
+            _ => self.clone(),
+        }
+    }
+}
 
 impl Query for Rows {
     type Answer = Window;
@@ -71,7 +85,9 @@ impl Query for Rows {
         let order = shown.order(&self.table);
         let items = order.iter().skip(self.start as usize).take(self.count as usize);
         let lines = items.filter_map(|&item| shown.line(&self.table, item)).collect();
-        Ok(Window { total: order.len() as u32, start: self.start, lines })
+        let total = order.len() as u32;
+        let unfolded = if self.table.unfolded() == Table::AllCalls { shown.placement.call_count() } else { total };
+        Ok(Window { total, unfolded, start: self.start, lines })
     }
 }
 
@@ -95,7 +111,8 @@ impl Shown {
                 let nodes = if let Some(order) = order { sorted(placement, &nodes, *order) } else { nodes };
                 nodes.into_iter().map(Item::Node).collect()
             }
-            Table::Calls { search, toggled } => call_tree::order(placement, search, toggled),
+            Table::Calls { search, toggled } => call_tree::order(placement, search, Some(toggled)),
+            Table::AllCalls => call_tree::order(placement, "", None),
             Table::CallNodes(call) => {
                 let nodes: Vec<_> =
                     placement.find_call(call).into_iter().flat_map(|call| placement.call_nodes(call)).collect();
@@ -166,10 +183,11 @@ fn sorted(placement: &Placement, nodes: &[NodeId], order: OpOrder) -> Vec<NodeId
 
 fn call_line(placement: &Placement, id: CallId, members: &[NodeId], depth: u16, open: Option<bool>) -> Line {
     let call = placement.call(id);
-    let parent = call.parent.filter(|_| depth > 0).map(|parent| placement.call(parent).name).unwrap_or_default();
+    let parent = call.parent.map(|parent| placement.call(parent).name).unwrap_or_default();
+    let label = if depth > 0 { within(&call.name, &parent) } else { &call.name }.to_owned();
     let itself = call.node.filter(|_| !call.inlined);
     let fields = vec![
-        Field::Branch { label: within(&call.name, &parent).to_owned(), depth, open },
+        Field::Branch { label, parent, depth, open },
         Field::Text(call.function),
         Field::Text(call.policy.word().to_owned()),
         Field::Text(if call.inlined { "yes" } else { "no" }.to_owned()),

@@ -109,6 +109,8 @@ fn calls_come_after_their_parents_and_fold() {
     };
     assert_eq!(depths(&[]), [0, 1, 1, 2, 1, 2, 2, 2, 2]);
     assert_eq!(depths(&[CLASSIFY]), [0, 1, 1, 2, 1]);
+    let folded = Table::Calls { search: String::new(), toggled: vec![CLASSIFY.into()] };
+    assert_eq!(rows(&mut session, folded.unfolded()).len(), 9);
 }
 
 #[test]

@@ -17,6 +17,10 @@ pub(crate) enum Field {
     Text(String),
     /// A node's name, of which the end matters most.
     Name(String),
+    /// A name without the call that it is in. The line's key has all of it.
+    Inner(String),
+    /// A node, and the index of one of its outputs.
+    Output(String, u32),
     /// A reason, which may name other nodes.
     Why(String),
     /// A requested device, which may be empty.
@@ -28,6 +32,7 @@ pub(crate) enum Field {
     /// A call's name within its parent. `open` is `None` for a leaf.
     Branch {
         label: String,
+        parent: String,
         depth: u16,
         open: Option<bool>,
     },
@@ -56,7 +61,7 @@ pub(crate) fn call_node_line(placement: &Placement, call: &str, node: NodeId) ->
     let name = placement.name(node);
     let fields = vec![
         Field::Text(placement.role(node).word().to_owned()),
-        Field::Name(within(&name, call).to_owned()),
+        Field::Inner(within(&name, call).to_owned()),
         Field::Text(placement.op(node).to_owned()),
         Field::Request(short_request(placement.written_request(node))),
         Field::Request(short_request(placement.request(node))),
@@ -75,7 +80,7 @@ pub(in crate::api) fn within<'a>(name: &'a str, call: &str) -> &'a str {
 pub(crate) fn copy_line(placement: &Placement, copy: Transfer) -> Line {
     let source = placement.name(copy.source);
     let fields = vec![
-        Field::Name(source.clone()),
+        Field::Output(source.clone(), copy.output),
         Field::Device(device_of(placement, copy.source)),
         Field::Name(placement.name(copy.target)),
         Field::Device(device_of(placement, copy.target)),

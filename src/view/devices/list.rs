@@ -1,7 +1,9 @@
 //! The device list: its columns, and the order of its lines. Cells are made only for the lines in sight.
 
+use super::program_name;
 use crate::api::devices::Outlier;
 use crate::base::wording::{counted, joined};
+use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, Snapshot};
 use crate::machine::topology::TpuDevice;
 use crate::view::table::{Cell, Column, Meaning, Row, Table};
@@ -208,20 +210,32 @@ pub(crate) fn lines(snapshot: &Snapshot, outliers: &[Outlier], filter: &str, sor
     lines
 }
 
-/// Every column, whichever are shown, and what the headings and badges tell.
-pub(crate) fn exported(snapshot: &Snapshot, lines: &[Line]) -> Table {
-    let columns = Field::ALL
-        .map(Field::table_column)
-        .into_iter()
-        .chain(["Host", "Problem", "Hidden"].map(|title| Column::new(title, 0)));
+/// Every column, whichever are shown, and what the headings and badges tell. `roles` is the default and the chosen device.
+pub(crate) fn exported(
+    snapshot: &Snapshot,
+    outliers: &[Outlier],
+    [default, chosen]: [Option<&DeviceName>; 2],
+    lines: &[Line],
+) -> Table {
     let rows = lines.iter().filter_map(|line| {
         let host = &snapshot.hosts[line.host];
         let device = &host.devices[line.device?];
-        let more =
-            [&host.name, &device.problem, &device.hidden].map(|text| Cell::text(text.as_deref().unwrap_or_default()));
-        Some(Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot)).chain(more)))
+        let outlier = outliers.binary_search_by_key(&line.host, |outlier| outlier.index).ok();
+        let text = |text: &Option<String>| Cell::text(text.as_deref().unwrap_or_default());
+        let more = vec![
+            ("Host", Cell::text(host.label())),
+            ("Problem", text(&device.problem)),
+            ("Hidden", text(&device.hidden)),
+            ("Default", Cell::yes_or_no(default == Some(&device.name))),
+            ("Current", Cell::yes_or_no(chosen.is_some() && program_name(host, device).as_ref() == chosen)),
+            ("Narrow link", text(&narrow_link(device))),
+            ("Driver", text(&host.driver_version)),
+            ("Host problem", text(&host.problem)),
+            ("Host differs", text(&outlier.map(|at| outliers[at].differences.join("; ")))),
+        ];
+        Some(Row { more, ..Row::new(Field::ALL.iter().map(|field| field.cell(device, snapshot))) })
     });
-    Table { columns: columns.collect(), rows: rows.collect(), ..Table::default() }
+    Table { columns: Field::ALL.map(Field::table_column).into(), rows: rows.collect(), ..Table::default() }
 }
 
 /// What is unknown comes last in either direction.

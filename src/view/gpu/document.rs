@@ -49,6 +49,7 @@ pub(crate) fn numbering(wiring: &Wiring, numbering: &Numbering) -> Document {
         let uuid = device.uuid.as_ref().map(|uuid| String::from_iter(uuid.chars().take(12)));
         let facts = [&device.bus_id, &uuid, &device.model].map(|fact| Cell::known(fact.as_ref(), Cell::text));
         Row::keyed(target_id(&[gpu]), [Cell::index(device.ordinal()), cuda, name].into_iter().chain(facts))
+            .with("Full UUID", Cell::known(device.uuid.as_ref(), Cell::text))
     });
     let body = [Block::Table(table)].into_iter().chain(numbering.warnings.iter().map(Block::note));
     Document::new(numbering.sentence(), vec![], body.collect())

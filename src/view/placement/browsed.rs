@@ -22,7 +22,7 @@ const CALLS: Columns = &[
 pub(crate) fn columns_of(table: &Table) -> Rc<[Column]> {
     let columns = match table {
         Table::Ops { .. } => OPS,
-        Table::Calls { .. } => CALLS,
+        Table::Calls { .. } | Table::AllCalls => CALLS,
         Table::CallNodes(_) => CALL_NODES,
         Table::Moved(_) => MOVED,
         Table::Copies | Table::NewCopies(_) => COPIES,

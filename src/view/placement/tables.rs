@@ -25,16 +25,30 @@ pub(crate) const CALL_NODES: Columns = &[
 ];
 
 pub(crate) fn row(line: &Line) -> Row {
-    let key = line.key.clone().unwrap_or_default();
+    let (key, mut more) = (line.key.clone().unwrap_or_default(), Vec::new());
     let cell = |field: &Field| match field {
         Field::Request(request) if request.is_empty() => Cell::text("nothing"),
         Field::Text(text) | Field::Why(text) | Field::Name(text) | Field::Request(text) => Cell::text(text),
+        Field::Inner(name) => {
+            more.push(("Full name", Cell::text(&key)));
+            Cell::text(name)
+        }
+        Field::Output(node, index) => {
+            more.push(("Output", Cell::index(*index)));
+            Cell::standing_for(format!("{node}:{index}"), node.clone())
+        }
         Field::Device(device) => device.as_ref().map_or(Cell::text("none"), Cell::device),
         Field::Tally(tally) => Cell::text(tally_text(tally).join(", ")),
-        Field::Bytes(size, exact) => size_cell(*size, *exact),
-        Field::Branch { .. } => Cell::text(&key),
+        Field::Bytes(size, exact) => {
+            more.push(("Lower bound", Cell::known(*size, |_| Cell::yes_or_no(!exact))));
+            size_cell(*size, *exact)
+        }
+        Field::Branch { parent, .. } => {
+            more.push(("Parent", Cell::text(parent)));
+            Cell::text(&key)
+        }
     };
-    Row { cells: line.fields.iter().map(cell).collect(), heading: line.key.is_none(), key }
+    Row { cells: line.fields.iter().map(cell).collect(), heading: line.key.is_none(), key, more }
 }
 
 pub(super) fn size_cell(size: Option<u64>, exact: bool) -> Cell {

@@ -26,6 +26,7 @@ pub(crate) fn results(reports: &[ProbeReport]) -> Table {
             Cell::yes_or_no(size.verified),
             Cell::known(report.nominal.as_ref(), nominal),
         ])
+        .with("Link", Cell::known(report.nominal.as_ref(), |(link, _)| Cell::text(link)))
     };
     let sizes = reports.iter().flat_map(|report| report.measurements.iter().map(move |size| (report, size)));
     Table::new("Probe results", &columns, Vec::from_iter(sizes), usize::MAX, row)

@@ -10,7 +10,7 @@ use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
-use crate::machine::snapshot::{Device, Host, Snapshot};
+use crate::machine::snapshot::{Device, Host};
 use crate::view::action::Action;
 use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, program_name, short_name};
 use crate::view::table::{Cell, Column, Row};
@@ -37,7 +37,7 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
         lines(&overview.snapshot, &overview.outliers, filter, *order)
     });
 
-    let (actions, count) = (actions(&explorer, overview.snapshot.clone(), lines.clone()), lines.len());
+    let (actions, count) = (actions(&explorer, overview.clone(), lines.clone()), lines.len());
     let columns: Rc<[Column]> = fields.iter().map(|field| field.table_column()).collect();
     let titled = fields.clone();
     let on_sort = explorer.setter(SORT).reform(move |sort: Sort| {
@@ -57,15 +57,15 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
     section("Devices", actions, table)
 }
 
-fn actions(explorer: &Explorer, snapshot: Rc<Snapshot>, lines: Rc<Vec<Line>>) -> Html {
-    let (filter, saved) = (explorer.param(FILTER), snapshot.clone());
+fn actions(explorer: &Explorer, overview: Same<Overview>, lines: Rc<Vec<Line>>) -> Html {
+    let (filter, saved, chosen) = (explorer.param(FILTER), overview.snapshot.clone(), explorer.chosen_device());
     let save =
         move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
             if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
-            {export_buttons("devices", async move || Some(exported(&snapshot, &lines)))}
+            {export_buttons("devices", async move || Some(exported(&overview.snapshot, &overview.outliers, [overview.default.as_ref(), chosen.as_ref()], &lines)))}
             {button("quiet", "Save snapshot", save)}
         </>
     }

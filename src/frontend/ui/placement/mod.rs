@@ -91,7 +91,7 @@ fn node_link(explorer: &Explorer, name: &str) -> Html {
 fn node_name(name: &str) -> Html {
     // A counter or the op of a call tells little, so the part before it is kept too.
     let endings = ["/_", "/PartitionedCall", "/StatefulPartitionedCall"];
-    let plain = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let plain = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
     let stem = endings.iter().find_map(|ending| plain.strip_suffix(ending)).unwrap_or(name);
     let (scopes, last) = name.split_at(stem.rfind('/').map_or(0, |slash| slash + 1));
     html! { <span class="node-name"><span><bdi>{scopes}</bdi></span><span>{last}</span></span> }

@@ -49,19 +49,19 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let window = use_shown(|ticket| Rows { ticket, table: props.table.clone(), start, count: 3 * PAGE });
     let display = use_context::<Display>();
     let Some((window, display)) = window.zip(display) else { return Html::default() };
-    let (total, columns, dark) = (window.total, columns_of(&props.table), explorer.dark);
+    let (total, count, columns, dark) = (window.total, window.unfolded, columns_of(&props.table), explorer.dark);
     let on_toggle = props.on_toggle.clone();
     let row = Callback::from(move |index: usize| {
         Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, dark, &on_toggle))
     });
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
     let (engine, all) =
-        (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.clone(), start: 0, count: total });
+        (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.unfolded(), start: 0, count });
     let export = async move || {
         let rows = engine.ask(all.clone()).await.ok()?.lines.iter().map(tables::row).collect();
         Some(table::Table { columns: columns_of(&all.table).to_vec(), rows, ..Default::default() })
     };
-    let exports = match total {
+    let exports = match count {
         0 => Html::default(),
         1..=MOST_EXPORTED => export_buttons(&props.title, export),
         _ => html! { <span class="muted">{format!("Up to {} rows can be exported", number(MOST_EXPORTED))}</span> },
@@ -100,7 +100,8 @@ fn row(line: &Line, dark: bool, on_toggle: &Callback<String>) -> Drawn {
 fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> Option<Html> {
     match field {
         Field::Why(why) => Some(rich_text(&with_short_names(why))),
-        Field::Name(name) => Some(node_name(name)),
+        Field::Name(name) | Field::Inner(name) => Some(node_name(name)),
+        Field::Output(node, index) => Some(node_name(&format!("{node}:{index}"))),
         Field::Request(request) if request.is_empty() => Some(html! { <span class="muted">{"nothing"}</span> }),
         Field::Device(device) => Some(device_tag(device.as_ref(), device_label(device.as_ref()), dark)),
         Field::Tally(tally) => {
@@ -109,7 +110,7 @@ fn drawn(field: &Field, key: &str, dark: bool, on_toggle: &Callback<String>) -> 
             let more = more.map(|rest| Html::from(format!("and {}", counted(rest.len(), "more device"))));
             Some(tags.map(|((device, _), text)| device_tag(device.as_ref(), text, dark)).chain(more).collect())
         }
-        Field::Branch { label, depth, open } => {
+        Field::Branch { label, depth, open, .. } => {
             let toggle = open.map(|open| {
                 let name = key.to_owned();
                 let onclick = on_toggle.reform(move |_| name.clone());

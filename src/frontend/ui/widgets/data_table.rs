@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use futures::future::LocalBoxFuture;
 use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
@@ -88,23 +89,42 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
 
 /// Buttons that save a table as CSV and as JSON. `table` gives all of it, or `None` if the worker failed to.
 pub(crate) fn export_buttons(name: &str, table: impl AsyncFn() -> Option<Table> + 'static) -> Html {
-    let table = Rc::new(table);
-    let stem = name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let (stem, table) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(table));
+    let make = Callback::from(move |()| {
+        let table = table.clone();
+        Box::pin(async move { table().await }) as LocalBoxFuture<_>
+    });
+    html! { <Exports {stem} {make} /> }
+}
+
+#[derive(PartialEq, Properties)]
+struct ExportsProps {
+    stem: String,
+    make: Callback<(), LocalBoxFuture<'static, Option<Table>>>,
+}
+
+#[function_component]
+fn Exports(ExportsProps { stem, make }: &ExportsProps) -> Html {
+    let has_failed = use_state_eq(|| false);
     type Writer = fn(&Table) -> String;
     let formats: [(_, _, Writer); 2] =
         [("CSV", "text/csv", Table::to_csv), ("JSON", "application/json", Table::to_json)];
     let buttons = formats.map(|(format, media_type, write)| {
-        let (file, table) = (format!("{stem}.{}", format.to_ascii_lowercase()), table.clone());
-        button("quiet", format, move || {
-            let (file, table) = (file.clone(), table.clone());
+        let (file, make, has_failed) =
+            (format!("{stem}.{}", format.to_ascii_lowercase()), make.clone(), has_failed.setter());
+        button("quiet export", format, move || {
+            let (file, table, has_failed) = (file.clone(), make.emit(()), has_failed.clone());
+            has_failed.set(false);
             wasm_bindgen_futures::spawn_local(async move {
-                if let Some(table) = table().await {
-                    browser::download(&file, &browser::blob(write(&table).as_bytes(), media_type));
+                match table.await {
+                    Some(table) => browser::download(&file, &browser::blob(write(&table).as_bytes(), media_type)),
+                    None => has_failed.set(true),
                 }
             });
         })
     });
-    Html::from_iter(buttons)
+    let failure = "The export failed, and nothing was saved.";
+    html! { <>{for buttons}if *has_failed { <span class="export-failure" role="alert">{failure}</span> }</> }
 }
 
 #[cfg(test)]

@@ -133,8 +133,7 @@ impl Component for WindowedTable {
     fn view(&self, ctx: &Context<Self>) -> Html {
         let (props, link, window) = (ctx.props(), ctx.link(), self.window());
         let (above, below) = if self.scrolls_a_window() { self.scale.margins(self.top) } else { (0.0, 0.0) };
-        let spacer =
-            |height: f64| html! { <tr aria-hidden="true" class="spacer" style={format!("height:{}px", height as u32)} /> };
+        let spacer = |height: f64| html! { <tr aria-hidden="true" class="spacer" style={format!("height:{}px", height as u32)} /> };
         let onkeydown = props.on_select.is_some().then(|| link.callback(Message::Key));
         let style = (!self.cards).then(|| format!("max-height:{}px", (props.rows_in_sight + 1) * ROW_PX as usize));
         // The roles are spelled out because some browsers drop them from a table that is laid out as cards.
