@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::Item;
-use super::search::terms;
 use crate::analysis::placement::{CallId, NodeId, Placement, Policy};
 use crate::api::{Attachment, Query, Session};
 use crate::base::diagnostic::Result;
@@ -43,16 +42,9 @@ pub(super) fn members(placement: &Placement) -> Vec<Vec<NodeId>> {
     members
 }
 
-/// Each call after its parent, leaving out what is folded, which is nothing without `toggled`. A search gives a flat list instead.
-pub(super) fn order(placement: &Placement, search: &str, toggled: Option<&[String]>) -> Vec<Item> {
-    let (calls, terms) = (0..placement.call_count(), terms(search));
-    if !terms.is_empty() {
-        let matches = |call: &CallId| {
-            let call = placement.call(*call);
-            terms.iter().all(|term| term.holds_for_call(&call))
-        };
-        return calls.filter(matches).map(|call| Item::Call { call, depth: 0, open: None }).collect();
-    }
+/// Each call after its parent, leaving out what is folded, which is nothing without `toggled`.
+pub(super) fn order(placement: &Placement, toggled: Option<&[String]>) -> Vec<Item> {
+    let calls = 0..placement.call_count();
     // The last list is that of the calls at the top.
     let mut children = vec![Vec::new(); calls.len() + 1];
     calls.clone().for_each(|call| children[placement.call_parent(call).unwrap_or(calls.end) as usize].push(call));

@@ -21,6 +21,7 @@ pub(crate) use fold::RUN_JOINT;
 pub(crate) use graph::{DrawLevel, Level, Link, Part, PartKind, SCOPE_OF_NODE};
 pub(crate) use inspect::{Inspect, Inspection, Neighbour, NodeFacts};
 pub(crate) use rows::{Change, OpOrder, Rows, Table};
+pub(crate) use search::Term;
 pub(crate) use show::{Overview, Scenario, Show, Showing};
 
 use super::Session;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Compared, Item, Shown, call_tree, search, tally};
+use super::search::{self, Term};
+use super::{Compared, Item, Shown, call_tree, tally};
 use crate::analysis::placement::{CallId, NodeId, Placement, Role, Route};
 use crate::api::place::lines::{
     Field, Line, call_node_line, copy_line, moved_line, node_line, short_request, slot, within,
@@ -63,6 +64,8 @@ pub(crate) struct Window {
     pub unfolded: u32,
     pub start: u32,
     pub lines: Vec<Line>,
+    /// The term to blame, if a search has found nothing.
+    pub culprit: Option<Term>,
 }
 
 pub(super) type Orders = Vec<(Table, Rc<Vec<Item>>)>;
@@ -71,8 +74,19 @@ impl Table {
     /// What an export holds.
     pub(crate) fn unfolded(&self) -> Self {
         match self {
-            Self::Calls { search, .. } if search::terms(search).is_empty() => Self::AllCalls,
+            Self::Calls { .. } if self.terms().is_empty() => Self::AllCalls,
             _ => self.clone(),
+        }
+    }
+
+    pub(crate) fn search_keys(&self) -> &'static [&'static str] {
+        if matches!(self, Self::Calls { .. }) { search::CALL_KEYS } else { search::OP_KEYS }
+    }
+
+    fn terms(&self) -> Vec<Term> {
+        match self {
+            Self::Ops { search, .. } | Self::Calls { search, .. } => search::terms(search),
+            _ => Vec::new(),
         }
     }
 }
@@ -87,7 +101,9 @@ impl Query for Rows {
         let lines = items.filter_map(|&item| shown.line(&self.table, item)).collect();
         let total = order.len() as u32;
         let unfolded = if self.table.unfolded() == Table::AllCalls { shown.placement.call_count() } else { total };
-        Ok(Window { total, unfolded, start: self.start, lines })
+        let finds = |terms: &[Term]| !shown.matching(&self.table, terms).is_empty();
+        let culprit = (total == 0).then(|| search::culprit(&self.table.terms(), self.table.search_keys(), &finds));
+        Ok(Window { total, unfolded, start: self.start, lines, culprit: culprit.flatten() })
     }
 }
 
@@ -100,19 +116,34 @@ impl Shown {
         order
     }
 
+    fn members(&self) -> &[Vec<NodeId>] {
+        self.members.get_or_init(|| call_tree::members(&self.placement))
+    }
+
+    /// The numbers of calls or of nodes.
+    fn matching(&self, table: &Table, terms: &[Term]) -> Vec<u32> {
+        match table {
+            Table::Calls { .. } => search::matching_calls(&self.placement, self.members(), terms),
+            _ => search::matching_nodes(&self.placement, terms),
+        }
+    }
+
     fn work_out_order(&self, table: &Table) -> Vec<Item> {
-        let placement = &*self.placement;
+        let (placement, terms) = (&*self.placement, table.terms());
         let changed = |change: &Change, count: fn(&Compared) -> usize| {
             (0..self.changes[*change as usize].as_ref().map_or(0, count) as u32).map(Item::Changed).collect()
         };
         match table {
-            Table::Ops { search, order } => {
-                let nodes = search::matching_nodes(placement, search);
+            Table::Ops { order, .. } => {
+                let nodes = self.matching(table, &terms);
                 let nodes = if let Some(order) = order { sorted(placement, &nodes, *order) } else { nodes };
                 nodes.into_iter().map(Item::Node).collect()
             }
-            Table::Calls { search, toggled } => call_tree::order(placement, search, Some(toggled)),
-            Table::AllCalls => call_tree::order(placement, "", None),
+            Table::Calls { toggled, .. } if terms.is_empty() => call_tree::order(placement, Some(toggled)),
+            Table::Calls { .. } => {
+                self.matching(table, &terms).into_iter().map(|call| Item::Call { call, depth: 0, open: None }).collect()
+            }
+            Table::AllCalls => call_tree::order(placement, None),
             Table::CallNodes(call) => {
                 let nodes: Vec<_> =
                     placement.find_call(call).into_iter().flat_map(|call| placement.call_nodes(call)).collect();
@@ -141,8 +172,7 @@ impl Shown {
             (Item::Node(node), Table::CallNodes(call)) => call_node_line(placement, call, node),
             (Item::Node(node), _) => node_line(placement, node, None),
             (Item::Call { call, depth, open }, _) => {
-                let members = self.members.get_or_init(|| call_tree::members(placement));
-                call_line(placement, call, &members[call as usize], depth, open)
+                call_line(placement, call, &self.members()[call as usize], depth, open)
             }
             (Item::Route(route), _) => route_line(placement, &placement.transfers()[route as usize]),
             (Item::Copy { route, index }, _) => {

@@ -99,6 +99,58 @@ fn search_terms_combine() {
 }
 
 #[test]
+fn what_the_table_of_ops_shows_can_be_searched_for() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    for (search, same) in [
+        ("device:/GPU:1", "device:gpu:1"),
+        ("device:/device:GPU:1", "device:gpu:1"),
+        ("GPU:1", "device:gpu:1"),
+        ("gpu", "device:gpu"),
+        ("reason:pinned", "reason:requested,caller"),
+        ("pinned", "reason:requested,caller"),
+        ("reason:\"have no GPU kernel\"", "reason:no_kernel"),
+        ("reason:restricts", "reason:default"),
+    ] {
+        let wanted = found(&mut session, same);
+        assert!(!wanted.is_empty() && found(&mut session, search) == wanted, "{search}");
+    }
+    for line in rows(&mut session, Table::Ops { search: String::new(), order: None }) {
+        let Some(Field::Why(why)) = line.fields.last() else { panic!("no reason") };
+        assert!(found(&mut session, &format!("reason:\"{why}\"")).contains(line.key.as_ref().unwrap()), "{why}");
+    }
+}
+
+#[test]
+fn each_column_of_the_calls_can_be_searched_for() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    let mut calls = |search: &str| {
+        let lines = rows(&mut session, Table::Calls { search: search.into(), toggled: Vec::new() });
+        Vec::from_iter(lines.into_iter().filter_map(|line| line.key))
+    };
+    let squash = format!("{CLASSIFY}/squash");
+    for search in ["call:/squash", "function:squash", "single_device", "requested:/GPU:1", "runs:GPU:1", "GPU:1"] {
+        let found = calls(search);
+        assert!(found.contains(&squash) && found.len() < 9, "{search}: {found:?}");
+    }
+    assert!(!calls("runs:cpu").is_empty() && !calls("runs:cpu").contains(&squash));
+    assert_eq!(calls("requested:nothing").len() + calls("requested:cpu,gpu").len(), 9);
+}
+
+#[test]
+fn a_search_that_finds_nothing_names_the_term_to_blame() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    let mut blamed = |search: &str| {
+        let table = Table::Ops { search: search.into(), order: None };
+        let term = session.ask(Rows { ticket: TICKET, table, start: 0, count: 1 }).unwrap().culprit?;
+        Some(format!("{}:{}", term.key, term.values[0]))
+    };
+    assert_eq!(blamed("op:Tanh -colour:red").as_deref(), Some("colour:red"));
+    assert_eq!(blamed("op:Tanh reason:whim").as_deref(), Some("reason:whim"));
+    assert_eq!(blamed("GPU:7").as_deref(), Some(":gpu:7"));
+    assert_eq!(blamed("op:Tanh op:MatMul"), None);
+}
+
+#[test]
 fn calls_come_after_their_parents_and_fold() {
     let (mut session, _) = showing(EXAMPLE, Scenario::default());
     let mut depths = |toggled: &[&str]| -> Vec<u16> {

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::tables::{CALL_NODES, COPIES, Columns, MOVED, OPS};
-use crate::api::browse::{NodeFacts, Table};
+use crate::api::browse::{NodeFacts, Table, Term};
 use crate::api::place::Reason;
-use crate::base::wording::list;
+use crate::base::wording::{list, quoted};
 use crate::machine::device::DeviceName;
 use crate::view::document::Fact;
 use crate::view::table::Column;
@@ -30,17 +30,27 @@ pub(crate) fn columns_of(table: &Table) -> Rc<[Column]> {
     columns.iter().map(|&(title, width)| Column::new(title, width)).collect()
 }
 
-pub(crate) fn why_empty(table: &Table) -> String {
-    match table {
-        Table::Ops { search, .. } if !search.is_empty() => format!(
-            "No op matches. Search for part of a name, or for `op:MatMul`, `device:GPU:1`, or `reason:` with {}. A `-` before a term excludes it.",
-            list(Reason::ALL.map(Reason::word), "or")
-        ),
-        Table::Calls { .. } => {
-            "No call matches. Search for part of a name, or for `policy:single_device` or `inlined:no`.".to_owned()
+/// `culprit` is the term of the search that is to blame.
+pub(crate) fn why_empty(table: &Table, culprit: Option<&Term>) -> String {
+    let noun = match table {
+        Table::Ops { .. } => "op",
+        Table::Calls { .. } => "call",
+        Table::Copies => return "No tensor is known to go from one device to another.".to_owned(),
+        _ => return "There are none.".to_owned(),
+    };
+    let Some(Term { key, values, .. }) = culprit else {
+        return format!("No {noun} matches all the terms together. A `-` before a term excludes its matches.");
+    };
+    let (values, keys) = (list(values.iter().map(|value| quoted(value)), "or"), table.search_keys());
+    let usage = format!("Search for a word, or use {}.", list(keys.iter().map(|key| format!("`{key}:`")), "or"));
+    match &**key {
+        "" => format!("No {noun} matches {values}. {usage}"),
+        key if !keys.contains(&key) => format!("{} is not a key for {noun}s. {usage}", quoted(&format!("{key}:"))),
+        "reason" => {
+            let reasons = list(Reason::ALL.map(Reason::word), "or");
+            format!("No op has the reason {values}. Use a word of the Reason column, or {reasons}.")
         }
-        Table::Copies => "No tensor is known to go from one device to another.".to_owned(),
-        _ => "There are none.".to_owned(),
+        key => format!("No {noun} has {values} for `{key}:`."),
     }
 }
 

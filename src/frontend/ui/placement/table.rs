@@ -50,6 +50,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let display = use_context::<Display>();
     let Some((window, display)) = window.zip(display) else { return Html::default() };
     let (total, count, columns, dark) = (window.total, window.unfolded, columns_of(&props.table), explorer.dark);
+    let empty = (total == 0).then(|| why_empty(&props.table, window.culprit.as_ref()));
     let on_toggle = props.on_toggle.clone();
     let row = Callback::from(move |index: usize| {
         Some(row(window.lines.get(index.checked_sub(window.start as usize)?)?, dark, &on_toggle))
@@ -69,8 +70,8 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let selected = Vec::from_iter(props.selected.as_deref().or(explorer.selected_node()).map(str::to_owned));
     let on_select = Callback::from(move |name: String| explorer.select_node(Some(&name)));
     let body = html! {
-        if total == 0 {
-            <p class="muted">{rich_text(&why_empty(&props.table))}</p>
+        if let Some(empty) = empty {
+            <p class="muted" role="status">{rich_text(&empty)}</p>
         } else {
             <WindowedTable key={scroll_key(&props.table)} label={props.title.clone()} {columns} count={total as usize} {row} {on_window}
                 {selected} {on_select} sort={props.sort} on_sort={props.on_sort.clone()} rows_in_sight={props.rows_in_sight} />
