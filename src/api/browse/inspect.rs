@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Change, Compared};
 use crate::analysis::placement::{CallInfo, Edge, NodeId, Placement, Step};
 use crate::api::place::lines::{device_of, short_request};
 use crate::api::{Attachment, Query, Session};
@@ -21,6 +22,8 @@ pub(crate) struct Inspect {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Inspection {
     pub node: Option<NodeFacts>,
+    /// The op without the what-if and on the other machine, where it differs there. `None` if there is no such op.
+    pub others: Vec<(Change, Option<NodeFacts>)>,
     /// The call of that name, else the one that the op is in. With no name, the first.
     pub call: Option<CallInfo>,
 }
@@ -33,6 +36,8 @@ pub(crate) struct NodeFacts {
     pub written_request: String,
     pub request: String,
     pub chain: Vec<Step>,
+    /// The devices of those steps, which may be another machine's.
+    pub chain_devices: Vec<DeviceName>,
     /// The first data inputs, and the first consumers, each with the number that there are.
     pub neighbours: [(Vec<Neighbour>, u32); 2],
 }
@@ -48,7 +53,8 @@ impl Query for Inspect {
     type Answer = Inspection;
 
     fn answer(self, _: &[Attachment], session: &mut Session) -> Result<Inspection> {
-        let placement = &super::shown(session, self.ticket)?.placement;
+        let shown = &*super::shown(session, self.ticket)?;
+        let placement = &shown.placement;
         let node = self.name.as_ref().and_then(|name| placement.find(name));
         let call = match &self.name {
             Some(name) => placement.find_call(name).or_else(|| placement.call_of(node?)),
@@ -59,8 +65,27 @@ impl Query for Inspect {
             request: short_request(&call.request),
             ..call
         });
-        Ok(Inspection { node: node.map(|node| facts(placement, node)), call })
+        let other = |change: Change| {
+            let compared = shown.changes[change as usize].as_ref()?;
+            Some((change, other_side(compared, change, self.name.as_ref()?, node)?))
+        };
+        let others = [Change::WhatIf, Change::Machine].into_iter().filter_map(other).collect();
+        Ok(Inspection { node: node.map(|node| facts(placement, node)), others, call })
     }
+}
+
+/// What is shown is the after of a what-if, and the before of another machine. `None` where the op does not differ.
+fn other_side(compared: &Compared, change: Change, name: &str, shown: Option<NodeId>) -> Option<Option<NodeFacts>> {
+    let Compared { before, after, comparison } = compared;
+    let (other, is_what_if) = if change == Change::WhatIf { (before, true) } else { (after, false) };
+    // Inlining shifts the counters in names, so a node that is shown is followed by its number.
+    let mut pairs = comparison.moved.iter().map(|&(old, new)| if is_what_if { (new, old) } else { (old, new) });
+    let node = match shown {
+        None => other.find(name)?,
+        Some(node) if is_what_if && comparison.added.contains(&node) => return Some(None),
+        Some(node) => pairs.find(|pair| pair.0 == node)?.1,
+    };
+    Some(Some(facts(other, node)))
 }
 
 fn facts(placement: &Placement, node: NodeId) -> NodeFacts {
@@ -73,13 +98,15 @@ fn facts(placement: &Placement, node: NodeId) -> NodeFacts {
         });
         (listed.collect(), edges.len() as u32)
     };
+    let chain = placement.explain(node);
     NodeFacts {
         name: placement.name(node),
         op: placement.op(node).to_owned(),
         device: device_of(placement, node),
         written_request: short_request(placement.written_request(node)),
         request: short_request(placement.request(node)),
-        chain: placement.explain(node),
+        chain_devices: chain.iter().filter_map(|step| device_of(placement, step.node?)).collect(),
+        chain,
         neighbours: [placement.inputs(node).collect(), placement.outputs(node).collect()].map(neighbours),
     }
 }

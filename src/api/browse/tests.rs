@@ -181,6 +181,29 @@ fn a_what_if_is_shown_with_what_it_moves() {
 }
 
 #[test]
+fn an_op_that_moves_is_explained_on_both_sides() {
+    let (mut session, _) = showing(EXAMPLE, Scenario::default());
+    let stays = rows(&mut session, Table::Calls { search: "inlined:no".into(), toggled: Vec::new() }).remove(0).key;
+    let what_if = |call| PlaceOptions { call, policy: Some("multi_device".into()), ..Default::default() };
+    for (change, options, compare) in [
+        (Change::WhatIf, what_if(Some(format!("{CLASSIFY}/squash"))), None),
+        (Change::WhatIf, what_if(stays), None),
+        (Change::Machine, PlaceOptions::default(), Some("cpu=1".into())),
+    ] {
+        let (mut session, _) = showing(EXAMPLE, Scenario { options, compare, ..Scenario::default() });
+        let moved = rows(&mut session, Table::Moved(change));
+        assert!(!moved.is_empty());
+        for Line { key, fields } in moved {
+            let Inspection { node, mut others, .. } = session.ask(Inspect { ticket: TICKET, name: key }).unwrap();
+            let other = others.remove(0).1;
+            let sides = if change == Change::WhatIf { [other, node] } else { [node, other] };
+            let place = |node: Option<NodeFacts>| node.map_or(Field::Text("new".into()), |it| Field::Device(it.device));
+            assert_eq!(sides.map(place), fields[1..3]);
+        }
+    }
+}
+
+#[test]
 fn a_scenario_that_cannot_be_played_leaves_the_placement_in_sight() {
     let scenario = Scenario { inside: vec!["nowhere".into()], compare: Some("abacus".into()), ..Scenario::default() };
     let (_, overview) = showing(EXAMPLE, scenario);

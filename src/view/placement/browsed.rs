@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::tables::{CALL_NODES, COPIES, Columns, MOVED, OPS};
-use crate::api::browse::{NodeFacts, Table, Term};
+use crate::api::browse::{Change, NodeFacts, Table, Term};
 use crate::api::place::Reason;
 use crate::base::wording::{list, quoted};
 use crate::machine::device::DeviceName;
@@ -51,6 +51,19 @@ pub(crate) fn why_empty(table: &Table, culprit: Option<&Term>) -> String {
             format!("No op has the reason {values}. Use a word of the Reason column, or {reasons}.")
         }
         key => format!("No {noun} has {values} for `{key}:`."),
+    }
+}
+
+/// Which placement an op is explained in: the other side of a change, or else the one that is shown. `compared` is
+/// indexed by [`Change`]. With nothing to compare, there is no title.
+pub(crate) fn side_title(side: Option<Change>, compared: [bool; 2], other_machine: &str) -> Option<String> {
+    let machine = if side == Some(Change::Machine) { quoted(other_machine) } else { "this machine".to_owned() };
+    let with = if side == Some(Change::WhatIf) { "Without the what-if" } else { "With the what-if" };
+    match compared {
+        [false, false] => None,
+        [true, false] => Some(with.to_owned()),
+        [false, true] => Some(format!("On {machine}")),
+        [true, true] => Some(format!("On {machine}, {}", with.to_ascii_lowercase())),
     }
 }
 

@@ -18,6 +18,6 @@ pub(crate) use calls::{calls_sentence, what_if_title, with_short_names};
 pub(crate) use sentence::placement_sentence;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use {
-    browsed::{columns_of, node_facts, why_empty},
+    browsed::{columns_of, node_facts, side_title, why_empty},
     picture::{label_of, overlay, paint_of, scene},
 };

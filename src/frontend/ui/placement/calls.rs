@@ -54,7 +54,7 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
         </>
     };
     let is_op = call.is_none_or(|call| inspection.node.as_ref().is_some_and(|node| node.name != call.name));
-    view_layout(main, node_panel(&explorer, overview, &inspection).filter(|_| is_op))
+    view_layout(main, node_panel(&explorer, overview, &inspection).filter(|_| is_op || !inspection.others.is_empty()))
 }
 
 fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {

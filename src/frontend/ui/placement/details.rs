@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use super::params::go_inside;
 use super::{device_label, device_tag, node_link};
-use crate::api::browse::{Inspection, Neighbour, Overview, SCOPE_OF_NODE};
+use crate::api::browse::{Change, Inspection, Neighbour, NodeFacts, Overview, SCOPE_OF_NODE};
 use crate::api::place::{CallInfo, Step};
 use crate::base::wording::number;
 use crate::frontend::ui::context::Explorer;
@@ -12,10 +12,12 @@ use crate::frontend::ui::document::styled_button;
 use crate::frontend::ui::widgets::{details_panel, facts, rich_text};
 use crate::machine::device::DeviceName;
 use crate::view::action::Action;
-use crate::view::placement::{label_of, node_facts, with_short_names};
+use crate::view::placement::{label_of, node_facts, side_title, with_short_names};
 
 pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> Option<Html> {
-    let node = inspection.node.as_ref().filter(|_| explorer.selected_node().is_some())?;
+    explorer.selected_node()?;
+    let shown = inspection.node.as_ref();
+    let node = shown.or_else(|| inspection.others.iter().find_map(|other| other.1.as_ref()))?;
     let go = |label, view, name, value: &str| {
         styled_button(explorer, "", Action::new(label, &[("view", Some(view)), (name, Some(value))]))
     };
@@ -24,21 +26,46 @@ pub(super) fn node_panel(explorer: &Explorer, overview: &Overview, inspection: &
     let body = html! {
         <>
             <code class="muted">{&node.name}</code>
-            {facts(node_facts(node))}
-            <h3>{"Why"}</h3>
-            {chain(explorer, &node.chain, &overview.summary.devices, &node.name)}
-            <div class="actions">
-                {go("Show in the graph", "placement", "scope", &format!("{SCOPE_OF_NODE}{}", node.name))}
-                {call.map(|call| go("Show its call", "calls", "node", &call.name))}
-                <>{call.and_then(|call| open_body(explorer, overview, call))}</>
-            </div>
+            {sides(explorer, overview, inspection)}
+            if shown.is_some() {
+                <div class="actions">
+                    {go("Show in the graph", "placement", "scope", &format!("{SCOPE_OF_NODE}{}", node.name))}
+                    {call.map(|call| go("Show its call", "calls", "node", &call.name))}
+                    <>{call.and_then(|call| open_body(explorer, overview, call))}</>
+                </div>
+            }
             {neighbours(explorer, "Inputs", inputs)}
             {neighbours(explorer, "Consumers", consumers)}
         </>
     };
     let explorer = explorer.clone();
-    let title = format!("{} on {}", node.op, label_of(node.device.as_ref()));
+    let place =
+        if inspection.others.is_empty() { format!(" on {}", label_of(node.device.as_ref())) } else { String::new() };
+    let title = format!("{}{place}", node.op);
     Some(details_panel(&title, Some(Callback::from(move |()| explorer.select_node(None))), body))
+}
+
+/// Why the op is where it is, in each placement that is being compared. Before comes first, as in the tables.
+fn sides(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> Html {
+    let compared = overview.differences.each_ref().map(Option::is_some);
+    let mut sides = Vec::from_iter(inspection.others.iter().map(|(change, node)| (Some(*change), node.as_ref())));
+    sides.insert(sides.partition_point(|side| side.0 == Some(Change::WhatIf)), (None, inspection.node.as_ref()));
+    let side = |(side, node): (Option<Change>, Option<&NodeFacts>)| {
+        let title = side_title(side, compared, explorer.option("compare"));
+        html! {
+            <div class="section op-side">
+                if let Some(title) = &title { <h3>{rich_text(title)}</h3> }
+                if let Some(node) = node {
+                    {facts(node_facts(node))}
+                    if title.is_none() { <h3>{"Why"}</h3> }
+                    {chain(explorer, &node.chain, &node.chain_devices, &node.name)}
+                } else {
+                    <p class="muted">{"There is no such op."}</p>
+                }
+            </div>
+        }
+    };
+    sides.into_iter().map(side).collect()
 }
 
 /// For a call that stayed.
