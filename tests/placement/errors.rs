@@ -58,6 +58,7 @@ fn a_fix_is_offered_only_if_it_works() {
     assert!(items(&missing_task["fixes"]).is_empty());
     assert!(!missing_task["hints"].to_string().contains("allow soft placement"));
     assert_holds(text(&missing_task["hints"][0]), "devices cleared");
+    assert_holds(text(&missing_task["other_fixes"][0]["python"]), "node.device = \"\"");
 }
 
 #[test]

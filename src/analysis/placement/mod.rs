@@ -33,7 +33,7 @@ pub(crate) use cause::Reason;
 pub(crate) use explain::{CallInfo, Comparison, ReasonGroup, Role, Route, Summary, Transfer};
 pub(crate) use graph::Edge;
 #[cfg(target_arch = "wasm32")]
-pub(crate) use problem::{Fix, FixChange};
+pub(crate) use problem::FixChange;
 pub(crate) use problem::{Problem, Step};
 pub(crate) use setup::{DEFAULT_SIGNATURE, Entry, Setup, WhatIf, absent};
 

@@ -27,6 +27,8 @@ pub(crate) struct Problem {
     pub hints: Vec<String>,
     /// Those of the tried fixes that are a change of options.
     pub fixes: Vec<Fix>,
+    /// The rest of the tried fixes.
+    pub other_fixes: Vec<OtherFix>,
     /// How many nodes have this problem.
     pub count: u32,
     /// A few more of them.
@@ -51,6 +53,17 @@ pub(crate) enum FixChange {
     SoftPlacement,
     /// A built-in name, such as `cpu=1,gpu=4`.
     Machine(String),
+}
+
+/// A fix that was tried, and that changes a cluster or the model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct OtherFix {
+    /// It is among the problem's hints too.
+    pub text: String,
+    /// How many CPUs and GPUs each task must have at least.
+    pub each_task: Option<[i32; 2]>,
+    /// Code that makes the change to the model.
+    pub python: Option<String>,
 }
 
 /// One link of a chain of reasons, or of the path to a culprit.

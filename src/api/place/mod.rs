@@ -26,4 +26,4 @@ pub(crate) use crate::analysis::model_file::{check_size, zip};
 pub(crate) use crate::analysis::placement::{CallId, Placement};
 pub(crate) use crate::analysis::placement::{CallInfo, Problem, ReasonGroup, Step, Summary};
 #[cfg(target_arch = "wasm32")]
-pub(crate) use crate::analysis::placement::{Entry, Fix, FixChange, Policy, Reason};
+pub(crate) use crate::analysis::placement::{Entry, FixChange, Policy, Reason};

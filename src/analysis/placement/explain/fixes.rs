@@ -1,7 +1,7 @@
 //! Tries the fixes that can be tried, by placing again. One that does not help is not offered.
 
 use crate::analysis::advice::{CLEAR_DEVICES, SOFT_PLACEMENT};
-use crate::analysis::placement::problem::{Fix, FixChange};
+use crate::analysis::placement::problem::{Fix, FixChange, OtherFix};
 use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::{Context, Placement, Problem, Reason, Setup};
 use crate::base::progress::{Progress, Reporter};
@@ -14,10 +14,33 @@ const MOST_DEVICES: i32 = 64;
 /// `clear_devices` does not reach into functions, and TensorFlow 2 has nothing like it.
 const EXPORT_UNPINNED: &str = "export the model again without its `tf.device` scopes, and outside a strategy's scope";
 
+/// Does to a file what [`Setup::clear_devices`] does while reading it.
+const UNPIN: &str = "\
+# In a SavedModel, graph_def is meta_graphs[0].graph_def.
+for nodes in [graph_def.node, *(f.node_def for f in graph_def.library.function)]:
+    for node in nodes:
+        node.device = \"\"
+";
+
 struct Trial {
     advice: String,
     setup: Setup,
-    change: Option<FixChange>,
+    change: Change,
+}
+
+/// How a user makes the change that was tried.
+enum Change {
+    Options(FixChange),
+    EachTask([i32; 2]),
+    Python(&'static str),
+}
+
+impl OtherFix {
+    /// The devices that it was tried with, given those that the error came with.
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) fn devices(&self, before: &[DeviceName]) -> Option<Vec<DeviceName>> {
+        self.each_task.map(|counts| with_at_least(before, counts))
+    }
 }
 
 impl Placement {
@@ -49,7 +72,16 @@ impl Placement {
                 self.cx.errors.list.iter_mut().filter(|error| about_devices(error) && !again.still_has(error, &failing))
             {
                 error.hints.insert(0, text.clone());
-                error.fixes.splice(..0, change.clone().map(|change| Fix { text: text.clone(), change }));
+                let (text, plain) = (text.clone(), OtherFix::default());
+                match &change {
+                    Change::Options(change) => error.fixes.insert(0, Fix { text, change: change.clone() }),
+                    Change::EachTask(counts) => {
+                        error.other_fixes.insert(0, OtherFix { text, each_task: Some(*counts), ..plain })
+                    }
+                    Change::Python(code) => {
+                        error.other_fixes.insert(0, OtherFix { text, python: Some((*code).to_owned()), ..plain })
+                    }
+                }
             }
         }
         for error in self.cx.errors.list.iter_mut().filter(|error| error.hints.is_empty()) {
@@ -76,7 +108,7 @@ impl Placement {
         (!self.cx.setup.soft_placement && !self.fails_only_for_missing_tasks()).then(|| Trial {
             advice: SOFT_PLACEMENT.to_owned(),
             setup,
-            change: Some(FixChange::SoftPlacement),
+            change: Change::Options(FixChange::SoftPlacement),
         })
     }
 
@@ -95,39 +127,30 @@ impl Placement {
         let mut in_functions = self.cx.bodies.iter().flatten().flat_map(|body| &body.nodes);
         let advice =
             if in_functions.any(|node| node.request != Request::NONE) { EXPORT_UNPINNED } else { CLEAR_DEVICES };
-        Some(Trial { advice: advice.to_owned(), setup, change: None })
+        Some(Trial { advice: advice.to_owned(), setup, change: Change::Python(UNPIN) })
     }
 
     /// Every task gets as many CPUs and GPUs as the highest request needs, and a GPU if an op has no kernel.
     fn with_more_devices(&self) -> Option<Trial> {
-        let (mut devices, mut gained) = (self.devices().to_vec(), Vec::new());
-        let mut tasks: Vec<_> = devices.iter().map(DeviceName::task_name).collect();
-        tasks.dedup();
-        for device_type in ["CPU", "GPU"] {
+        let needed = ["CPU", "GPU"].map(|device_type| {
             let asked = self.cx.specs.names().filter(|name| name.has_type(device_type));
             let missing =
                 asked.filter(|name| self.cx.machine.matching(name).next().is_none()).map(|name| name.id.unwrap_or(0));
             let lacks_kernel = device_type == "GPU" && self.errors().iter().any(|error| error.kind == "no_kernel");
             let highest = missing.chain(lacks_kernel.then_some(0)).filter(|id| (0..MOST_DEVICES).contains(id)).max();
-            let wanted = tasks.iter().flat_map(|task| {
-                (0..highest.map_or(0, |id| id + 1)).map(|id| DeviceName {
-                    device_type: Some(device_type.to_owned()),
-                    id: Some(id),
-                    ..task.clone()
-                })
-            });
-            let known: rustc_hash::FxHashSet<_> = devices.iter().cloned().collect();
-            let before = devices.len();
-            devices.extend(wanted.filter(|device| !known.contains(device)));
-            gained.extend(highest.filter(|_| devices.len() > before).map(|id| counted(id + 1, device_type)));
-        }
+            highest.map_or(0, |id| id + 1)
+        });
+        let devices = with_at_least(self.devices(), needed);
+        let is_gained = |(found, _): &(&str, i32)| devices[self.devices().len()..].iter().any(|it| it.has_type(found));
+        let gained =
+            ["CPU", "GPU"].into_iter().zip(needed).filter(is_gained).map(|(found, count)| counted(count, found));
         let [cpus, gpus] = ["CPU", "GPU"].map(|found| devices.iter().filter(|it| it.has_type(found)).count() as i32);
         let is_counted = |device: &DeviceName| {
             [("CPU", cpus), ("GPU", gpus)]
                 .into_iter()
                 .any(|(found, count)| device.id.is_some_and(|id| id < count && *device == DeviceName::local(found, id)))
         };
-        let source = (tasks.len() == 1 && devices.iter().all(is_counted)).then(|| format!("cpu={cpus},gpu={gpus}"));
+        let source = devices.iter().all(is_counted).then(|| format!("cpu={cpus},gpu={gpus}"));
         let gained = crate::base::wording::list(gained, "and");
         let advice = match &source {
             _ if gained.is_empty() => return None,
@@ -137,7 +160,21 @@ impl Placement {
         Some(Trial {
             advice,
             setup: Setup { devices, ..self.cx.setup.clone() },
-            change: source.map(FixChange::Machine),
+            change: source.map_or(Change::EachTask(needed), |source| Change::Options(FixChange::Machine(source))),
         })
     }
+}
+
+/// The devices, and after them those that give each task this many CPUs and GPUs.
+fn with_at_least(devices: &[DeviceName], counts: [i32; 2]) -> Vec<DeviceName> {
+    let (mut all, mut known) = (devices.to_vec(), rustc_hash::FxHashSet::from_iter(devices.iter().cloned()));
+    let mut tasks: Vec<_> = devices.iter().map(DeviceName::task_name).collect();
+    tasks.dedup();
+    for (device_type, count) in ["CPU", "GPU"].into_iter().zip(counts) {
+        for task in &tasks {
+            let device = |id| DeviceName { device_type: Some(device_type.to_owned()), id: Some(id), ..task.clone() };
+            all.extend((0..count).map(device).filter(|device| known.insert(device.clone())));
+        }
+    }
+    all
 }

@@ -27,7 +27,7 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
     };
     // The fixes of these errors are for the other placement, not for the one that a click would change.
     let mut errors = difference.new_errors.clone();
-    errors.iter_mut().for_each(|error| error.fixes.clear());
+    errors.iter_mut().for_each(|error| (error.fixes, error.other_fixes) = Default::default());
     Some(html! {
         <div class={classes!("change", class)}>
             <div class="section-head">

@@ -4,11 +4,11 @@ use yew::prelude::*;
 
 use super::details::chain;
 use super::node_link;
-use crate::api::place::{Fix, FixChange, Problem, Summary};
-use crate::base::wording::{counted, number};
+use crate::api::place::{FixChange, Problem, Summary};
+use crate::base::wording::{counted, joined, number};
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::document::styled_button;
-use crate::frontend::ui::widgets::{button, diagnostic_card};
+use crate::frontend::ui::widgets::{CopyButton, button, diagnostic_card};
 use crate::machine::device::DeviceName;
 use crate::view::action::Action;
 
@@ -60,24 +60,34 @@ fn card(explorer: &Explorer, problem: &Problem, devices: &[DeviceName]) -> Html 
         let explorer = explorer.clone();
         button("", "Show the op", move || explorer.select_node(Some(&node)))
     });
+    // The fixes were tried with this default device, which another machine would drop.
+    let default_device = Some(explorer.option("default_device")).filter(|device| !device.is_empty());
+    let machine = |label: &str, option, value: &str| {
+        Action::new(format!("{label} (a verified fix)"), &[(option, Some(value)), ("default_device", default_device)])
+    };
+    let options = problem.fixes.iter().map(|fix| match &fix.change {
+        FixChange::SoftPlacement => Action::clearing("Turn soft placement on (a verified fix)", &["no_soft_placement"]),
+        FixChange::Machine(source) => machine(&format!("Use {source}"), "source", source),
+    });
+    let clusters = problem.other_fixes.iter().filter_map(|fix| fix.devices(devices));
+    let clusters = clusters.map(|devices| machine("Add those devices to each task", "listing", &joined(devices, "\n")));
+    let code = problem.other_fixes.iter().filter_map(|fix| fix.python.clone()).map(|text| {
+        html! {
+            <details class="fix-code">
+                <summary>{"Python that clears the devices (a verified fix)"}</summary>
+                <pre>{&text}</pre>
+                <CopyButton label="Copy Python" {text} />
+            </details>
+        }
+    });
     let extra = html! {
         <>
             if let Some(culprit) = &problem.culprit { <div class="culprit">{named("Caused by".to_owned(), std::slice::from_ref(culprit))}</div> }
             if !problem.path.is_empty() { {chain(explorer, &problem.path, devices, "")} }
             if problem.count > 1 { {named(format!("And {} more", number(problem.count - 1)), &problem.others)} }
-            <div class="actions">{for problem.fixes.iter().map(|fix| styled_button(explorer, "primary", action_of(fix)))}{select}</div>
+            <div class="actions">{for options.chain(clusters).map(|fix| styled_button(explorer, "primary", fix))}{select}</div>
+            {for code}
         </>
     };
     diagnostic_card(&diagnostic, extra)
-}
-
-fn action_of(fix: &Fix) -> Action {
-    match &fix.change {
-        FixChange::SoftPlacement => {
-            Action::new("Turn soft placement on (a verified fix)", &[("no_soft_placement", None)])
-        }
-        FixChange::Machine(source) => {
-            Action::new(format!("Use {source} (a verified fix)"), &[("source", Some(source))])
-        }
-    }
 }
