@@ -1,4 +1,4 @@
-//! TensorFlow's graph files and registries, read in place. Never copies a file, and never looks at a weight.
+//! TensorFlow's graph files and registries, read in place. Never looks at a weight.
 
 pub(crate) mod attr;
 mod dtype;
@@ -6,6 +6,8 @@ mod model;
 mod op;
 pub(crate) mod proto;
 mod registry;
+#[cfg(any(target_arch = "wasm32", test))]
+mod weightless;
 
 pub(crate) use attr::{Item, Sort};
 pub(crate) use dtype::DType;

@@ -27,7 +27,7 @@ pub(crate) struct Span {
 }
 
 pub(crate) struct Model {
-    file: ModelFile,
+    pub(super) file: ModelFile,
     /// Protobuf lets a message come in pieces; nearly always there is one.
     graphs: Vec<Span>,
     pub node_count: usize,

@@ -54,6 +54,11 @@ impl Registry {
         Self::read(include_bytes!("../../../www/data/registry.txt.gz"))
     }
 
+    #[cfg(test)]
+    pub(super) fn ops(&self) -> impl Iterator<Item = OpDef> {
+        self.text.lines().map(read_op)
+    }
+
     pub(crate) fn op(&self, name: &[u8]) -> Option<OpDef> {
         let line = |range: &Range<usize>| &self.text[range.clone()];
         let found = self.lines.binary_search_by(|range| split(line(range), '\t').0.as_bytes().cmp(name)).ok()?;

@@ -6,7 +6,7 @@ use crate::base::wire::{self, Value, WireError};
 /// The fields looked at in each message. Encoders write fields in the order of their numbers, so few are needed.
 const FIELDS_SAMPLED: usize = 32;
 
-pub(super) fn kind(message: &[u8]) -> Option<ModelKind> {
+pub(crate) fn kind(message: &[u8]) -> Option<ModelKind> {
     if is_graph(message) {
         Some(ModelKind::GraphDef)
     } else if has_version(message) {

@@ -1,6 +1,6 @@
 //! Finds the graph in a model file, whatever its container. Goes by content, never by name, and reads no weights.
 
-mod binary;
+pub(super) mod binary;
 mod choice;
 mod compressed;
 mod text;

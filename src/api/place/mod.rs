@@ -8,6 +8,8 @@ mod list;
 mod model;
 mod options;
 mod report;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::expectation::Expectation;
 #[cfg(not(target_arch = "wasm32"))]
@@ -15,6 +17,8 @@ pub(crate) use self::list::{ListOptions, ModelList};
 pub(crate) use self::model::ModelInfo;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::model::ModelInput;
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use self::model::without_weights;
 pub use self::options::PlaceOptions;
 pub(crate) use self::report::PlaceInput;
 #[cfg(not(target_arch = "wasm32"))]

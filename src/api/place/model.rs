@@ -93,6 +93,12 @@ impl ModelInfo {
     }
 }
 
+/// Any model as a binary file of the same kind that is placed alike, and holds only what placement reads.
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) fn without_weights(model: Attachment) -> Result<Vec<u8>> {
+    Model::open(detect::open_model(model, None)?)?.without_weights()
+}
+
 impl Session {
     /// Takes `data/registry.txt.gz`. Only wasm needs it: the binary carries its own.
     #[cfg(any(target_arch = "wasm32", test))]
