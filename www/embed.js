@@ -3,14 +3,17 @@
 
 import { Host } from "./lib/host.js";
 import { listenForInput } from "./lib/intake.js";
-import { followLocation } from "./lib/location.js";
+import { connect as connectHere, followLocation } from "./lib/location.js";
+import { keepInSight } from "./lib/sight.js";
 import { loadPage } from "./lib/wasm.js";
 
 /** Attributes that are about the element. Every other one is a parameter of the view. */
 const OWN_ATTRIBUTE = /^(id|class|style|title|lang|dir|role|slot|hidden|tabindex|state|theme|compact|standalone|bridge|(aria-|data-|on).*)$/;
 
 const FRAME_STYLE = `
-  :host { display: block; }
+  :host { display: block; min-width: 0; }
+  /* A size container has no width of its own, so this asks a flex or grid row for one, and gives way where there is less. */
+  :host::before { content: ""; display: grid; grid-template-columns: minmax(0, 1100px); }
   :host([hidden]) { display: none; }
   :host([state="loading"]) { min-height: 240px; }
   .message { margin: 0; padding: 16px; border: 1px solid #8886; border-radius: 8px; font: 13px/1.5 system-ui, sans-serif; }`;
@@ -68,27 +71,26 @@ class DeviceExplorerElement extends HTMLElement {
     look();
     connect();
     this.#dark.addEventListener("change", look, { signal });
-    listenForInput(standalone ? document : this, root, (files) => page.receive(files), signal);
+    const area = standalone ? document : this;
+    const reconnect = standalone ? (/** @type {string} */ token) => connectHere(page, token) : undefined;
+    listenForInput(area, root, { receive: (files, isToCompare) => page.receive(files, isToCompare), connect: reconnect }, signal);
+    keepInSight(root, area, signal);
 
-    /** Inline text is an error in the Diagnose view, and a machine's listing in the others. */
-    const inline = () => {
-      const text = standalone ? "" : (this.textContent ?? "");
-      const key = this.getAttribute("view") === "diagnose" ? "log" : "listing";
-      return text.trim() ? [[key, wasm.keyOfText(text)]] : [];
-    };
+    let inline = standalone ? undefined : this.#inlineText(wasm.keyOfText);
+    const attributes = () => new URLSearchParams([...this.#parameters(), ...(inline ? [inline] : [])]).toString();
     if (standalone) followLocation(page, signal);
-    else page.show(new URLSearchParams([...this.#parameters(), ...inline()]).toString());
+    else page.show(attributes());
 
     const observer = new MutationObserver((records) => {
       const names = new Set(records.map((record) => (record.target === this ? record.attributeName : null)));
-      // A new machine forgets what belonged to the old one, so it goes first.
-      for (const name of new Set(["source", "listing", ...names])) {
-        if (!names.has(name)) continue;
-        if (name === null) inline().forEach(([key, value]) => page.set(key, value));
-        else if (name === "theme" || name === "compact") look();
-        else if (name === "bridge") connect();
-        else if (!OWN_ATTRIBUTE.test(name)) page.set(name, this.getAttribute(name));
-      }
+      const changed = [...names].filter((name) => name !== null).filter((name) => !OWN_ATTRIBUTE.test(name));
+      if (names.has("theme") || names.has("compact")) look();
+      if (names.has("bridge")) connect();
+      if (names.has(null) && !standalone) {
+        inline = this.#inlineText(wasm.keyOfText);
+        if (inline) changed.push(inline[0]);
+      } else if (inline && names.has(inline[0])) inline = undefined;
+      if (changed.length > 0) page.change(changed, attributes());
     });
     observer.observe(this, { attributes: true, childList: true, characterData: true, subtree: true });
     signal.addEventListener("abort", () => observer.disconnect());
@@ -97,6 +99,13 @@ class DeviceExplorerElement extends HTMLElement {
   /** @returns {string[][]} */
   #parameters() {
     return [...this.attributes].filter(({ name }) => !OWN_ATTRIBUTE.test(name)).map(({ name, value }) => [name, value]);
+  }
+
+  /** Inline text is an error in the Diagnose view, and a listing in the others. @param {(text: string) => string} keyOf @returns {string[] | undefined} */
+  #inlineText(keyOf) {
+    const isText = (/** @type {Node} */ node) => node instanceof Text || (node instanceof Element && node.slot !== "fallback");
+    const text = [...this.childNodes].filter(isText).map((node) => node.textContent).join("");
+    return text.trim() ? [this.getAttribute("view") === "diagnose" ? "log" : "listing", keyOf(text)] : undefined;
   }
 
   /** @returns {boolean} */

@@ -11,7 +11,7 @@ use crate::machine::device::DeviceName;
 use crate::machine::interconnect::{Best, Description, Numbering, Ordinal, Wiring};
 use crate::machine::snapshot::{self, LinkClass, Snapshot};
 
-#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct LinksOptions {
     /// The host to show, counting from 0. Without it, the first.

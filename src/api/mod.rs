@@ -7,6 +7,7 @@ pub(crate) mod browse;
 pub(crate) mod detect;
 pub(crate) mod devices;
 pub(crate) mod diagnose;
+pub(crate) mod excerpt;
 pub(crate) mod links;
 pub(crate) mod machine;
 pub(crate) mod mesh;

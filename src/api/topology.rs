@@ -11,7 +11,7 @@ use crate::base::wording::{bytes, counted, duration, parse_size, quoted};
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{TpuDevice, TpuTopology};
 
-#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct TopologyOptions {
     /// Show the route between two devices instead, given by their ids.

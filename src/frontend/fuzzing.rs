@@ -6,6 +6,7 @@ use crate::api::place::PlaceOptions;
 use crate::api::topology::TopologyOptions;
 use crate::frontend::library::{Machine, ask};
 use crate::view::link::{self, Params};
+use crate::view::state::{State, Step};
 
 /// Larger machines would spend the fuzzer's time on the answers, and not on the reading.
 const MOST_DEVICES: usize = 128;
@@ -15,6 +16,8 @@ pub fn open_link(fragment: &str) {
     let params = Params::parse(fragment);
     assert_eq!(Params::parse(&params.fragment()), params);
     params.pairs().for_each(|(_, value)| _ = link::unpack(value));
+    let open = |link| State::default().after(Step::Open { link, has_bridge: false }).link();
+    assert_eq!(open(open(params.clone())).pairs().count(), open(params.clone()).pairs().count());
     let _ = (params.embed_code(""), params.options::<PlaceOptions>());
     let machine = params.options().and_then(|options| Machine::built_in(params.get("source").unwrap_or(""), &options));
     let Some(Machine(machine)) = machine.ok().filter(|it| it.0.devices().count() <= MOST_DEVICES) else { return };

@@ -1,4 +1,4 @@
-//! The built page, which `serve` and `site` hand out. A release binary carries it; a debug one reads `dist/`.
+//! The built page, which `serve`, `site` and `--html` hand out. A release binary carries it; a debug one reads `dist/`.
 
 use std::borrow::Cow;
 use std::fs;
@@ -23,11 +23,15 @@ pub(crate) fn files() -> Result<Vec<PageFile>> {
         read_folder(Path::new(dist), "", &mut files);
     }
     if files.is_empty() {
-        return Err(Diagnostic::error("no_page", "this binary was built without the page; the other commands work")
-            .hint("run `rustup target add wasm32-unknown-unknown`, then install it again with `--force`")
-            .hint("in a checkout, run `scripts/build`, or `trunk build` for a debug binary"));
+        return Err(missing());
     }
     Ok(files)
+}
+
+pub(crate) fn missing() -> Diagnostic {
+    Diagnostic::error("no_page", "this binary was built without the page; the other commands work")
+        .hint("run `rustup target add wasm32-unknown-unknown`, then install it again with `--force`")
+        .hint("in a checkout, run `scripts/build`, or `trunk build` for a debug binary")
 }
 
 fn read_folder(folder: &Path, prefix: &str, files: &mut Vec<PageFile>) {

@@ -1,6 +1,8 @@
 //! What a button or a link in a document does.
 
 /// A change of options. `None` clears one.
+///
+/// With `source` or `listing`, it opens that machine and then changes the rest. A `source` of `None` asks for one.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Action {
     pub label: String,

@@ -31,11 +31,11 @@ fn finding(finding: &Finding) -> Block {
     })
 }
 
-/// Shows the hardware or the mesh that the text names.
+/// Shows the hardware or the mesh that the text names. Where it names no hardware, the user is asked for it.
 pub(crate) fn open(Target { label, listing, source, mesh }: Target) -> Action {
     let is_wired = mesh.is_some() || listing.as_ref().is_some_and(|listing| listing.contains("coords"));
     let view = Some(if is_wired { "topology" } else { "devices" }.to_owned());
-    let machine = [("listing", listing), ("source", source)].into_iter().filter(|(_, value)| value.is_some());
+    let machine = [if listing.is_some() { ("listing", listing) } else { ("source", source) }];
     Action { label, changes: [("view", view), ("shape", mesh)].into_iter().chain(machine).collect() }
 }
 

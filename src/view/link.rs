@@ -1,4 +1,4 @@
-//! The state of a view as a URL fragment. Users store links, so a key or an encoding, once released, stays.
+//! Keys and values as a URL fragment, and as attributes. Users store links, so a key or an encoding, once released, stays.
 
 use std::io::{Read, Write};
 
@@ -7,14 +7,17 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
+use serde::{Deserialize, Serialize};
 
 use crate::api::options::{self, Field, Kind, Options};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The most that a packed input may unpack to.
-pub(crate) const MAX_UNPACKED_BYTES: usize = 256 << 10;
+const MAX_UNPACKED_BYTES: usize = 256 << 10;
 /// Chat tools and issue trackers cut links that are much longer.
-const MAX_PACKED_CHARS: usize = 8_000;
+pub(super) const MAX_PACKED_CHARS: usize = 8_000;
+
+const FALLBACK: &str = "<p slot=\"fallback\">device-explorer could not load its script, embed.js.</p>";
 
 /// The options whose keys are not their names.
 const RENAMED: [(&str, &str); 4] =
@@ -31,8 +34,16 @@ pub(crate) fn key_of(option: &str) -> String {
 }
 
 /// Keys and values, in the order in which they were first set.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Params(Vec<(String, String)>);
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Params {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
+        let mut params = Self::default();
+        pairs.into_iter().for_each(|(key, value)| params.set(key, Some(value)));
+        params
+    }
+}
 
 impl Params {
     pub(crate) fn parse(fragment: &str) -> Self {
@@ -58,6 +69,29 @@ impl Params {
                 _ => Some(text.to_owned()).filter(|text| *kind == Kind::Switch || !text.is_empty()),
             }))
         })
+    }
+
+    /// Sets the options that differ from their defaults, as [`Self::options`] reads them.
+    #[cfg(any(not(target_arch = "wasm32"), test))]
+    pub(crate) fn set_options(&mut self, options: &impl Serialize) {
+        use serde_json::Value;
+
+        for (name, value) in serde_json::to_value(options).unwrap_or_default().as_object().into_iter().flatten() {
+            let text = match (&**name, value) {
+                (_, Value::Null | Value::Bool(false)) => continue,
+                (_, Value::Array(items)) if items.is_empty() => continue,
+                (_, Value::Array(items)) => Vec::from_iter(items.iter().filter_map(Value::as_str)).join(","),
+                ("no_soft_placement", _) => "off".to_owned(),
+                ("caller_device", _) if value == "" => NO_DEVICE.to_owned(),
+                (_, Value::String(text)) => text.clone(),
+                _ => value.to_string(),
+            };
+            self.set(&key_of(name), Some(&text));
+        }
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|(key, _)| keep(key));
     }
 
     /// `None` removes the key.
@@ -86,9 +120,8 @@ impl Params {
         pairs.collect::<Vec<_>>().join("&")
     }
 
-    /// The two lines that show this view in another page.
+    /// The lines that show this view in another page. The paragraph is seen only if the script does not load.
     pub(crate) fn embed_code(&self, script_url: &str) -> String {
-        let escape = |text: &str| text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;");
         // A link can hold any key, and must not be able to smuggle an event handler or a style into the snippet.
         let is_ours = |key: &str| {
             key.bytes().all(|b| b.is_ascii_lowercase() || b == b'-') && !key.starts_with("on") && key != "style"
@@ -99,10 +132,15 @@ impl Params {
             .map(|(key, value)| format!(" {key}=\"{}\"", escape(value)))
             .collect();
         format!(
-            "<script type=\"module\" src=\"{}\"></script>\n<device-explorer{attributes}></device-explorer>",
+            "<script type=\"module\" src=\"{}\"></script>\n<device-explorer{attributes}>\n  {FALLBACK}\n</device-explorer>",
             escape(script_url)
         )
     }
+}
+
+/// For the value of an attribute.
+pub(super) fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;")
 }
 
 /// Raw DEFLATE in URL-safe Base64, or `None` if that is too long for a link.
@@ -187,9 +225,17 @@ mod tests {
     }
 
     #[test]
+    fn options_that_are_written_read_back_the_same() {
+        let link = "soft=off&caller-device=none&call=a&allow=A,b/*&main-graph&node=x";
+        let (options, mut written) = (Params::parse(link).options::<crate::PlaceOptions>().unwrap(), Params::default());
+        written.set_options(&options);
+        assert_eq!((written.options(), written.pairs().count()), (Ok(options), 6));
+    }
+
+    #[test]
     fn embed_code_holds_only_inert_attributes() {
         let params = Params::parse("source=%22><b>&onclick=x&style=x&a+b=c");
         let code = params.embed_code("https://example.com/embed.js");
-        assert!(code.ends_with("<device-explorer source=\"&quot;>&lt;b>\"></device-explorer>"), "{code}");
+        assert!(code.contains("<device-explorer source=\"&quot;>&lt;b>\">\n"), "{code}");
     }
 }

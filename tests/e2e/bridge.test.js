@@ -9,7 +9,7 @@ import { hostname, tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, answer, assertAccessible, launch, open, serve, serveFiles, settled } from "./harness.js";
+import { ROOT, answer, assertAccessible, copied, launch, open, press, serve, serveFiles, settled } from "./harness.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -38,8 +38,7 @@ test("this machine arrives through the bridge, and the token stays out of the ad
   assert.match(await answer(page), new RegExp(`1 CPU.* on ${hostname()}`));
   await page.locator("tr.selectable", { hasText: "CPU:0" }).getByText("measured").waitFor();
   await figuresArrive(page);
-  await page.getByRole("button", { name: "Copy link" }).click();
-  const link = await page.evaluate(() => navigator.clipboard.readText());
+  const link = await copied(page, "Copy link");
   assert.deepEqual([page.url(), link].map((text) => text.includes(server.token)), [false, false]);
   await page.reload();
   await bridgeIs(page, "connected");
@@ -65,6 +64,9 @@ test("a probe creates the managers and reports each size, and a reset takes them
   const sizes = page.getByRole("group", { name: "Probe results" }).locator("td:first-child");
   assert.deepEqual(await sizes.allInnerTexts(), ["4 KiB", "64 KiB", "1 MiB", "16 MiB"]);
   await assertAccessible(page);
+  await press(page, "Diagnose");
+  await press(page, "Devices");
+  assert.equal(await sizes.count(), 4, "the results stay over a change of view");
 
   await page.getByText("Reset the platform").click();
   await page.getByLabel("Reason").fill("handing over");

@@ -4,14 +4,13 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 
-import { BINARY, answer, assertAccessible, download, drop, launch, open, serve, settled } from "./harness.js";
+import { BINARY, answer, assertAccessible, download, drop, launch, open, press, serve, settled } from "./harness.js";
 
 const [browser, server] = await Promise.all([launch(), serve()]);
 after(() => Promise.all([browser.close(), server.stop()]));
 
 const show = (t, source) => open(t, browser, `${server.origin}/#source=${source}&view=devices`);
 const list = (page) => page.getByRole("group", { name: "Devices", exact: true });
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click().then(() => settled(page));
 
 async function names(page) {
   await settled(page);

@@ -3,10 +3,12 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
 
 import puppeteer from "puppeteer-core";
 
 import { ROOT, findProgram, serve } from "./harness.js";
+import { savedViews } from "./samples.js";
 
 const browser = await puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? findProgram("firefox") });
 const server = await serve();
@@ -78,4 +80,15 @@ test("a pasted matrix is drawn, and a pasted error explained", async (t) => {
   await paste(page, "Traceback:\nValueError: Number of devices 4 must equal the product of mesh_shape (2, 4)");
   await shows(page, ".tabs [aria-current]", /Diagnose/);
   await shows(page, ".body", /8 devices/);
+});
+
+test("the saved file of each view opens from disk, works and makes no request", async (t) => {
+  for (const view of savedViews(t)) {
+    const page = await open(t, pathToFileURL(view.file).href);
+    await shows(page, ".body", view.shows);
+    await page.click(">>> .tabs button:nth-child(3)");
+    await shows(page, ".answer", /\d+ ops/);
+    const fetched = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+    assert.deepEqual([fetched.filter((name) => !/^(blob|data):/.test(name)), await page.evaluate("typeof f")], [[], "undefined"]);
+  }
 });

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -132,11 +133,50 @@ export async function download(page, button) {
   return readFileSync(await file.path());
 }
 
+/** Presses the button of that name. */
+export async function press(page, name, within = page) {
+  await within.getByRole("button", { name, exact: true }).first().click();
+  return settled(page);
+}
+
+/** Types into the field of that label. */
+export async function enter(page, label, text) {
+  await page.getByLabel(label, { exact: true }).fill(text);
+  await page.keyboard.press("Enter");
+  return settled(page);
+}
+
+/** What a button of the Share dialog copies. */
+export async function copied(page, label) {
+  await press(page, "Share…");
+  await press(page, label);
+  await page.getByText("Copied.").first().waitFor();
+  await page.keyboard.press("Escape");
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Drops files and folders from the disk. */
+export async function dropFromDisk(page, ...files) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"]) await session.send("Input.dispatchDragEvent", { type, x: 400, y: 400, data });
+}
+
+/** A folder that goes with test `t`, holding `files`, given as `{path: content}`. */
+export function folderOf(t, files = {}) {
+  const folder = mkdtempSync(path.join(tmpdir(), "device-explorer-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    writeFileSync(path.join(folder, name), content);
+  }
+  return folder;
+}
+
 export const answer = (page) => page.locator(".answer").first().innerText();
 
 export async function assertAccessible(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
-  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-  assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html} ${node.failureSummary}`)), []);
+  assert.deepEqual(violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html} ${node.failureSummary}`)), []);
 }

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 
-import { ROOT, answer, assertAccessible, download, launch, open, paste, serve, settled } from "./harness.js";
+import { ROOT, answer, assertAccessible, download, enter, launch, open, paste, serve, settled } from "./harness.js";
 
 const sample = (name) => readFileSync(path.join(ROOT, "docs/samples", name), "utf8");
 const MATRIX = sample("four-gpus.txt");
@@ -18,12 +18,6 @@ after(() => Promise.all([browser.close(), server.stop()]));
 const start = (t, fragment = "source=cpu=1&view=devices") => open(t, browser, `${server.origin}/#${fragment}`);
 const section = (page, title) => page.locator(".section", { has: page.locator(`> .section-head > h2:text-is("${title}")`) });
 const column = (page, title, index) => section(page, title).locator(`tbody tr td:nth-child(${index})`).allInnerTexts();
-
-async function enter(page, label, text) {
-  await page.getByLabel(label, { exact: true }).fill(text);
-  await page.keyboard.press("Enter");
-  await settled(page);
-}
 
 test("a pasted matrix becomes a heat map and a drawing", async (t) => {
   const page = await start(t);

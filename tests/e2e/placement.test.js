@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { crc32, deflateRawSync } from "node:zlib";
 
 import { ROOT, answer, assertAccessible, download, drop, launch, open, serve, settled } from "./harness.js";
+import { zip } from "./samples.js";
 
 const [server, browser] = await Promise.all([serve(), launch()]);
 after(() => Promise.all([server.stop(), browser.close()]));
@@ -21,22 +21,6 @@ const cells = (page, table, text) => row(page, table, text).first().locator("td"
 async function press(page, target) {
   await target.click();
   return settled(page);
-}
-
-/** A zip archive of deflated files. */
-function zip(files) {
-  const numbers = (...sized) => Buffer.concat(sized.map(([size, value]) => Buffer.from(new Uint32Array([value]).buffer, 0, size)));
-  const [parts, directory] = [[], []];
-  let offset = 0;
-  for (const [name, content] of Object.entries(files)) {
-    const data = deflateRawSync(content, { level: name.endsWith(".pb") ? 6 : 0 });
-    const facts = numbers([2, 20], [2, 0], [2, 8], [4, 0], [4, crc32(content)], [4, data.length], [4, content.length], [4, name.length]);
-    directory.push(numbers([4, 0x02014b50], [2, 20]), facts, Buffer.alloc(10), numbers([4, offset]), Buffer.from(name));
-    parts.push(Buffer.concat([numbers([4, 0x04034b50]), facts, Buffer.from(name), data]));
-    offset += parts.at(-1).length;
-  }
-  const [listing, count] = [Buffer.concat(directory), parts.length];
-  return Buffer.concat([...parts, listing, numbers([4, 0x06054b50], [4, 0], [2, count], [2, count], [4, listing.length], [4, offset], [2, 0])]);
 }
 
 /** A small text graph that inlining grows to about five times 2^levels nodes. */
@@ -153,7 +137,7 @@ test("a zip gives its graph, and a wrong format leaves the view", async (t) => {
   await drop(page, { "model.zip": zip({ "m/variables/data": weights, "m/saved_model.pb": SAVED_MODEL }) });
   assert.match(await answer(page), /of 91 ops/);
   assert((await page.evaluate(() => globalThis.bytesRead)) < weights.length / 2);
-  assert.equal(await drop(page, { "model.tflite": "\x1c\0\0\0TFL3" }), "error");
+  await drop(page, { "model.tflite": "\x1c\0\0\0TFL3" });
   assert.match(await page.locator(".diagnostic.error").innerText(), /TFLite/);
   await press(page, row(page, ".op-table", "sharpen").first());
   assert.match(await page.locator(".side h2").innerText(), /^_Arg on/);
@@ -173,6 +157,5 @@ test("long work can be cancelled, and the page goes on", async (t) => {
   await page.locator(".activity", { hasText: /Inlining/ }).getByRole("button", { name: "Cancel", includeHidden: true }).dispatchEvent("click");
   await dropped;
   assert.match(await page.locator(".diagnostic").innerText(), /cancelled/);
-  await press(page, page.getByRole("button", { name: "Close the model" }));
   assert.match(await answer(page), /of 91 ops/);
 });

@@ -5,22 +5,15 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 
-import { ROOT, answer, drop, launch, open, paste, serve, serveFiles, settled } from "./harness.js";
+import { ROOT, answer, drop, dropFromDisk, launch, open, paste, serve, serveFiles, settled } from "./harness.js";
+import { CARDS, MATRIX, example } from "./samples.js";
 
 const [browser, server] = [await launch(), await serve()];
 after(() => Promise.all([browser.close(), server.stop()]));
 
-const MODEL = readFileSync(path.join(ROOT, "www/examples/saved_model.pb"));
-const CARDS = "GPU 0: Tesla T4 (UUID: GPU-1)\nGPU 1: Tesla T4 (UUID: GPU-2)\n";
-const MATRIX = "\tGPU0\tGPU1\nGPU0\t X \tPHB\nGPU1\tPHB\t X \n";
+const MODEL = example("saved_model.pb");
 const at = (t, fragment) => open(t, browser, `${server.origin}/#${fragment}`);
 const currentTab = (page) => page.locator(".tabs [aria-current]").innerText();
-
-async function copied(page, label) {
-  await page.getByRole("button", { name: label }).click();
-  await page.getByText("Copied.").first().waitFor();
-  return page.evaluate(() => navigator.clipboard.readText());
-}
 
 test("it opens on a working example, and every other example works too", async (t) => {
   const page = await at(t, "");
@@ -61,40 +54,10 @@ test("a bad paste or name leaves the last good view in place", async (t) => {
   assert.equal(await answer(page), before);
 });
 
-test("two pastes combine, and the link carries both", async (t) => {
-  const page = await at(t, "source=cpu=1");
-  await paste(page, CARDS);
-  await paste(page, MATRIX);
-  await page.getByRole("button", { name: "Combine them" }).click();
-  await settled(page);
-  const reopened = await open(t, browser, await copied(page, "Copy link"));
-  assert.match(await answer(reopened), /PHB/);
-  await reopened.getByRole("button", { name: "Devices", exact: true }).click();
-  await reopened.getByText("Tesla T4").first().waitFor();
-});
-
-test("the embed code shows the same view in another page", async (t) => {
-  const page = await at(t, "source=v5e:4x4&view=topology&mesh=data=4,model=4");
-  const code = (await copied(page, "Copy embed code")).replace(server.origin, "");
-  const site = await serveFiles({ folders: { "/": path.join(ROOT, "pkg") }, pages: { "/a.html": `<link rel="icon" href="data:,">${code}` } });
-  t.after(site.stop);
-  assert.equal(await answer(await open(t, browser, `${site.origin}/a.html`)), await answer(page));
-});
-
-test("a link holds neither the token nor a dropped file, and says so", async (t) => {
-  const page = await open(t, browser, server.url);
-  await drop(page, { "saved_model.pb": MODEL });
-  const link = await copied(page, "Copy link");
-  assert.equal(link, `${server.origin}/#source=local&view=placement`);
-  assert.match(await page.locator(".toast").innerText(), /does not fit in a link/);
-});
-
 test("a dropped folder gives its graph, and its weights are not read", async (t) => {
   const page = await at(t, "source=gpu=2");
-  const session = await page.context().newCDPSession(page);
-  const data = { items: [], files: [path.join(ROOT, "www/examples")], dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"]) await session.send("Input.dispatchDragEvent", { type, x: 400, y: 400, data });
-  await page.waitForURL(/model=@\d+:saved_model.pb/);
+  await dropFromDisk(page, path.join(ROOT, "www/examples"));
+  await page.waitForURL(/model=@\d+:examples/);
   await settled(page);
   assert.match(await answer(page), /\d+ ops/);
 });
@@ -113,7 +76,7 @@ test("a worker that dies is reported and replaced", async (t) => {
   const page = await at(t, "source=cpu=1,gpu=2&view=diagnose");
   await page.workers()[0].evaluate(() => (Blob.prototype.arrayBuffer = () => Promise.reject(new WebAssembly.RuntimeError())));
   await drop(page, { "saved_model.pb": MODEL });
-  assert.match(await page.locator(".body").innerText(), /worker stopped/);
+  assert.match(await page.locator(".notices").innerText(), /worker stopped/);
   await drop(page, { "saved_model.pb": MODEL });
   assert.match(await answer(page), /\d+ ops/);
 });

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 
-import { BINARY, answer, assertAccessible, download, launch, open, paste, serve, settled } from "./harness.js";
+import { BINARY, answer, assertAccessible, download, enter, launch, open, paste, serve, settled } from "./harness.js";
 
 const [server, browser] = await Promise.all([serve(), launch()]);
 after(() => Promise.all([browser.close(), server.stop()]));
@@ -17,12 +17,6 @@ const device = (page, id) => page.locator(`[data-id="${id}"]`);
 const fact = (page, name) => page.locator(`.side dt:text-is("${name}") + dd`).innerText();
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const viewBox = (page) => page.locator(".picture-stage > svg").getAttribute("viewBox");
-
-async function enter(page, label, text) {
-  await page.getByLabel(label, { exact: true }).fill(text);
-  await page.keyboard.press("Enter");
-  return settled(page);
-}
 
 /** The rows of a table about the mesh's axes, each as its cells. */
 async function axisRows(page, title = "Mesh axes") {

@@ -1,7 +1,7 @@
 // Sends requests to a worker, one at a time. The worker starts on first use, and a new one follows a cancel or a crash.
 
 import { answerOn } from "./handler.js";
-import { assetUrl, compile } from "./wasm.js";
+import { assetUrl, bundle, compile } from "./wasm.js";
 
 /**
  * @typedef {import("./handler.js").Report} Report
@@ -86,13 +86,23 @@ async function connect() {
   return { port: port1 };
 }
 
+/** @returns {Worker} */
+function newWorker() {
+  const script = assetUrl("lib/worker.js");
+  const urlOf = (/** @type {string} */ code) => URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
+  if (bundle) {
+    // A file on disk may start only a classic worker. The module replaces `onmessage`, and is given the message.
+    const start = `onmessage = (event) => import(${JSON.stringify(script)}).then(() => onmessage(event), reportError);`;
+    return new Worker(urlOf(`self.deviceExplorerBundle = ${JSON.stringify({ urls: bundle.urls })}; ${start}`));
+  }
+  // A worker's own script must have the page's origin, but what it imports need not.
+  return new Worker(new URL(script).origin === self.origin ? script : urlOf(`import ${JSON.stringify(script)};`), { type: "module" });
+}
+
 /** @param {WebAssembly.Module} module @returns {Promise<Line>} */
 function startWorker(module) {
   return new Promise((resolve, reject) => {
-    const script = assetUrl("lib/worker.js");
-    // A worker's own script must have the page's origin, but what it imports need not.
-    const stub = () => URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
-    const worker = new Worker(new URL(script).origin === self.origin ? script : stub(), { type: "module" });
+    const worker = newWorker();
     const { port1: port, port2 } = new MessageChannel();
     const giveUp = () => {
       hangUp({ port, worker });

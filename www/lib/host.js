@@ -2,7 +2,7 @@
 
 import { Engine } from "./engine.js";
 import { showInLocation } from "./location.js";
-import { assetUrl } from "./wasm.js";
+import { assetUrl, bundle, fetchAsset } from "./wasm.js";
 
 export class Host {
   #element;
@@ -29,14 +29,24 @@ export class Host {
     return URL.parse(url, document.baseURI)?.href ?? url;
   }
 
-  /** The address at which the stand-alone page shows a view. @param {string} fragment @returns {string} */
+  /** The address at which the stand-alone page shows a view. A saved file has none. @param {string} fragment @returns {string | undefined} */
   link(fragment) {
-    return `${this.standalone ? location.origin + location.pathname : assetUrl("index.html")}#${fragment}`;
+    return bundle ? undefined : `${this.standalone ? location.origin + location.pathname : assetUrl("index.html")}#${fragment}`;
   }
 
-  /** The view has changed. @param {string} fragment @param {boolean} replace whether Back skips the change */
-  navigate(fragment, replace) {
-    if (this.standalone) showInLocation(fragment, replace);
+  /** Whether the page's files are out of other computers' reach. @returns {boolean} */
+  isPrivate() {
+    return bundle !== undefined || /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.*\.)?localhost)$/.test(new URL(assetUrl("")).hostname);
+  }
+
+  /** A file that is shipped with the page. @param {string} path @returns {Promise<Blob>} */
+  async asset(path) {
+    return (await fetchAsset(path)).blob();
+  }
+
+  /** @param {string} fragment a link to the view @param {Uint8Array} state all of it @param {boolean} replace whether Back skips the change */
+  navigate(fragment, state, replace) {
+    if (this.standalone) showInLocation(fragment, state, replace);
   }
 
   /** @param {string} state */

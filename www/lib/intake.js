@@ -1,64 +1,94 @@
 // Turns drops and pastes into files. What they hold is for the page to find out.
 
 const GRAPH_FILES = ["saved_model.pb", "saved_model.pbtxt"];
-/** Enough for `model/1/saved_model.pb`, without walking a home folder that was dropped by mistake. */
-const MAX_FOLDERS = 64;
+/** Enough for many versions of a model, without walking a home folder that was dropped by mistake. */
+const MAX_FOLDERS = 1000;
+
+/**
+ * @typedef {object} Receiver
+ * @property {(files: File[], isToCompare: boolean) => void} receive a file without a name is a text
+ * @property {(token: string) => void} [connect]
+ */
 
 /**
  * @param {Document | HTMLElement} area where drops and pastes count
  * @param {HTMLElement} root gets the class `dropping` during a drag
- * @param {(files: File[]) => void} receive
+ * @param {Receiver} receiver
  * @param {AbortSignal} signal
  */
-export function listenForInput(area, root, receive, signal) {
+export function listenForInput(area, root, { receive, connect }, signal) {
   /** @template {keyof GlobalEventHandlersEventMap} K @param {K} type @param {(event: GlobalEventHandlersEventMap[K]) => void} listener */
   const on = (type, listener) => area.addEventListener(type, /** @type {EventListener} */ (listener), { signal });
+  /** @param {Event} event @param {Promise<File[]> | File[]} files */
+  const take = async (event, files) => {
+    const isToCompare = isWithin(event, ".compare");
+    event.preventDefault();
+    receive(await files, isToCompare);
+  };
   on("dragover", (event) => {
     event.preventDefault();
     root.classList.add("dropping");
   });
   on("dragleave", () => root.classList.remove("dropping"));
-  on("drop", async (event) => {
+  on("drop", (event) => {
     event.preventDefault();
     root.classList.remove("dropping");
-    if (event.dataTransfer?.types.length) receive(await filesOf(event.dataTransfer));
+    const data = event.dataTransfer;
+    if (data?.types.includes("Files") || data?.getData("text/plain").trim()) take(event, filesOf(data));
   });
-  on("paste", async (event) => {
+  on("paste", (event) => {
     const data = event.clipboardData;
     const text = data?.getData("text/plain").trim() ?? "";
-    if (!data || (!text && data.files.length === 0) || belongsToField(event.composedPath()[0], text)) return;
-    event.preventDefault();
+    if (!data || (!text && data.files.length === 0) || belongsToField(event, text)) return;
     // A restarted server prints a new address. Its port may not be the forwarded one, so only the token is taken.
-    const token = area === document && /^http:\S+#token=([\w-]+)$/.exec(text)?.[1];
-    if (token) location.hash += `&token=${token}`;
-    else receive(await filesOf(data));
+    const token = /^http:\S+#token=([\w-]+)$/.exec(text)?.[1];
+    if (!token || !connect) return take(event, filesOf(data));
+    event.preventDefault();
+    connect(token);
+  });
+  // A phone's keyboard pastes without a paste event, and the box would join the lines.
+  on("beforeinput", (event) => {
+    if (isWithin(event, ".intake") && event.data?.trim().includes("\n")) take(event, [new File([event.data], "")]);
   });
 }
 
-/** A field keeps what is pasted into it, but the header's box keeps only a machine's name. @param {EventTarget} target @param {string} text @returns {boolean} */
-function belongsToField(target, text) {
-  if (target instanceof HTMLTextAreaElement) return true;
-  if (!(target instanceof HTMLInputElement) || !["text", "search", "number"].includes(target.type)) return false;
-  return target.closest(".intake") ? /^[\w:=,-]{1,40}$/.test(text) : text !== "" && !text.includes("\n");
+/** @param {Event} event @param {string} selector @returns {boolean} */
+function isWithin(event, selector) {
+  const [target] = event.composedPath();
+  return target instanceof Element && target.closest(selector) !== null;
 }
 
-/** A folder gives only its graph, so its weights are never read. @param {DataTransfer} data @returns {Promise<File[]>} */
+/** A field keeps what is pasted into it, but the header's box keeps only a machine's name. @param {Event} event @param {string} text @returns {boolean} */
+function belongsToField(event, text) {
+  if (isWithin(event, ".intake > input")) return /^[\w:=,-]{1,40}$/.test(text);
+  if (isWithin(event, "textarea")) return text !== "";
+  return isWithin(event, "input[type=text], input[type=search]") && text !== "" && !text.includes("\n");
+}
+
+/** A folder gives only its graphs, so its weights are never read. @param {DataTransfer} data @returns {Promise<File[]>} */
 async function filesOf(data) {
-  const folder = [...data.items].map((item) => item.webkitGetAsEntry()).find((entry) => entry?.isDirectory);
-  if (folder) return graphIn(folder).catch(() => []);
-  return data.files.length > 0 ? [...data.files] : [new File([data.getData("text/plain")], "pasted text")];
+  const entries = [...data.items].filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
+  const folders = entries.filter((entry) => entry?.isDirectory);
+  const files = [...data.files].filter((_, index) => !entries[index]?.isDirectory);
+  if (entries.length === 0) return [new File([data.getData("text/plain")], "")];
+  return [...(await graphsIn(/** @type {FileSystemDirectoryEntry[]} */ (folders)).catch(() => [])), ...files];
 }
 
-/** @param {FileSystemEntry} top @returns {Promise<File[]>} */
-async function graphIn(top) {
-  const folders = [top];
+/** Each is named by its path. @param {FileSystemDirectoryEntry[]} folders @returns {Promise<File[]>} */
+async function graphsIn(folders) {
+  const graphs = [];
   for (const folder of folders) {
-    const entries = await entriesOf(/** @type {FileSystemDirectoryEntry} */ (folder));
+    const entries = await entriesOf(folder);
     const graph = /** @type {FileSystemFileEntry | undefined} */ (entries.find((entry) => GRAPH_FILES.includes(entry.name)));
-    if (graph) return [await new Promise((resolve, reject) => graph.file(resolve, reject))];
-    folders.push(...entries.filter((entry) => entry.isDirectory).slice(0, MAX_FOLDERS - folders.length));
+    if (graph) {
+      graphs.push(new File([await new Promise((resolve, reject) => graph.file(resolve, reject))], graph.fullPath.slice(1)));
+      continue;
+    }
+    // If there are too many, the highest versions are among those that are looked into.
+    const inner = entries.filter((entry) => entry.isDirectory).sort((a, b) => b.name.localeCompare(a.name, "en", { numeric: true }));
+    folders.push(.../** @type {FileSystemDirectoryEntry[]} */ (inner.slice(0, Math.max(0, MAX_FOLDERS - folders.length))));
   }
-  return [];
+  return graphs;
 }
 
 /** @param {FileSystemDirectoryEntry} folder @returns {Promise<FileSystemEntry[]>} */

@@ -1,59 +1,68 @@
-// Keeps the stand-alone page and its address in step.
+// Keeps the stand-alone page and its address in step. The address is a link to the view; the history has the whole state.
+
+import { bundle } from "./wasm.js";
+
+/** @typedef {import("../device-explorer.js").Page} Page */
 
 const TOKEN_KEY = "device-explorer-token";
 /** Browsers refuse a page that rewrites its address too often, as typing or a held key would. */
 const REPLACE_DELAY_MS = 150;
 
-/** @type {{fragment: string, timer: ReturnType<typeof setTimeout>} | undefined} */
+/** @type {{write: () => void, timer: ReturnType<typeof setTimeout>} | undefined} */
 let pending;
 
 /**
  * Shows what the fragment says, now and after Back. The bridge's token is taken out of the address once read.
- * @param {import("../device-explorer.js").Page} page
+ * @param {Page} page
  * @param {AbortSignal} signal
  */
 export function followLocation(page, signal) {
   const follow = () => {
     takePending();
-    const params = new URLSearchParams(location.hash.slice(1));
-    const token = rememberToken(params.get("token"));
+    const params = new URLSearchParams(location.hash.slice(1) || bundle?.view);
+    connect(page, params.get("token"));
     if (params.has("token")) {
       params.delete("token");
-      history.replaceState(null, "", `#${params}`);
+      history.replaceState(null, "", addressOf(`${params}`));
     }
-    if (token) page.connect(location.origin, token);
-    page.show(params.toString());
+    page.show(params.toString(), history.state instanceof Uint8Array ? history.state : undefined);
   };
   addEventListener("popstate", follow, { signal });
   follow();
 }
 
-/** @param {string} fragment @param {boolean} replace */
-export function showInLocation(fragment, replace) {
-  const overtaken = takePending();
-  if (replace) {
-    pending = { fragment, timer: setTimeout(() => history.replaceState(null, "", `#${takePending()}`), REPLACE_DELAY_MS) };
-    return;
+/** Connects with a new token, or else with the one that the tab has kept over a reload. @param {Page} page @param {string | null} token */
+export function connect(page, token) {
+  try {
+    if (token) sessionStorage.setItem(TOKEN_KEY, token);
+    token = sessionStorage.getItem(TOKEN_KEY);
+  } catch {
+    // Storage is switched off.
   }
-  if (overtaken !== undefined) history.replaceState(null, "", `#${overtaken}`);
-  if (location.hash !== `#${fragment}`) history.pushState(null, "", `#${fragment}`);
+  if (token && !bundle) page.connect(location.origin, token);
 }
 
-/** @returns {string | undefined} */
+/** @param {string} fragment @param {Uint8Array} state @param {boolean} replace */
+export function showInLocation(fragment, state, replace) {
+  const overtaken = takePending();
+  if (replace) {
+    const write = () => history.replaceState(state, "", addressOf(fragment));
+    pending = { write, timer: setTimeout(() => takePending()?.(), REPLACE_DELAY_MS) };
+    return;
+  }
+  overtaken?.();
+  history.pushState(state, "", addressOf(fragment));
+}
+
+/** A frame that previews a saved file has another base than its own address. @param {string} fragment @returns {string} */
+function addressOf(fragment) {
+  return `${location.href.split("#")[0]}#${fragment}`;
+}
+
+/** @returns {(() => void) | undefined} */
 function takePending() {
   const taken = pending;
   pending = undefined;
   clearTimeout(taken?.timer);
-  return taken?.fragment;
-}
-
-/** The tab keeps the token, so that a reload stays connected. @param {string | null} token @returns {string | null} */
-function rememberToken(token) {
-  try {
-    if (token) sessionStorage.setItem(TOKEN_KEY, token);
-    return sessionStorage.getItem(TOKEN_KEY);
-  } catch {
-    // Storage is switched off.
-    return token;
-  }
+  return taken?.write;
 }

@@ -2,6 +2,12 @@
 
 /** @typedef {typeof import("../device-explorer.js")} Wasm */
 
+/**
+ * Set by `unpack.js` in a saved HTML file: its files, the addresses of its modules, and the fragment of its view.
+ * @type {{files: Record<string, Blob>, urls: Record<string, string>, view: string} | undefined}
+ */
+export const bundle = Reflect.get(globalThis, "deviceExplorerBundle");
+
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 /** @type {ReturnType<typeof startPage> | undefined} */
@@ -9,7 +15,7 @@ let page;
 
 /** The address of a file that is shipped with the page. @param {string} path @returns {string} */
 export function assetUrl(path) {
-  return new URL(`../${path}`, import.meta.url).href;
+  return bundle ? (bundle.urls[path] ?? path) : new URL(`../${path}`, import.meta.url).href;
 }
 
 /** @returns {Promise<WebAssembly.Module>} */
@@ -31,7 +37,8 @@ export async function readAsset(path) {
 }
 
 /** @param {string} path @returns {Promise<Response>} */
-async function fetchAsset(path) {
+export async function fetchAsset(path) {
+  if (bundle) return path in bundle.files ? new Response(bundle.files[path]) : Promise.reject(new Error("it is not in this file"));
   const url = new URL(assetUrl(path));
   // Node's `fetch` reads no files.
   const files = globalThis.process?.getBuiltinModule?.("node:fs/promises");
@@ -56,7 +63,7 @@ async function fetchModule() {
  * @returns {Promise<Wasm>}
  */
 export async function instantiate(module, onPanic, name) {
-  const glue = import(assetUrl(name ? `device-explorer.js?${name}` : "device-explorer.js"));
+  const glue = import(assetUrl("device-explorer.js") + (name ? `${bundle ? "#" : "?"}${name}` : ""));
   const [wasm, module_or_path] = await Promise.all([glue, module]);
   await wasm.default({ module_or_path });
   wasm.onPanic(onPanic);
@@ -79,6 +86,9 @@ async function startPage() {
   const wasm = await instantiate(compile(), (message) =>
     crash.resolve(new Error(`device-explorer stopped on an internal error. Reload the page to go on. (${message})`)),
   );
+  for (const [path, content] of Object.entries(bundle?.files ?? {})) {
+    if (path.startsWith("inputs/")) wasm.hold(Number(path.split("/")[1]), content);
+  }
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(wasm.styles());
   return { wasm, sheet, crashed: crash.promise };

@@ -6,7 +6,6 @@ mod model;
 mod op;
 pub(crate) mod proto;
 mod registry;
-#[cfg(any(target_arch = "wasm32", test))]
 mod weightless;
 
 pub(crate) use attr::{Item, Sort};

@@ -66,7 +66,9 @@ impl Query for Inspect {
             ..call
         });
         let other = |change: Change| {
-            let compared = shown.changes[change as usize].as_ref()?;
+            // A what-if that was made outside the open body is about other nodes.
+            let is_here = |it: &&Compared| change == Change::Machine || std::rc::Rc::ptr_eq(&it.after, placement);
+            let compared = shown.changes[change as usize].as_ref().filter(is_here)?;
             Some((change, other_side(compared, change, self.name.as_ref()?, node)?))
         };
         let others = [Change::WhatIf, Change::Machine].into_iter().filter_map(other).collect();

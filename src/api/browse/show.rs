@@ -13,7 +13,6 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
 use crate::base::wording::quoted;
 use crate::machine::device::DeviceName;
-use crate::machine::presets;
 use crate::machine::snapshot::Snapshot;
 
 /// Comes first without attachments. If the answer is [`Showing::Needs`], it comes again with the model, and then with
@@ -38,8 +37,10 @@ pub(crate) struct Scenario {
     pub options: PlaceOptions,
     /// Calls that stayed, each in the body of the one before.
     pub inside: Vec<String>,
-    /// The built-in name of a second machine.
-    pub compare: Option<String>,
+    /// How many of those lie around the call of the what-if. Without it, all.
+    pub call_depth: Option<usize>,
+    /// The devices of a second machine.
+    pub compare: Option<Vec<DeviceName>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +68,10 @@ pub(crate) struct Difference {
     pub moved: u32,
     pub new_copies: u32,
     pub new_errors: Vec<Problem>,
+    /// What limits the other placement, and not this one.
+    pub new_warnings: Vec<Diagnostic>,
+    /// False if a default device was chosen that the other machine lacks.
+    pub keeps_default_device: bool,
 }
 
 impl Query for Show {
@@ -101,7 +106,7 @@ impl Query for Show {
             Played { placement: base.clone(), inside: Vec::new(), changes: [None, None], notes: Vec::new() };
         played.play(&scenario, what_if, &*session.progress);
         let Played { placement, inside, changes, notes } = played;
-        let differences = changes.each_ref().map(|change| change.as_ref().map(difference));
+        let differences = changes.each_ref().map(|change| change.as_ref().map(|it| difference(it, &scenario.options)));
         let overview = Overview { ticket, model: info, summary: placement.summary(), inside, differences, notes };
         let answer = Showing::Ready(Box::new(overview.clone()));
         let (orders, members, folding) = Default::default();
@@ -137,19 +142,19 @@ impl Played {
     fn play(&mut self, scenario: &Scenario, what_if: Option<WhatIf>, report: Reporter) {
         let check = Expectation::check(&self.placement, &scenario.options).transpose();
         self.notes.extend(check.map(|check| check.map_or_else(|problem| problem, outcome)));
-        let opened = scenario.inside.iter().try_for_each(|call| self.open(call, report));
-        self.notes.extend(opened.err());
+        let (outer, inner) =
+            scenario.inside.split_at(scenario.call_depth.unwrap_or(usize::MAX).min(scenario.inside.len()));
+        let opened = outer.iter().try_for_each(|call| self.open(call, report));
         if let Some(what_if) = what_if {
             self.compare(Change::WhatIf, self.placement.what_if(what_if, report));
             if let Some(change) = &self.changes[Change::WhatIf as usize] {
                 self.placement = change.after.clone();
             }
         }
-        if let Some(name) = &scenario.compare {
-            let machine = presets::open(name, None);
-            let after =
-                machine.and_then(|machine| self.placement.on_devices(machine.runtime_devices().names(), report));
-            self.compare(Change::Machine, after);
+        let opened = opened.and_then(|()| inner.iter().try_for_each(|call| self.open(call, report)));
+        self.notes.extend(opened.err());
+        if let Some(devices) = &scenario.compare {
+            self.compare(Change::Machine, self.placement.on_devices(devices, report));
         }
     }
 
@@ -180,8 +185,13 @@ fn outcome(check: Expectation) -> Diagnostic {
     }
 }
 
-fn difference(Compared { comparison, .. }: &Compared) -> Difference {
+fn difference(Compared { before, after, comparison }: &Compared, options: &PlaceOptions) -> Difference {
+    let known = before.warnings();
+    let is_new = |it: &&Problem| it.kind != "no_effect" && !known.iter().any(|known| known.message == it.message);
+    let default = options.default_device.as_ref().and_then(|text| before.parse_device(text).ok());
     Difference {
+        new_warnings: after.warnings().iter().filter(is_new).map(Problem::diagnostic).collect(),
+        keeps_default_device: default.is_none_or(|name| after.devices().iter().any(|device| name.selects(device))),
         headline: comparison.headline.clone(),
         moved: (comparison.moved.len() + comparison.added.len()) as u32,
         new_copies: comparison.new_copies.len() as u32,

@@ -188,7 +188,7 @@ fn an_op_that_moves_is_explained_on_both_sides() {
     for (change, options, compare) in [
         (Change::WhatIf, what_if(Some(format!("{CLASSIFY}/squash"))), None),
         (Change::WhatIf, what_if(stays), None),
-        (Change::Machine, PlaceOptions::default(), Some("cpu=1".into())),
+        (Change::Machine, PlaceOptions::default(), Some(vec![DeviceName::local("CPU", 0)])),
     ] {
         let (mut session, _) = showing(EXAMPLE, Scenario { options, compare, ..Scenario::default() });
         let moved = rows(&mut session, Table::Moved(change));
@@ -205,9 +205,9 @@ fn an_op_that_moves_is_explained_on_both_sides() {
 
 #[test]
 fn a_scenario_that_cannot_be_played_leaves_the_placement_in_sight() {
-    let scenario = Scenario { inside: vec!["nowhere".into()], compare: Some("abacus".into()), ..Scenario::default() };
+    let scenario = Scenario { inside: vec!["nowhere".into()], ..Scenario::default() };
     let (_, overview) = showing(EXAMPLE, scenario);
-    assert_eq!((overview.summary.node_count, overview.notes.len()), (91, 2));
+    assert_eq!((overview.summary.node_count, overview.notes.len()), (91, 1));
 }
 
 #[test]

@@ -17,7 +17,6 @@ pub(crate) use self::list::{ListOptions, ModelList};
 pub(crate) use self::model::ModelInfo;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::model::ModelInput;
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use self::model::without_weights;
 pub use self::options::PlaceOptions;
 pub(crate) use self::report::PlaceInput;

@@ -36,6 +36,7 @@ pub(crate) struct FunctionInfo {
 }
 
 /// A model as a front hands it over.
+#[derive(Clone)]
 pub(crate) struct ModelInput {
     pub bytes: Attachment,
     /// Where the front has picked the file from a folder, how. The version is then not looked for again.
@@ -60,6 +61,13 @@ impl From<Attachment> for ModelInput {
 }
 
 impl ModelInput {
+    /// The graph as binary protobuf, out of any archive, and how it was chosen.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn graph(self, version: Option<u64>) -> Result<(Attachment, Option<Choice>)> {
+        let file = detect::open_model(self.bytes, version.filter(|_| self.choice.is_none()))?;
+        Ok((file.bytes, self.choice.or(file.choice)))
+    }
+
     /// The model and, if there was anything to choose, the choice as data and in words.
     pub(super) fn open(
         self,
@@ -94,7 +102,6 @@ impl ModelInfo {
 }
 
 /// Any model as a binary file of the same kind that is placed alike, and holds only what placement reads.
-#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) fn without_weights(model: Attachment) -> Result<Vec<u8>> {
     Model::open(detect::open_model(model, None)?)?.without_weights()
 }

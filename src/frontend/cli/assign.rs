@@ -1,12 +1,14 @@
 //! The `assign` command.
 
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::source::NamedSource;
 use super::terminal::{Terminal, Verdict};
 use crate::api::assign::AssignOptions;
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,9 +25,19 @@ pub(super) struct Args {
     #[command(flatten)]
     source: NamedSource,
     #[command(flatten)]
+    html: HtmlFile,
+    #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    Ok(args.output.print(&api::run(&args.options.0?, args.source.open(session)?, session)?, out))
+    let (options, machine) = (args.options.0?, args.source.open(session)?);
+    let report = api::run(&options, &machine.snapshot, session)?;
+    args.html.write(|| {
+        Shown::new(View::Topology)
+            .on(machine)
+            .with(&AssignOptions { replicas: options.replicas.or(Some(1)), ..options })
+            .bundle()
+    })?;
+    Ok(args.output.print(&report, out))
 }

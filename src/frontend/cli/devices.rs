@@ -1,6 +1,7 @@
 //! The `devices` command.
 
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::source::LocalSource;
 use super::terminal::{Terminal, Verdict, warn};
@@ -8,6 +9,7 @@ use crate::api::devices::DevicesOptions;
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
 use crate::machine::snapshot::ascii_json;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +32,8 @@ pub(super) struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Table, conflicts_with = "json")]
     format: Format,
     #[command(flatten)]
+    html: HtmlFile,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -42,7 +46,9 @@ enum Format {
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let report = api::run(&args.options.0?, args.source.open(session)?, session)?;
+    let (options, machine) = (args.options.0?, args.source.open(session)?);
+    let report = api::run(&options, &machine.snapshot, session)?;
+    args.html.write(|| Shown::new(View::Devices).on(machine).bundle())?;
     let format = if args.output.json { Format::Json } else { args.format };
     if matches!(format, Format::Csv | Format::Mlir) {
         warn(&report.notes);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::files;
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::source::NamedSource;
 use super::terminal::{Terminal, Verdict};
@@ -11,6 +12,7 @@ use crate::api::links::LinksOptions;
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
 use crate::view::gpu::machine_picture;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,11 +34,15 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
     #[command(flatten)]
+    html: HtmlFile,
+    #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let report = api::run(&args.options.0?, args.source.open(session)?, session)?;
+    let (options, machine) = (args.options.0?, args.source.open(session)?);
+    let report = api::run(&options, &machine.snapshot, session)?;
+    args.html.write(|| Shown::new(View::Topology).on(machine).with(&options).bundle())?;
     if let Some(path) = &args.svg {
         files::write(path, machine_picture(&report.wiring).to_svg(false).as_bytes())?;
     }

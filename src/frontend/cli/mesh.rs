@@ -1,6 +1,7 @@
 //! The `mesh` command.
 
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::picture::PictureOptions;
 use super::source::NamedSource;
@@ -8,12 +9,14 @@ use super::terminal::{Terminal, Verdict, complain, warn};
 use crate::api::mesh::MeshOptions;
 use crate::api::{self, Report, Session};
 use crate::base::diagnostic::Result;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
   device-explorer mesh v5p-128                                       rank the shapes that fit
   device-explorer mesh v5p-128 --shape data=4,model=-1 --size 32MiB  JAX's layout, and what it costs
   device-explorer mesh v6e-256 --shape 64,4 --optimize               a better one, with its Python
+  device-explorer mesh v5p-128 --shape 4,16 --html mesh.html         the page, as a file to copy or send
   device-explorer mesh v5e-16 --slices 2 --shape 4,4 --dcn-shape 2,1 --svg mesh.svg
   device-explorer mesh dgx-h100 --shape data=2,model=4 --array 'bf16[8192,4096]' --spec data,model";
 
@@ -32,16 +35,19 @@ pub(super) struct Args {
     #[arg(long, requires = "shape", conflicts_with = "json")]
     python: bool,
     #[command(flatten)]
+    html: HtmlFile,
+    #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
     let (options, machine) = (args.options.0?, args.source.open(session)?);
-    let report = api::run(&options, machine, session)?;
+    let report = api::run(&options, &machine.snapshot, session)?;
     let layout = report.laid().map(|mesh| &mesh.layout);
     if layout.is_none_or(|layout| layout.error.is_none()) {
-        args.picture.write(machine, report.laid())?;
+        args.picture.write(&machine.snapshot, report.laid())?;
     }
+    args.html.write(|| Shown::new(View::Topology).on(machine).with(&options).with(&args.picture.look()).bundle())?;
     let Some(layout) = layout.filter(|_| args.python) else { return Ok(args.output.print(&report, out)) };
     layout.python.iter().for_each(|python| out.lines(python));
     layout.error.iter().for_each(complain);

@@ -5,6 +5,7 @@ mod devices;
 mod diagnose;
 mod files;
 mod flags;
+mod html;
 mod links;
 mod mesh;
 mod model_path;

@@ -11,19 +11,31 @@ use crate::machine::snapshot::Snapshot;
 use crate::view::{gpu, torus};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("drawn").args(["svg", "html"]).multiple(true))]
 pub(super) struct PictureOptions {
     /// Write the page's picture to this file
     #[arg(long, value_name = "FILE")]
     pub svg: Option<PathBuf>,
     /// What the picture's colours show: host, or for a mesh axis:NAME or load:NAME
-    #[arg(long, alias = "colour-by", value_name = "WHAT", requires = "svg")]
+    #[arg(long, alias = "colour-by", value_name = "WHAT", requires = "drawn")]
     color_by: Option<String>,
     /// Draw a 3D slice in space rather than as planes side by side
-    #[arg(long = "3d", requires = "svg")]
+    #[arg(long = "3d", requires = "drawn")]
     in_3d: bool,
 }
 
+/// The same, as the page's settings.
+#[derive(serde::Serialize)]
+pub(super) struct Look {
+    color_by: Option<String>,
+    projection: Option<&'static str>,
+}
+
 impl PictureOptions {
+    pub(super) fn look(&self) -> Look {
+        Look { color_by: self.color_by.clone(), projection: self.in_3d.then_some("3d") }
+    }
+
     /// A machine without a TPU slice is drawn as the wiring of its first host.
     pub(super) fn write(&self, machine: &Snapshot, mesh: Option<&Mesh>) -> Result<()> {
         let Some(path) = &self.svg else { return Ok(()) };

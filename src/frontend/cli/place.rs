@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::source::SourceFlags;
 use super::terminal::{Terminal, Verdict};
 use super::{files, model_path};
-use crate::api::place::{ListOptions, PlaceInput, PlaceOptions};
+use crate::api::place::{ListOptions, PlaceInput, PlaceOptions, without_weights};
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +35,7 @@ pub(super) struct Args {
     #[command(flatten)]
     source: SourceFlags,
     /// List the model's signatures and functions, and place nothing
-    #[arg(long, help_heading = "What to place", conflicts_with_all = ["explain", "compare", "expect_on", "call"])]
+    #[arg(long, help_heading = "What to place", conflicts_with_all = ["explain", "compare", "expect_on", "call", "html"])]
     list: bool,
     #[command(flatten)]
     options: Flags<PlaceOptions>,
@@ -43,6 +45,8 @@ pub(super) struct Args {
     /// Print every row of each table, not only the first
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    html: HtmlFile,
     #[command(flatten)]
     output: Output,
 }
@@ -57,9 +61,18 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     };
     let machine = args.source.open(&devices, session)?;
     let compare = args.compare.map(|other| SourceFlags::none().open(&other, session)).transpose()?;
-    let report = api::run(&options, PlaceInput { model, machine, compare }, session).map_err(|problem| {
+    let input =
+        PlaceInput { model: model.clone(), machine: &machine.snapshot, compare: compare.map(|it| &it.snapshot) };
+    let report = api::run(&options, input, session).map_err(|problem| {
         let is_about_model = !matches!(&*problem.kind, "usage" | "malformed_device" | "no_devices");
         if is_about_model { problem.about(label) } else { problem }
+    })?;
+    args.html.write(|| {
+        let view = if options.call.is_some() { View::Calls } else { View::Placement };
+        let mut bundle = Shown::new(view).on(machine).compared_with(compare).with(&options).bundle()?;
+        let (graph, choice) = model.graph(model_version)?;
+        bundle.put_model(&files::name(&args.model), choice.and_then(|it| it.version), without_weights(graph)?);
+        Ok(bundle)
     })?;
     // The process is about to end, which frees a large graph faster.
     Ok(output.print(Box::leak(Box::new(report)), out))

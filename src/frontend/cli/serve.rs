@@ -9,8 +9,6 @@ use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue};
 
 use super::{Cli, Terminal, Verdict, files, flags, model_path, terminal};
-use crate::api::detect;
-use crate::api::place::ModelInput;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::quoted;
 use crate::live::bridge::server::{AllowedOrigin, Guard, Machine, Model, Server, Token};
@@ -97,18 +95,12 @@ fn read_model(path: &Path, version: Option<u64>) -> Result<Model> {
     if let Some(mistake) = path.to_str().and_then(mistyped_command) {
         return Err(mistake);
     }
-    let ModelInput { bytes, choice } = model_path::read(path, version)?;
-    let file = detect::open_model(bytes, version.filter(|_| choice.is_none()));
-    let file = file.map_err(|error| error.about(files::label(path)))?;
-    if let Some(note) = choice.or(file.choice).and_then(|choice| choice.note()) {
+    let (graph, choice) = model_path::read(path, version)?.graph(version).map_err(|it| it.about(files::label(path)))?;
+    if let Some(note) = choice.and_then(|choice| choice.note()) {
         terminal::complain(&note.spelled(flags::spelling));
     }
-    let name = path
-        .file_name()
-        .filter(|&name| name != "-")
-        .map_or_else(|| files::label(path), |name| name.display().to_string());
     // A copy, because the file may be exported again while the server runs.
-    Ok(Model { name, content: (*file.bytes).as_ref().to_vec().into() })
+    Ok(Model { name: files::name(path), content: (*graph).as_ref().to_vec().into() })
 }
 
 /// With no command the first word is a MODEL, so that is where a mistyped command lands.

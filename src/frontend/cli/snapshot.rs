@@ -24,7 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let machine = args.source.open(session)?;
+    let machine = &args.source.open(session)?.snapshot;
     // What a launcher gathers from live hosts should be the snapshots alone.
     if !machine.read.is_empty() {
         warn(&machine.notes);

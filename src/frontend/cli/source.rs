@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use super::flags::Flags;
-use crate::api::Session;
 use crate::api::machine::{self, MachineOptions, Source};
+use crate::api::{Attachment, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::live::hardware;
 use crate::machine::snapshot::Snapshot;
@@ -41,8 +41,21 @@ pub(super) struct LocalSource {
     hardware: hardware::Options,
 }
 
+/// A SOURCE that has been read.
+pub(super) struct Opened {
+    pub snapshot: Snapshot,
+    pub given: Given,
+    pub options: MachineOptions,
+}
+
+pub(super) enum Given {
+    Name(String),
+    Listings(Vec<(PathBuf, Attachment)>),
+    Live,
+}
+
 impl NamedSource {
-    pub(super) fn open(self, session: &Session) -> Result<&'static Snapshot> {
+    pub(super) fn open(self, session: &Session) -> Result<&'static Opened> {
         self.flags.open(&self.source, session)
     }
 }
@@ -52,18 +65,18 @@ impl SourceFlags {
         Self { options: Flags(Ok(MachineOptions::default())), with: Vec::new() }
     }
 
-    pub(super) fn open(self, source: &str, session: &Session) -> Result<&'static Snapshot> {
+    pub(super) fn open(self, source: &str, session: &Session) -> Result<&'static Opened> {
         LocalSource { source: source.to_owned(), flags: self, hardware: hardware::Options::default() }.open(session)
     }
 }
 
 impl LocalSource {
     /// The snapshot is never freed: for a pod's thousands of hosts, that takes longer than the answer.
-    pub(super) fn open(self, session: &Session) -> Result<&'static Snapshot> {
+    pub(super) fn open(self, session: &Session) -> Result<&'static Opened> {
         Ok(Box::leak(Box::new(self.read(session)?)))
     }
 
-    fn read(self, session: &Session) -> Result<Snapshot> {
+    fn read(self, session: &Session) -> Result<Opened> {
         let Self { source, flags: SourceFlags { options, with }, hardware } = self;
         let (options, path) = (options.0?, Path::new(&source));
         let misuse = |message: &str, hint: &str| Err(Diagnostic::error("usage", message).hint(hint));
@@ -74,7 +87,8 @@ impl LocalSource {
                     "save it first: `device-explorer snapshot > machine.json`",
                 );
             }
-            return machine::open(Source::Live(hardware::local_snapshot(&hardware)?), &options, session);
+            let snapshot = machine::open(Source::Live(hardware::local_snapshot(&hardware)?), &options, session)?;
+            return Ok(Opened { snapshot, given: Given::Live, options });
         } else if hardware.pjrt_plugin.is_some() || hardware.slice.is_some() {
             return misuse(
                 "`--pjrt-plugin` and `--slice` are about this machine",
@@ -88,12 +102,15 @@ impl LocalSource {
             if !with.is_empty() {
                 return misuse("a built-in machine cannot be combined with listings", "give the listings alone");
             }
-            return Ok(snapshot);
+            return Ok(Opened { snapshot, given: Given::Name(source), options });
         }
         let paths = [path].into_iter().chain(with.iter().map(PathBuf::as_path));
-        let files = paths.map(|path| Ok((files::label(path), files::read(path)?))).collect::<Result<Vec<_>>>()?;
-        let listings = Vec::from_iter(files.iter().map(|(label, bytes)| (&**label, (**bytes).as_ref())));
-        machine::open(Source::Listings(&listings), &options, session)
+        let files = paths.map(|path| Ok((path.to_owned(), files::read(path)?))).collect::<Result<Vec<_>>>()?;
+        let labels = Vec::from_iter(files.iter().map(|(path, _)| files::label(path)));
+        let listings =
+            Vec::from_iter(labels.iter().zip(&files).map(|(label, (_, bytes))| (&**label, (**bytes).as_ref())));
+        let snapshot = machine::open(Source::Listings(&listings), &options, session)?;
+        Ok(Opened { snapshot, given: Given::Listings(files), options })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `topology` command.
 
 use super::flags::Flags;
+use super::html::{HtmlFile, Shown};
 use super::output::Output;
 use super::picture::PictureOptions;
 use super::source::NamedSource;
@@ -9,6 +10,7 @@ use crate::api::links::LinksOptions;
 use crate::api::topology::TopologyOptions;
 use crate::api::{self, Session};
 use crate::base::diagnostic::Result;
+use crate::view::state::View;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,15 +30,22 @@ pub(super) struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
+    html: HtmlFile,
+    #[command(flatten)]
     output: Output,
 }
 
 pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Result<Verdict> {
-    let (options, machine) = (args.options.0?, args.source.open(session)?);
+    let (options, opened) = (args.options.0?, args.source.open(session)?);
+    let (machine, has_picture) = (&opened.snapshot, args.picture.svg.is_some() || args.html.html.is_some());
+    let draw = || {
+        args.picture.write(machine, None)?;
+        args.html.write(|| Shown::new(View::Topology).on(opened).with(&options).with(&args.picture.look()).bundle())
+    };
     let has_gpus = machine.devices().any(|device| device.name.has_type("GPU"));
     // A GPU machine has no slice to report, but it has a picture.
-    if machine.tpu.is_none() && has_gpus && args.picture.svg.is_some() && options.route.is_none() {
-        args.picture.write(machine, None)?;
+    if machine.tpu.is_none() && has_gpus && has_picture && options.route.is_none() {
+        draw()?;
         if args.output.json {
             out.line(r#"{"kind":null,"bounds":null,"wrap":null,"devices":[],"notes":[]}"#);
             return Ok(Verdict::Answered);
@@ -44,6 +53,6 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
         return Ok(args.output.print(&api::run(&LinksOptions::default(), machine, session)?, out));
     }
     let report = api::run(&options, machine, session)?;
-    args.picture.write(machine, None)?;
+    draw()?;
     Ok(args.output.print(&report, out))
 }

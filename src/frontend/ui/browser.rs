@@ -3,7 +3,7 @@
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, HtmlInputElement, Response, Url};
+use web_sys::{Blob, BlobPropertyBag, File, HtmlAnchorElement, HtmlInputElement, Response, Url};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -11,6 +11,11 @@ pub(crate) fn blob(content: &[u8], media_type: &str) -> Blob {
     let options = BlobPropertyBag::new();
     options.set_type(media_type);
     Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(content)), &options).unwrap_throw()
+}
+
+/// A text that was typed, in the form in which a paste arrives.
+pub(crate) fn typed(text: &str) -> File {
+    File::new_with_str_sequence(&Array::of1(&text.into()), "").unwrap_throw()
 }
 
 /// Bytes `start..end` of a file, or as many of them as it has.

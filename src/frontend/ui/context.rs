@@ -1,52 +1,51 @@
-//! What every view is given: the machine, the view's parameters, the selection and the engine.
+//! What every view is given: the state, its inputs as they were opened, and the ways to change it.
 
 use std::rc::Rc;
 
 use yew::prelude::*;
 
+use super::browser;
 use super::engine::Engine;
-use super::host::Host;
-use super::inputs::{Input, key_of_text};
+use super::files::hold_text;
 use super::live::Live;
+use super::message::{Arrival, Content, Dialog, Message, Purpose};
 use super::options::spelling;
+use super::same::Same;
 use crate::api::options::Options;
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::Snapshot;
 use crate::view::action::Action;
 use crate::view::link::{Params, key_of};
-
-/// The keys that say which machine is shown, or that mean something only on one machine.
-const MACHINE_KEYS: [&str; 10] =
-    ["source", "listing", "slices", "generation", "device", "selected", "host", "best", "gpu", "route"];
+use crate::view::state::{Changes, Machine, Model, State, Step};
 
 #[derive(Clone)]
 pub(crate) struct Explorer {
-    /// The last machine that opened.
+    pub state: Rc<State>,
+    /// The state's settings, by their keys in a link.
+    pub params: Rc<Params>,
     pub snapshot: Rc<Snapshot>,
+    /// Why the machine's own settings, such as its slices, cannot be used. `snapshot` is then without them.
+    pub misfit: Option<Diagnostic>,
+    /// Whether the machine is being opened with new settings. `snapshot` is then the one before.
+    pub is_opening: bool,
+    /// The machine to compare with, once it has opened.
+    pub other: Option<Same<Snapshot>>,
+    /// Why it has not, or why the last one that was given was refused.
+    pub other_problem: Option<Diagnostic>,
+    /// The state's model, else the server's, else the example, with what to call it.
+    pub model: (String, Model),
+    /// How many inputs have been refused. The worker may have been replaced on the way.
+    pub refusals: u32,
+    /// The settings that a view holds responsible for its error.
+    pub blamed: Changes,
     /// The bridge, whichever machine is shown.
     pub live: Live,
-    /// Whether the machine shown is the one behind the bridge.
-    pub is_local: bool,
-    /// The state of the view. It is the URL's fragment, and the element's attributes: keys are lower-case, with `-`.
-    pub params: Rc<Params>,
-    /// What `model` names, else the bundled example.
-    pub model: Input,
-    /// What `log` names: the text to diagnose.
-    pub log: Option<Input>,
     pub engine: Engine,
     pub dark: bool,
     /// Whether only the view is shown, in a page that has little room for it.
     pub compact: bool,
-    pub(super) host: Host,
-    pub(super) edit: Callback<Edit>,
-}
-
-/// A change of parameters. `None` removes a key.
-pub(super) struct Edit {
-    pub changes: Vec<(String, Option<String>)>,
-    /// Whether Back skips it.
-    pub replace: bool,
+    pub send: Callback<Message>,
 }
 
 #[hook]
@@ -54,28 +53,8 @@ pub(crate) fn use_explorer() -> Explorer {
     use_context().expect("views are drawn inside the shell")
 }
 
-impl Edit {
-    pub(super) fn new(changes: &[(&str, Option<&str>)], replace: bool) -> Self {
-        Self {
-            changes: changes.iter().map(|&(key, value)| (key.to_owned(), value.map(str::to_owned))).collect(),
-            replace,
-        }
-    }
-
-    pub(super) fn of(action: &Action) -> Self {
-        let is_new_machine = action.changes.iter().any(|(name, _)| ["source", "listing"].contains(name));
-        let mut edit = if is_new_machine { Self::new_machine(&[]) } else { Self::new(&[], false) };
-        edit.changes.extend(action.changes.iter().map(|(name, value)| match (*name, value) {
-            ("listing", Some(text)) => (key_of(name), Some(key_of_text("devices of the error", text.as_bytes()))),
-            _ => (key_of(name), value.clone()),
-        }));
-        edit
-    }
-
-    /// Forgets the present machine, then makes the changes.
-    pub(super) fn new_machine(changes: &[(&str, Option<&str>)]) -> Self {
-        Self::new(&[&MACHINE_KEYS.map(|key| (key, None))[..], changes].concat(), false)
-    }
+fn set(changes: &[(&str, Option<&str>)]) -> Step {
+    Step::Set(changes.iter().map(|&(key, value)| (key.to_owned(), value.map(str::to_owned))).collect())
 }
 
 impl Explorer {
@@ -83,7 +62,7 @@ impl Explorer {
         self.params.get(key)
     }
 
-    /// The options of a question, from the parameters that are named after them.
+    /// The options of a question, from the settings that are named after them.
     pub(crate) fn options<O: Options>(&self) -> Result<O> {
         self.params.options().map_err(|problem| problem.spelled(spelling))
     }
@@ -93,31 +72,43 @@ impl Explorer {
         self.param(&key_of(name)).unwrap_or_default().trim()
     }
 
-    /// Carries out an action as a step that Back undoes.
+    /// Whether the machine shown is the one behind the bridge.
+    pub(crate) fn is_local(&self) -> bool {
+        self.state.machine.input.is_local()
+    }
+
+    pub(crate) fn other_label(&self) -> String {
+        self.state.other.as_ref().map(Machine::label).unwrap_or_default()
+    }
+
+    /// Carries out an action as a step that Back undoes. A machine that it names is read first.
     pub(crate) fn apply(&self, action: &Action) {
-        self.edit.emit(Edit::of(action));
+        let then = Changes::from_iter(action.changes.iter().map(|(name, value)| (key_of(name), value.clone())));
+        let content = match action.changes.iter().find(|(name, _)| ["source", "listing"].contains(name)) {
+            None => return self.send.emit(Message::go(Step::Set(then))),
+            Some((_, None)) => return self.send.emit(Message::Dialog(Some(Dialog::Ask(Purpose::Machine, then)))),
+            Some(("source", Some(name))) => Content::Machine(Machine::Named(name.clone())),
+            Some((_, Some(text))) => {
+                Content::Listings(vec![hold_text("devices of the error", browser::blob(text.as_bytes(), ""))])
+            }
+        };
+        self.send.emit(Message::Receive(Arrival { content, purpose: Purpose::Machine, then }));
     }
 
-    /// Changes parameters as a step that Back undoes. `None` removes a key.
+    /// Changes settings as a step that Back undoes. `None` clears one.
     pub(crate) fn go(&self, changes: &[(&str, Option<&str>)]) {
-        self.edit.emit(Edit::new(changes, false));
+        self.send.emit(Message::go(set(changes)));
     }
 
-    /// Changes parameters without a step in the history, as while typing.
+    /// Changes settings without a step in the history, as while typing.
     pub(crate) fn adjust(&self, changes: &[(&str, Option<&str>)]) {
-        self.edit.emit(Edit::new(changes, true));
+        self.send.emit(Message::Adjust(set(changes)));
     }
 
-    /// A callback that sets one option or other parameter as a step; the empty string removes it.
+    /// A callback that changes one setting as a step; the empty string clears it.
     pub(crate) fn setter(&self, name: &str) -> Callback<String> {
         let key = key_of(name);
-        self.edit
-            .reform(move |value: String| Edit::new(&[(&key, Some(&*value).filter(|value| !value.is_empty()))], false))
-    }
-
-    /// Shows another machine. `changes` sets `source` or `listing` (see `inputs::key_of_text`), and what else should change.
-    pub(crate) fn open_machine(&self, changes: &[(&str, Option<&str>)]) {
-        self.edit.emit(Edit::new_machine(changes));
+        self.send.reform(move |value: String| Message::go(set(&[(&key, Some(&*value).filter(|it| !it.is_empty()))])))
     }
 
     /// The devices selected in any view, in the order picked.
@@ -143,18 +134,16 @@ impl Explorer {
     pub(crate) fn chosen_device(&self) -> Option<DeviceName> {
         self.param("device")?.parse().ok()
     }
-
-    /// A file that is shipped beside the page, such as `data/…`.
-    pub(crate) fn asset(&self, path: &str) -> Input {
-        Input::at_url(path.rsplit('/').next().unwrap_or(path), self.host.asset_url(path))
-    }
 }
 
 impl PartialEq for Explorer {
     fn eq(&self, other: &Self) -> bool {
         // A snapshot can hold a hundred thousand devices, so it is compared by address.
         Rc::ptr_eq(&self.snapshot, &other.snapshot)
-            && (&self.params, &self.model, &self.live) == (&other.params, &other.model, &other.live)
-            && (self.dark, self.compact, self.is_local) == (other.dark, other.compact, other.is_local)
+            && Rc::ptr_eq(&self.state, &other.state)
+            && (&self.other, &self.model, &self.live) == (&other.other, &other.model, &other.live)
+            && (&self.misfit, &self.other_problem) == (&other.misfit, &other.other_problem)
+            && self.is_opening == other.is_opening
+            && (self.dark, self.compact, self.refusals) == (other.dark, other.compact, other.refusals)
     }
 }

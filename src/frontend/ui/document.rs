@@ -100,7 +100,13 @@ pub(super) fn styled_button(explorer: &Explorer, class: &'static str, action: Ac
 }
 
 pub(super) fn option_field(explorer: &Explorer, name: &str, placeholder: &str) -> Html {
-    widgets::text_field(&label(name), explorer.option(name), placeholder, explorer.setter(name))
+    field(explorer, name, placeholder, explorer.setter(name))
+}
+
+/// The field of an option whose change does more than set it.
+pub(super) fn field(explorer: &Explorer, name: &str, placeholder: &str, on_commit: Callback<String>) -> Html {
+    let is_blamed = explorer.blamed.iter().any(|(key, _)| *key == key_of(name));
+    widgets::checked_field(&label(name), explorer.option(name), placeholder, is_blamed, on_commit)
 }
 
 pub(super) fn option_switch(explorer: &Explorer, name: &str) -> Html {

@@ -65,6 +65,15 @@ impl Engine {
         }
     }
 
+    /// A file that is shipped with the page, such as `data/…`.
+    pub(crate) async fn asset(&self, path: &str) -> Result<Blob> {
+        JsFuture::from(self.0.host.asset(path)).await.map(JsCast::unchecked_into).map_err(|error| {
+            Diagnostic::error("unreachable", format!("cannot be fetched: {}", browser::message_of(&error)))
+                .about(path)
+                .hint("check the name, and that the page's server is running")
+        })
+    }
+
     /// Changes whenever the worker is replaced, after a cancel or a crash. What the old one kept is then gone.
     pub(crate) fn generation(&self) -> u32 {
         self.0.generation.get()

@@ -8,6 +8,7 @@ use super::context::{Explorer, use_explorer};
 use super::document::{self, Controls, headline, option_field, part};
 use super::hooks::use_report;
 use super::options::{STYLE, label, session};
+use super::outdated::{currency, use_blame};
 use super::picture::{Pick, Picture};
 use super::same::Same;
 use super::widgets::{self, CopyButton, Failure, button, diagnostic_card};
@@ -15,6 +16,7 @@ use crate::api::links::{Links, LinksOptions};
 use crate::api::mesh::{MeshOptions, MeshReport};
 use crate::base::diagnostic::Result;
 use crate::base::wording::joined;
+use crate::view::action::Action;
 use crate::view::document::{Phrase, Say};
 use crate::view::gpu::document::{best, numbering, pairs};
 use crate::view::gpu::{machine_overlay, machine_picture, matrix_overlay, matrix_picture, picked_gpus, target_id};
@@ -27,13 +29,18 @@ const MAX_LISTED_HOSTS: usize = 200;
 #[function_component]
 pub(crate) fn GpuView() -> Html {
     let explorer = use_explorer();
+    let is_asked = ["shape", "axes"].iter().any(|name| !explorer.option(name).is_empty());
+    let mesh = use_report::<MeshOptions, MeshReport>(is_asked.then(|| explorer.options()));
     let options = explorer.options::<LinksOptions>();
     let host = options.as_ref().ok().and_then(|options| options.host).unwrap_or_else(|| likely_host(&explorer));
     // Options that cannot be used are named, and the host is still drawn without them.
-    let asked = options.and_then(|options| ask(&explorer, host, options));
-    let error = asked.as_ref().err().cloned();
+    let plain = explorer.clone();
+    let asked = options.and_then(|options| ask(&plain, host, options));
+    let error = asked.as_ref().err().or(mesh.error.as_ref()).cloned();
+    let blamed = use_blame(&explorer, error.is_some(), mesh.pending);
+    let explorer = Explorer { blamed, ..explorer.clone() };
     let host = if host < explorer.snapshot.hosts.len() { host } else { likely_host(&explorer) };
-    let report = asked.or_else(|_| ask(&explorer, host, LinksOptions::default())).ok();
+    let report = asked.or_else(|_| ask(&plain, host, LinksOptions::default())).ok();
     let drawn = use_memo((Same(explorer.snapshot.clone()), host), |_| {
         let wiring = &report.as_ref()?.wiring;
         Some((matrix_picture(wiring).map(Rc::new), Rc::new(machine_picture(wiring)), Rc::new(pairs(wiring))))
@@ -67,8 +74,8 @@ pub(crate) fn GpuView() -> Html {
             {toolbar(&explorer, report, host)}
             <Failure {error} />
             <div class="gpu-best">{report.best.as_ref().map(|it| part(&explorer, &best(it), |_| Controls::default()))}</div>
-            <MeshAxes />
-            if !wiring.gpus.is_empty() { {draw_selection(&explorer, report)} }
+            <>{mesh.value.as_ref().filter(|_| mesh.error.is_none()).map(|it| mesh_axes(&explorer, it, mesh.pending))}</>
+            if !wiring.gpus.is_empty() { {draw_selection(report, on_pick.clone())} }
             <div class="gpu-pictures">
                 if let Some(scene) = matrix.clone() {
                     <Picture {scene} overlay={Rc::new(matrix_overlay(&marked))} name="link-matrix" on_pick={on_pick.clone()} />
@@ -111,20 +118,16 @@ fn likely_host(explorer: &Explorer) -> usize {
         .unwrap_or(0)
 }
 
-#[function_component]
-fn MeshAxes() -> Html {
-    let explorer = use_explorer();
-    let is_asked = ["shape", "axes"].iter().any(|name| !explorer.option(name).is_empty());
-    let mesh = use_report::<MeshOptions, MeshReport>(is_asked.then(|| explorer.options()));
-    let (None, Some(report)) = (&mesh.error, &mesh.value) else { return html! { <Failure error={mesh.error} /> } };
+fn mesh_axes(explorer: &Explorer, report: &MeshReport, is_pending: bool) -> Html {
     let python = report.laid().and_then(|mesh| mesh.layout.python.clone());
-    part(&explorer, &report.document(STYLE), |table| {
+    let answer = part(explorer, &report.document(STYLE), |table| {
         let copy = python
             .clone()
             .filter(|_| table.title == AXES)
             .map(|text| html! { <CopyButton label="Copy Python" {text} /> });
         Controls { actions: copy.unwrap_or_default(), ..Controls::default() }
-    })
+    });
+    html! { <div class={currency(false, is_pending)}>{answer}</div> }
 }
 
 fn cuda_variables(explorer: &Explorer) -> Html {
@@ -139,7 +142,8 @@ fn cuda_variables(explorer: &Explorer) -> Html {
 }
 
 /// Selects what a target stands for. With Shift, one GPU joins the one that was selected last.
-fn picker(explorer: &Explorer, Links { wiring, .. }: &Links, selected: &[usize]) -> Callback<Pick> {
+fn picker(explorer: &Explorer, Links { wiring, host, .. }: &Links, selected: &[usize]) -> Callback<Pick> {
+    let host = (explorer.snapshot.hosts.len() > 1).then(|| host.to_string());
     let (explorer, last) = (explorer.clone(), selected.last().copied());
     let names: Vec<_> = wiring.gpus.iter().map(|gpu| gpu.name.clone()).collect();
     Callback::from(move |pick: Pick| {
@@ -147,7 +151,13 @@ fn picker(explorer: &Explorer, Links { wiring, .. }: &Links, selected: &[usize])
         if let Some(last) = last.filter(|&last| pick.extend && gpus.len() == 1 && gpus[0] != last) {
             gpus.insert(0, last);
         }
-        explorer.select_devices(&gpus.into_iter().filter_map(|gpu| names.get(gpu).cloned()).collect::<Vec<_>>());
+        let selected = joined(gpus.into_iter().filter_map(|gpu| names.get(gpu)), ",");
+        // The host stays when the selection that led to it goes.
+        explorer.adjust(&[
+            ("selected", Some(&*selected).filter(|it| !it.is_empty())),
+            ("gpu", None),
+            ("host", host.as_deref()),
+        ]);
     })
 }
 
@@ -172,28 +182,30 @@ fn toolbar(explorer: &Explorer, Links { wiring, .. }: &Links, host: usize) -> Ht
     };
     let sizes = (2..wiring.gpus.len()).map(|size| (size.to_string(), format!("{size} GPUs")));
     let sizes = [(String::new(), "choose".to_owned())].into_iter().chain(sizes).collect();
+    let is_given = |name| !explorer.option(name).is_empty();
     let can_choose = wiring.gpus.len() > 2 && !wiring.classes(false).is_empty();
     html! {
-        <div class="toolbar">
+        <div class="toolbar controls">
             {host_field}
             if can_choose { {choose(&label("best"), explorer.option("best"), sizes, "best")} }
-            {option_field(explorer, "shape", "data=2,model=-1")}
+            <span class="mesh-field">{option_field(explorer, "shape", "data=2,model=-1")}</span>
+            if is_given("dcn_shape") || (is_given("shape") && hosts.len() > 1) { {option_field(explorer, "dcn_shape", "2,1")} }
+            if is_given("size") || is_given("shape") { {option_field(explorer, "size", "32MiB")} }
         </div>
     }
 }
 
 /// The strip keeps its height when empty, so that the pictures do not move between two clicks.
-fn draw_selection(explorer: &Explorer, report: &Links) -> Html {
+fn draw_selection(report: &Links, on_pick: Callback<Pick>) -> Html {
     let Some(description) = report.selection.clone() else {
         let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift.";
         return html! { <div class="gpu-selection" role="status"><span class="muted">{hint}</span></div> };
     };
-    let explorer = explorer.clone();
     let facts =
         description.facts.into_iter().map(|(label, value)| html! { <div><dt>{label}</dt><dd>{value}</dd></div> });
     html! {
         <div class="gpu-selection" role="status">
-            <h2>{description.title}</h2><dl>{for facts}</dl>{button("quiet", "Clear", move || explorer.adjust(&[("selected", None), ("gpu", None)]))}
+            <h2>{description.title}</h2><dl>{for facts}</dl>{button("quiet", "Clear", move || on_pick.emit(Pick { id: None, extend: false }))}
         </div>
     }
 }
@@ -201,7 +213,7 @@ fn draw_selection(explorer: &Explorer, report: &Links) -> Html {
 fn suggest_machines(explorer: &Explorer) -> Html {
     let machines = ["dgx-h100", "dgx-1", "v5p-128"].map(|name| {
         let explorer = explorer.clone();
-        button("chip", name, move || explorer.open_machine(&[("source", Some(name))]))
+        button("chip", name, move || explorer.apply(&Action::new(name, &[("source", Some(name))])))
     });
     let advice = widgets::rich_text(
         "Paste the output of `nvidia-smi topo -m` or `jax.devices()` to see a machine's wiring, or open:",

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// The `Host` of `www/host.js`, which documents each member.
+    /// The `Host` of `www/lib/host.js`, which documents each member.
     #[derive(Clone, PartialEq)]
     pub type Host;
 
@@ -16,9 +16,13 @@ extern "C" {
     #[wasm_bindgen(method, js_name = documentUrl)]
     pub fn document_url(this: &Host, url: &str) -> String;
     #[wasm_bindgen(method)]
-    pub fn link(this: &Host, fragment: &str) -> String;
+    pub fn link(this: &Host, fragment: &str) -> Option<String>;
+    #[wasm_bindgen(method, js_name = isPrivate)]
+    pub fn is_private(this: &Host) -> bool;
     #[wasm_bindgen(method)]
-    pub fn navigate(this: &Host, fragment: &str, replace: bool);
+    pub fn asset(this: &Host, path: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    pub fn navigate(this: &Host, fragment: &str, state: Vec<u8>, replace: bool);
     #[wasm_bindgen(method, js_name = setState)]
     pub fn set_state(this: &Host, state: &str);
     #[wasm_bindgen(method, js_name = announceSelection)]

@@ -7,7 +7,7 @@ use crate::view::document::Style;
 pub(super) const STYLE: Style = Style { spelling, all_rows: true };
 
 /// The labels that are not the option's own words.
-const LABELS: [(&str, &str); 11] = [
+const LABELS: [(&str, &str); 12] = [
     ("shape", "Mesh"),
     ("dcn_shape", "DCN shape"),
     ("optimize", "Find a better layout"),
@@ -18,6 +18,7 @@ const LABELS: [(&str, &str); 11] = [
     ("best", "Best-connected"),
     ("cuda_visible_devices", "CUDA_VISIBLE_DEVICES"),
     ("cuda_device_order", "CUDA_DEVICE_ORDER"),
+    ("model_version", "Version"),
     ("no_soft_placement", "Soft placement"),
 ];
 

@@ -6,13 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::options::spelling;
 use crate::api::assign::AssignOptions;
 use crate::api::browse::{CountCalls, DrawLevel, Inspect, Rows, Show};
-use crate::api::detect::{Kind, detect};
+use crate::api::detect::open_listings;
 use crate::api::diagnose::DiagnoseOptions;
+use crate::api::excerpt::{self, Excerpts};
 use crate::api::machine::{self, MachineOptions, Source};
 use crate::api::mesh::MeshOptions;
+use crate::api::place::without_weights;
 use crate::api::{self, Attachment, Query, Question, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::text::LinesRead;
 use crate::machine::snapshot::Snapshot;
+use crate::view::bundle;
+use crate::view::intake::{Read, ReadTexts};
+use crate::view::marked::{Stretch, stretches};
 
 /// A query that is listed in [`Request`].
 pub(crate) trait Routed: Query {
@@ -44,7 +50,11 @@ macro_rules! requests {
 }
 
 requests!(
-    Detect(Detect),
+    ReadTexts(ReadTexts),
+    Excerpt(Excerpt),
+    MarkLines(MarkLines),
+    WithoutWeights(WithoutWeights),
+    WriteBundle(WriteBundle),
     OpenListings(OpenListings),
     Mesh(AboutMachine<MeshOptions>),
     Assign(AboutMachine<AssignOptions>),
@@ -56,9 +66,22 @@ requests!(
     CountCalls(CountCalls),
 );
 
-/// What is the file?
+/// What may be passed on of a log, or of the listings of one machine.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Detect;
+pub(super) struct Excerpt {
+    pub names: Vec<String>,
+    pub is_log: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct MarkLines(pub Option<LinesRead>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct WithoutWeights;
+
+/// The HTML file of the view with this fragment.
+#[derive(Serialize, Deserialize)]
+pub(super) struct WriteBundle(pub String);
 
 /// Reads the files, all about one machine.
 #[derive(Serialize, Deserialize)]
@@ -96,11 +119,58 @@ fn only(files: &[Attachment]) -> Result<&[u8]> {
     files.first().map(|file| (**file).as_ref()).ok_or_else(|| garbled("it came without its file"))
 }
 
-impl Query for Detect {
-    type Answer = Kind;
+fn contents(files: &[Attachment]) -> Vec<&[u8]> {
+    files.iter().map(|file| (**file).as_ref()).collect()
+}
 
-    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Kind> {
-        detect(only(files)?)
+fn named<'a>(names: &'a [String], files: &'a [Attachment]) -> Vec<(&'a str, &'a [u8])> {
+    names.iter().map(String::as_str).zip(contents(files)).collect()
+}
+
+impl Query for ReadTexts {
+    type Answer = Read;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Read> {
+        let mut read = self.read(&contents(files))?;
+        let notes = read.machine.iter_mut().flat_map(|(_, snapshot)| &mut snapshot.notes);
+        notes.chain(&mut read.left_out).for_each(|note| note.spell(spelling));
+        Ok(read)
+    }
+}
+
+impl Query for Excerpt {
+    type Answer = Excerpts;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Excerpts> {
+        let files = named(&self.names, files);
+        match files[..] {
+            [(name, log), ..] if self.is_log => Ok(vec![(name.to_owned(), excerpt::of_log(log)?)]),
+            _ => Ok(excerpt::of_listings(&files, &open_listings(&files)?)),
+        }
+    }
+}
+
+impl Query for MarkLines {
+    type Answer = Vec<Stretch>;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Vec<Stretch>> {
+        Ok(stretches(only(files)?, self.0.as_ref()))
+    }
+}
+
+impl Query for WithoutWeights {
+    type Answer = Vec<u8>;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Vec<u8>> {
+        without_weights(files.first().cloned().ok_or_else(|| garbled("it came without its file"))?)
+    }
+}
+
+impl Query for WriteBundle {
+    type Answer = String;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<String> {
+        Ok(bundle::write(&self.0, &contents(files)))
     }
 }
 
@@ -108,8 +178,7 @@ impl Query for OpenListings {
     type Answer = Snapshot;
 
     fn answer(self, files: &[Attachment], session: &mut Session) -> Result<Snapshot> {
-        let listings = Vec::from_iter(self.names.iter().zip(files).map(|(name, file)| (&**name, (**file).as_ref())));
-        machine::open(Source::Listings(&listings), &self.options, session)
+        machine::open(Source::Listings(&named(&self.names, files)), &self.options, session)
     }
 }
 

@@ -44,7 +44,7 @@ impl Mounted {
     pub(crate) async fn page(fragment: &str, assets: &[(&str, &[u8])]) -> Self {
         let mounted = Self(new_root());
         let page = Page::new(mounted.0.clone(), host(&mounted.0, assets));
-        page.show(fragment);
+        page.show(fragment, None);
         mounted.settled().await;
         mounted
     }
@@ -95,7 +95,7 @@ fn host(root: &Element, assets: &[(&str, &[u8])]) -> Host {
         "return {
             standalone: false, navigate() {}, announceSelection() {}, cancel() {}, warm() {},
             documentUrl: (url) => url, link: (fragment) => '#' + fragment,
-            assetUrl: (path) => urls.get(path) ?? path,
+            assetUrl: (path) => path, isPrivate: () => false, asset: async (path) => (await fetch(urls.get(path))).blob(),
             setState: (state) => root.setAttribute('state', state),
             ask: async (request, files) => handle(request, await Promise.all(files.map((file) => file.bytes()))),
         };",

@@ -124,7 +124,7 @@ fn failed_assertion(kind: &'static str, body: Cursor) -> Option<Facts> {
 fn device_count(body: Cursor) -> Option<Facts> {
     let facts = count("mesh_device_count", body)?;
     let target = sizes(&facts).map(|shape| joined(shape, ",")).map(|mesh| Target {
-        label: format!("Lay mesh {mesh} on the open machine"),
+        label: format!("Lay mesh {mesh} on a machine…"),
         mesh: Some(mesh),
         ..Target::default()
     });

@@ -16,6 +16,11 @@ pub(super) fn label(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
 }
 
+/// What to call the file in the page, which may be passed on and so is not told its folder.
+pub(super) fn name(path: &Path) -> String {
+    path.file_name().filter(|&name| name != "-").map_or_else(|| label(path), |name| name.display().to_string())
+}
+
 /// Whether both exist and are one file, by whatever links.
 fn is_same(a: &Path, b: &Path) -> bool {
     #[cfg(unix)]

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
-use super::{FILTER, Overview, badge, swatch};
+use super::{FILTER, Overview, badge, filter_setter, swatch};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
@@ -46,7 +46,8 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
     let (context, overview) = (explorer.clone(), overview.clone());
     let row = Callback::from(move |index: usize| Some(row(&context, &overview, &fields, *lines.get(index)?)));
     let context = explorer.clone();
-    let on_select = Callback::from(move |name: String| context.select_devices(name.parse().ok().as_slice()));
+    // Without `host`, Topology shows the host of the selection.
+    let on_select = Callback::from(move |name: String| context.adjust(&[("selected", Some(&name)), ("host", None)]));
     let selected = Vec::from_iter(explorer.selected_devices().iter().map(ToString::to_string));
     let table = html! {
         <>
@@ -63,7 +64,7 @@ fn actions(explorer: &Explorer, overview: Same<Overview>, lines: Rc<Vec<Line>>) 
         move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
     html! {
         <>
-            {text_field("Filter", filter.unwrap_or_default(), "host, model or type", explorer.setter(FILTER))}
+            {text_field("Filter", filter.unwrap_or_default(), "host, model or type", filter_setter(explorer, &overview.0))}
             if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
             {export_buttons("devices", async move || Some(exported(&overview.snapshot, &overview.outliers, [overview.default.as_ref(), chosen.as_ref()], &lines)))}
             {button("quiet", "Save snapshot", save)}
@@ -79,6 +80,10 @@ fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -
         let flag = host.problem.as_ref().map(|_| badge("error", "problem")).or(flag);
         let about = differences.unwrap_or_else(|| host_summary(host));
         let title = format!("{name}: {about}");
+        let (explorer, first) =
+            (explorer.clone(), host.gpus().chain(&host.devices).next().map(|it| it.name.to_string()));
+        let name =
+            button("link host-name", name, move || explorer.adjust(&[("selected", first.as_deref()), ("host", None)]));
         let drawn = html! { <>{name}{flag}<span class="about">{about}</span></> };
         return Drawn(Row { heading: true, ..Row::new([Cell::text(title)]) }, vec![Some(drawn)]);
     };

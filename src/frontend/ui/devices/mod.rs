@@ -17,6 +17,7 @@ use self::list::DeviceList;
 use self::monitor::Monitor;
 use self::platform::PlatformPanel;
 use self::poll::Asked;
+pub(crate) use self::probe::ProbeRuns;
 use super::context::{Explorer, use_explorer};
 use super::document::{blocks, headline};
 use super::live::{Status, use_platform};
@@ -27,7 +28,7 @@ use crate::api::devices::{DevicesOptions, Outlier};
 use crate::base::diagnostic::Result;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Origin, Snapshot};
-use crate::view::devices::{current_device, locate};
+use crate::view::devices::{current_device, lines, locate};
 use crate::view::document::{Document, Say};
 use crate::view::scene::device_colour;
 
@@ -41,14 +42,19 @@ struct Overview {
     default: Option<DeviceName>,
 }
 
+#[derive(PartialEq, Properties)]
+pub(crate) struct DevicesProps {
+    pub probes: ProbeRuns,
+}
+
 #[function_component]
-pub(crate) fn DevicesView() -> Html {
+pub(crate) fn DevicesView(DevicesProps { probes }: &DevicesProps) -> Html {
     let explorer = use_explorer();
     let machine = Same(explorer.snapshot.clone());
     let overview = use_memo(machine.clone(), |_| Overview::of(&explorer).map(Rc::new));
-    let choice = use_platform(machine, explorer.live.platform.clone().filter(|_| explorer.is_local));
+    let choice = use_platform(machine, explorer.live.platform.clone().filter(|_| explorer.is_local()));
     let resets = use_state(|| 0);
-    let changing = explorer.is_local && explorer.live.status == Status::Connected;
+    let changing = explorer.is_local() && explorer.live.status == Status::Connected;
     let asked = Asked { platform: Same(choice.platform.clone()), changing, resets: *resets };
 
     let overview = match &*overview {
@@ -64,12 +70,12 @@ pub(crate) fn DevicesView() -> Html {
     let fallback = choice.warning.as_ref().map(|warning| diagnostic_card(warning, Html::default())).unwrap_or_default();
     let main = html! {
         <>
-            {headline(&document.headline, &explorer.setter(FILTER))}
+            {headline(&document.headline, &filter_setter(&explorer, overview))}
             {staleness(&explorer)}
             {fallback}
             {blocks(&explorer, &document.lead)}
-            if let Some((_, device)) = shown.filter(|_| explorer.is_local) {
-                <Monitor asked={asked.clone()} focus={device.name.clone()} />
+            if let Some((_, device)) = shown.filter(|_| explorer.is_local()) {
+                <Monitor asked={asked.clone()} focus={device.name.clone()} runs={probes.clone()} />
             }
             <DeviceList overview={overview.clone()} />
             {blocks(&explorer, &document.body)}
@@ -97,11 +103,25 @@ impl Overview {
     }
 }
 
+/// Topology shows one host, so the first that a filter keeps becomes that host.
+fn filter_setter(explorer: &Explorer, overview: &Rc<Overview>) -> Callback<String> {
+    let (explorer, overview) = (explorer.clone(), overview.clone());
+    Callback::from(move |filter: String| {
+        let first = lines(&overview.snapshot, &overview.outliers, &filter, None).first().map(|line| line.host);
+        let host = first.filter(|&host| host > 0 && overview.snapshot.tpu.is_none()).map(|host| host.to_string());
+        let filter = Some(&*filter).filter(|filter| !filter.is_empty());
+        match host {
+            Some(host) => explorer.go(&[(FILTER, filter), ("host", Some(&host)), ("selected", None), ("gpu", None)]),
+            None => explorer.go(&[(FILTER, filter)]),
+        }
+    })
+}
+
 fn staleness(explorer: &Explorer) -> Html {
-    if explorer.snapshot.origin == Origin::Measured && !explorer.is_local {
+    if explorer.snapshot.origin == Origin::Measured && !explorer.is_local() {
         return html! { <p class="muted aside">{"This is the machine as it was when the snapshot was saved."}</p> };
     }
-    let Some(problem) = explorer.live.status.problem().filter(|_| explorer.is_local) else { return Html::default() };
+    let Some(problem) = explorer.live.status.problem().filter(|_| explorer.is_local()) else { return Html::default() };
     let retrying = matches!(explorer.live.status, Status::Stale(_)).then_some(" The page reconnects by itself.");
     let note = html! { <p>{"What you see is stale: it is the machine as last seen."}{retrying}</p> };
     html! { <div class="stale-notice" role="alert">{diagnostic_card(problem, note)}</div> }

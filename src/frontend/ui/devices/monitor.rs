@@ -7,7 +7,7 @@ use futures::future::join;
 use yew::prelude::*;
 
 use super::poll::Asked;
-use super::probe::{Probes, use_probe_panel, use_probes};
+use super::probe::{ProbeRuns, Probes, use_probe_panel, use_probes};
 use super::swatch;
 use crate::base::wording::bytes;
 use crate::frontend::ui::context::{Explorer, use_explorer};
@@ -29,12 +29,13 @@ pub(super) struct MonitorProps {
     pub asked: Asked,
     /// The device whose probe is shown.
     pub focus: DeviceName,
+    pub runs: ProbeRuns,
 }
 
 #[function_component]
-pub(super) fn Monitor(MonitorProps { asked, focus }: &MonitorProps) -> Html {
+pub(super) fn Monitor(MonitorProps { asked, focus, runs }: &MonitorProps) -> Html {
     let explorer = use_explorer();
-    let (history, probes) = (use_history(asked), use_probes(asked));
+    let (history, probes) = (use_history(asked), use_probes(asked, runs));
     let probe_panel = use_probe_panel(asked, focus, &probes);
     let devices = explorer.snapshot.hosts.iter().take(1).flat_map(|host| &host.devices).take(MOST_TILES);
     let tiles = devices.map(|device| tile(&explorer, device, device.name == *focus, &history.borrow(), &probes));

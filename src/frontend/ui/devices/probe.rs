@@ -23,7 +23,16 @@ use crate::view::probe::{best_rates, rating};
 pub(super) struct Probes {
     platform: Same<dyn Platform>,
     state: Rc<RefCell<State>>,
-    redraw: UseForceUpdateHandle,
+}
+
+/// The shell keeps them, so that a probe goes on, and its results stay, while another view is shown.
+#[derive(Clone, Default)]
+pub(crate) struct ProbeRuns(Rc<RefCell<State>>);
+
+impl PartialEq for ProbeRuns {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 #[derive(Default)]
@@ -31,6 +40,8 @@ struct State {
     /// The newest is last.
     runs: Vec<Run>,
     stop: Option<Box<dyn FnOnce()>>,
+    /// Of the view that last drew them.
+    redraw: Option<UseForceUpdateHandle>,
 }
 
 struct Run {
@@ -41,11 +52,10 @@ struct Run {
 }
 
 #[hook]
-pub(super) fn use_probes(asked: &Asked) -> Probes {
-    let (state, redraw) = (use_mut_ref(State::default), use_force_update());
-    let left = state.clone();
-    use_effect_with((), move |()| move || left.borrow_mut().stop());
-    Probes { platform: asked.platform.clone(), state, redraw }
+pub(super) fn use_probes(asked: &Asked, runs: &ProbeRuns) -> Probes {
+    let (state, redraw) = (&runs.0, use_force_update());
+    state.borrow_mut().redraw = Some(redraw);
+    Probes { platform: asked.platform.clone(), state: state.clone() }
 }
 
 impl State {
@@ -72,7 +82,7 @@ impl Probes {
                 probes.start(ProbeRequest::new(device.clone()));
             }
             on_press.emit(());
-            probes.redraw.force_update();
+            probes.update(|_| {});
         })
     }
 
@@ -88,7 +98,8 @@ impl Probes {
 
     fn update(&self, change: impl FnOnce(&mut Run)) {
         self.state.borrow_mut().runs.last_mut().map(change);
-        self.redraw.force_update();
+        let redraw = self.state.borrow().redraw.clone();
+        redraw.inspect(UseForceUpdateHandle::force_update);
     }
 }
 

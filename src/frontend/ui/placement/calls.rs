@@ -4,7 +4,8 @@ use yew::prelude::*;
 
 use super::controls::{SearchBox, choices};
 use super::details::{node_panel, open_body};
-use super::loading::use_shown;
+use super::loading::{Display, use_shown};
+use super::params::is_what_if_outside;
 use super::table::RemoteTable;
 use super::{ViewProps, changes, problems};
 use crate::api::browse::{Change, CountCalls, Inspect, Overview, Table};
@@ -24,7 +25,11 @@ const MOST_OFFERED: usize = 256;
 pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
     let (explorer, toggled) = (use_explorer(), use_state_eq(Vec::<String>::new));
     let counts = use_shown(|ticket| CountCalls { ticket });
-    let name = explorer.selected_node().or(explorer.param("call")).map(str::to_owned);
+    let name = explorer
+        .selected_node()
+        .or(explorer.param("call").filter(|_| !is_what_if_outside(&explorer)))
+        .map(str::to_owned);
+    let choice = use_context::<Display>().and_then(|display| display.choice);
     let inspection = use_shown(|ticket| Inspect { ticket, name });
     let Some((counts, inspection)) = counts.zip(inspection) else { return Html::default() };
     let (summary, call) = (&overview.summary, inspection.call.as_ref());
@@ -42,7 +47,7 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
     let main = html! {
         <>
             {headline(&calls_sentence(summary, &counts), &explorer.setter("call-search"))}
-            {choices(&explorer, overview)}
+            {choices(&explorer, overview, choice.as_ref())}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}
             if summary.call_count > 0 {
@@ -69,7 +74,7 @@ fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Ht
 }
 
 fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
-    let is_changed = explorer.param("call") == Some(&call.name);
+    let is_changed = explorer.param("call") == Some(&call.name) && !is_what_if_outside(explorer);
     let chooser = |label: &'static str, option: &'static str, choices: &[(&str, &str)]| {
         let value = if is_changed { explorer.option(option) } else { "" };
         let mut choices = [&[("", "unchanged")], choices].concat();

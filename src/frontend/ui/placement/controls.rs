@@ -4,28 +4,32 @@ use gloo::timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::params::{WHAT_IF_OPTIONS, go_inside, model_options};
+use super::params::{ENTRY_OPTIONS, WHAT_IF_OPTIONS, go_inside};
 use crate::api::browse::{Change, Overview};
-use crate::api::place::{Entry, ModelInfo, PlaceOptions};
+use crate::api::place::{Choice, Entry, ModelInfo, PlaceOptions};
 use crate::base::wording::counted;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::{action_button, styled_button};
-use crate::frontend::ui::options::label;
-use crate::frontend::ui::widgets::{Chooser, check_box, diagnostic_card, text_field};
+use crate::frontend::ui::message::{Content, Dialog, Message, Purpose};
+use crate::frontend::ui::options::{label, spelling};
+use crate::frontend::ui::widgets::{Chooser, button, check_box, checked_field, diagnostic_card, select};
 use crate::view::action::Action;
 use crate::view::link::key_of;
+use crate::view::state::Step;
 
 const TYPING_PAUSE_MS: u32 = 150;
 
-pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
+pub(super) fn choices(explorer: &Explorer, overview: &Overview, choice: Option<&Choice>) -> Html {
     let options = explorer.options::<PlaceOptions>().unwrap_or_default();
     let on_soft = explorer.setter("no_soft_placement").reform(|soft| if soft { "" } else { "off" }.to_owned());
     let chosen = options.default_device.as_ref().map(|text| {
         let device = explorer.chosen_device().map_or(text.clone(), |device| device.label());
         action_button(explorer, Action::new(format!("Default device {device} ✕"), &[("default_device", None)]))
     });
-    let doubts = explorer.snapshot.program_warnings();
+    let mut doubts = explorer.snapshot.program_warnings();
+    // The chooser says which version is open, but not which other models are not.
+    doubts.extend(choice.filter(|it| !it.others.is_empty()).and_then(Choice::note).map(|note| note.spelled(spelling)));
     let what_if = overview.differences[Change::WhatIf as usize].as_ref().map(|_| {
         styled_button(explorer, "chip hypothetical", Action::clearing("Showing a what-if ✕", &WHAT_IF_OPTIONS))
     });
@@ -33,13 +37,39 @@ pub(super) fn choices(explorer: &Explorer, overview: &Overview) -> Html {
         <>
             <div class="toolbar">
                 {entry_chooser(explorer, &overview.model, options.entry().unwrap_or_default())}
+                <>{choice.and_then(|choice| version_chooser(explorer, choice))}</>
                 {check_box(&label("no_soft_placement"), !options.no_soft_placement, on_soft)}
                 <>{chosen}{what_if}</>
-                {text_field("Compare with", explorer.option("compare"), "a machine: cpu=1,gpu=1", explorer.setter("compare"))}
+                {comparison(explorer)}
             </div>
+            <div role="alert">{explorer.other_problem.as_ref().map(|problem| diagnostic_card(problem, Html::default()))}</div>
             <>{for overview.notes.iter().chain(&doubts).map(|note| diagnostic_card(note, Html::default()))}</>
             <>{opened_calls(explorer, &overview.inside)}</>
         </>
+    }
+}
+
+fn version_chooser(explorer: &Explorer, choice: &Choice) -> Option<Html> {
+    let versions = Vec::from_iter(choice.versions.iter().map(u64::to_string));
+    let highest = format!("{} (highest)", versions.first()?);
+    let mut options = Vec::from_iter(versions.iter().map(|version| (&**version, &**version)));
+    options[0].1 = &highest;
+    Some(select(&label("model_version"), &choice.version?.to_string(), &options, explorer.setter("model_version")))
+}
+
+/// A name is typed; a listing is pasted into the same field, or given in the dialog.
+fn comparison(explorer: &Explorer) -> Html {
+    let on_name = explorer.send.reform(|name: String| match name.is_empty() {
+        true => Message::go(Step::Compare(None)),
+        false => Message::receive(Content::Files(vec![browser::typed(&name)]), Purpose::Compare),
+    });
+    let (send, is_invalid) = (explorer.send.clone(), explorer.other_problem.is_some());
+    let ask = move || send.emit(Message::Dialog(Some(Dialog::Ask(Purpose::Compare, Vec::new()))));
+    html! {
+        <span class="actions compare">
+            {checked_field("Compare with", &explorer.other_label(), "a machine: cpu=1,gpu=1", is_invalid, on_name)}
+            {button("quiet", "Choose…", ask)}
+        </span>
     }
 }
 
@@ -62,7 +92,7 @@ fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
     let explorer = explorer.clone();
     let on_choose = move |choice: String| {
         let (key, value) = choice.split_once('=').unwrap_or_default();
-        let changes = model_options().into_iter().map(|name| (name, (key_of(name) == key).then_some(value)));
+        let changes = ENTRY_OPTIONS.into_iter().map(|name| (name, (key_of(name) == key).then_some(value)));
         explorer.apply(&Action::new(value, &Vec::from_iter(changes)));
     };
     html! {
@@ -79,7 +109,7 @@ fn entry_chooser(explorer: &Explorer, model: &ModelInfo, entry: Entry) -> Html {
 
 fn opened_calls(explorer: &Explorer, inside: &[String]) -> Option<Html> {
     let (call, outer) = inside.split_last()?;
-    let back = go_inside("Back to its caller", outer, explorer.param("view"));
+    let back = go_inside("Back to its caller", outer, Some(&explorer.state.view.word()));
     Some(html! {
         <div class="diagnostic">
             <p>{"This is the body of "}<code>{call}</code>{", placed from that call's device."}</p>

@@ -51,7 +51,7 @@ fn sides(explorer: &Explorer, overview: &Overview, inspection: &Inspection) -> H
     let mut sides = Vec::from_iter(inspection.others.iter().map(|(change, node)| (Some(*change), node.as_ref())));
     sides.insert(sides.partition_point(|side| side.0 == Some(Change::WhatIf)), (None, inspection.node.as_ref()));
     let side = |(side, node): (Option<Change>, Option<&NodeFacts>)| {
-        let title = side_title(side, compared, explorer.option("compare"));
+        let title = side_title(side, compared, &explorer.other_label());
         html! {
             <div class="section op-side">
                 if let Some(title) = &title { <h3>{rich_text(title)}</h3> }

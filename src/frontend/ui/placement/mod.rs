@@ -16,17 +16,16 @@ mod tests;
 use yew::prelude::*;
 
 use super::context::{Explorer, use_explorer};
-use super::document::styled_button;
+use super::message::Message;
+use super::outdated::{currency, failure, use_blame};
 use super::same::Same;
 use super::widgets::{Failure, button, swatch};
 use crate::api::browse::Overview;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::device::DeviceName;
-use crate::view::action::Action;
-use crate::view::link::key_of;
 use crate::view::placement::paint_of;
+use crate::view::state::Step;
 use loading::{Display, use_overview};
-pub(crate) use params::model_options;
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct PlacementProps {
@@ -41,32 +40,46 @@ struct ViewProps {
 
 #[function_component]
 pub(crate) fn PlacementView(props: &PlacementProps) -> Html {
-    let explorer = use_explorer();
+    let mut explorer = use_explorer();
     let loaded = use_overview(&explorer);
-    let view = match loaded.shown {
-        Some((overview, display)) => html! {
-            <ContextProvider<Display> context={display}>
-                if props.calls { <calls::Calls {overview} /> } else { <ops::Ops {overview} /> }
-            </ContextProvider<Display>>
-        },
-        None if loaded.error.is_some() => Html::default(),
-        None => html! { <p class="placeholder">{format!("Placing {}…", explorer.model.name)}</p> },
+    explorer.blamed = use_blame(&explorer, loaded.error.is_some(), loaded.pending);
+    let class = classes!("main", "placed", currency(loaded.error.is_some(), loaded.pending));
+    let (problem, view) = match (loaded.shown, loaded.error) {
+        (Some((overview, display)), error) => {
+            let view = if props.calls {
+                html! { <calls::Calls {overview} /> }
+            } else {
+                html! { <ops::Ops {overview} /> }
+            };
+            (
+                failure(&explorer, error),
+                html! { <ContextProvider<Display> context={display}>{view}</ContextProvider<Display>> },
+            )
+        }
+        (None, Some(error)) => {
+            let ways_out = ways_out(&explorer, &error, loaded.retry);
+            (html! { <Failure {error}>{ways_out}</Failure> }, Html::default())
+        }
+        (None, None) => {
+            (Html::default(), html! { <p class="placeholder">{format!("Placing {}…", explorer.model.0)}</p> })
+        }
     };
-    let ways_out = loaded.error.as_ref().map(|error| ways_out(&explorer, error, loaded.retry));
-    html! { <div class="main placed"><Failure error={loaded.error}>{ways_out}</Failure>{view}</div> }
+    html! { <div {class}><>{problem}</><>{view}</></div> }
 }
 
 fn ways_out(explorer: &Explorer, error: &Diagnostic, retry: Callback<()>) -> Html {
-    let forget = |label, names: &[&'static str]| {
-        let is_set = names.iter().any(|name| explorer.param(&key_of(name)).is_some());
-        is_set.then(|| styled_button(explorer, "", Action::clearing(label, names)))
+    let way = |label, steps: Vec<Step>| {
+        let (send, state) = (explorer.send.clone(), &*explorer.state);
+        let changes_something = steps.iter().cloned().fold(state.clone(), |state, step| state.after(step)) != *state;
+        changes_something.then(|| button("", label, move || send.emit(Message::Go(steps.clone(), Vec::new()))))
     };
+    let model = explorer.state.model.input.clone();
     let may_pass = loading::is_loss(error) || error.kind == "unreachable";
     html! {
         <div class="actions">
             <>{may_pass.then(|| button("primary", "Try again", move || retry.emit(())))}</>
-            {forget("Reset the options", &model_options())}
-            {forget("Close the model", &[model_options(), vec!["model"]].concat())}
+            {way("Reset the options", vec![Step::Model(model.clone()), Step::Set(vec![("device".to_owned(), None)])])}
+            {model.and_then(|_| way("Close the model", vec![Step::Model(None)]))}
         </div>
     }
 }

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::controls::{SearchBox, choices};
 use super::details::node_panel;
 use super::graph::Graph;
-use super::loading::use_shown;
+use super::loading::{Display, use_shown};
 use super::table::RemoteTable;
 use super::{ViewProps, changes, device_label, device_tag, problems};
 use crate::api::browse::{Change, Inspect, OpOrder, Table};
@@ -19,26 +19,36 @@ use crate::view::placement::{label_of, placement_sentence};
 
 /// The devices that get a count of their own. On a larger machine, only those that have ops.
 const MOST_DEVICES: usize = 24;
+/// One of `COLUMNS`, after a `-` if it is descending.
+const SORT: &str = "op-sort";
+const COLUMNS: [&str; 4] = ["name", "device", "op", "reason"];
 
 #[function_component]
 pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
-    let (explorer, table_area, sort) = (use_explorer(), use_node_ref(), use_state_eq(|| None::<Sort>));
+    let (explorer, table_area) = (use_explorer(), use_node_ref());
+    let sort = explorer.param(SORT).and_then(|word| {
+        let column = COLUMNS.iter().position(|column| *column == word.trim_start_matches('-'))?;
+        Some(Sort { column, descending: word.starts_with('-') })
+    });
+    let choice = use_context::<Display>().and_then(|display| display.choice);
     let inspection = use_shown(|ticket| Inspect { ticket, name: explorer.selected_node().map(str::to_owned) });
     let summary = &overview.summary;
     let search = explorer.param("search").unwrap_or_default().to_owned();
     let order = sort.map(|sort| OpOrder { column: sort.column as u8, descending: sort.descending });
-    let (set_search, area, set_sort) = (explorer.setter("search"), table_area.clone(), sort.setter());
+    let (set_search, area) = (explorer.setter("search"), table_area.clone());
     let on_search = Callback::from(move |search| {
         set_search.emit(search);
         area.cast().inspect(bring_into_sight);
     });
-    let on_sort = Callback::from(move |chosen| set_sort.set(Some(chosen)));
+    let on_sort = explorer
+        .setter(SORT)
+        .reform(|sort: Sort| format!("{}{}", if sort.descending { "-" } else { "" }, COLUMNS[sort.column]));
     let actions =
         html! { <SearchBox param="search" label="Search ops" example="op:MatMul device:cpu reason:no_kernel" /> };
     let main = html! {
         <>
             {headline(&placement_sentence(summary), &on_search)}
-            {choices(&explorer, overview)}
+            {choices(&explorer, overview, choice.as_ref())}
             {problems::errors(&explorer, &summary.errors, &summary.devices)}
             {problems::warnings(&explorer, summary)}
             <>{changes::section(&explorer, overview, Change::WhatIf)}</>
@@ -47,7 +57,7 @@ pub(super) fn Ops(ViewProps { overview }: &ViewProps) -> Html {
                 {device_counts(&explorer, summary, &on_search)}
                 <Graph />
                 <div ref={table_area} class="op-table">
-                    <RemoteTable title="Ops" table={Table::Ops { search, order }} sort={*sort} {on_sort} {actions} />
+                    <RemoteTable title="Ops" table={Table::Ops { search, order }} {sort} {on_sort} {actions} />
                 </div>
                 <div class="copy-table"><RemoteTable title="Copies between devices" table={Table::Copies} /></div>
             }

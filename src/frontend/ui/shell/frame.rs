@@ -1,111 +1,151 @@
-//! The header, the notices and the chosen view.
+//! The header, the notices, the chosen view and the dialog.
+
+use std::cell::Cell;
+use std::rc::Rc;
 
 use yew::prelude::*;
 
 use super::activity::Activity;
-use super::machine::{Wanted, use_machine};
-use super::{FrameProps, Message, Notice, header, route};
+use super::intake::Intake;
+use super::opening::{self, Opened, use_machine};
+use super::{FrameProps, dialog, header};
+use crate::api::machine::MachineOptions;
 use crate::base::diagnostic::Diagnostic;
-use crate::frontend::ui::context::{Edit, Explorer};
-use crate::frontend::ui::devices::DevicesView;
+use crate::frontend::ui::context::Explorer;
+use crate::frontend::ui::devices::{DevicesView, ProbeRuns};
 use crate::frontend::ui::diagnose::DiagnoseView;
 use crate::frontend::ui::gpu::GpuView;
-use crate::frontend::ui::hooks::{Status, use_status};
-use crate::frontend::ui::inputs::Input;
-use crate::frontend::ui::live::use_bridge;
+use crate::frontend::ui::hooks::{Status, use_status, use_task};
+use crate::frontend::ui::live::{Live, use_bridge};
+use crate::frontend::ui::message::{Message, Purpose};
+use crate::frontend::ui::options::spelling;
+use crate::frontend::ui::outdated::{currency, failure};
 use crate::frontend::ui::placement::PlacementView;
+use crate::frontend::ui::same::Same;
 use crate::frontend::ui::torus::TorusView;
 use crate::frontend::ui::widgets::{Failure, button, diagnostic_card};
 use crate::live::bridge::client::Status as Bridge;
+use crate::machine::snapshot::Snapshot;
 use crate::view::link::Params;
+use crate::view::state::{Model, State, Step, View};
 
 #[function_component]
 pub(super) fn Frame(props: &FrameProps) -> Html {
-    let FrameProps { params, host, engine, send, .. } = props;
+    let FrameProps { state, engine, send, .. } = props;
     let live = use_bridge(props.bridge.clone());
-    let wanted = Wanted::of(params);
-    let is_local = wanted.is_local();
-    let machine = use_machine(wanted, engine.clone(), &live, props.bridge.is_some());
-    let view = route::view(params);
-    let shows_model = route::shows_model(params);
-    // Until the server has said whether it has a model, the example could be the wrong thing to show.
-    let is_connecting = props.bridge.is_some() && matches!(live.status, Bridge::None | Bridge::Connecting);
-    let awaits_model = is_connecting && shows_model && params.get("model").is_none();
-    use_status(if machine.pending || props.taking_in || awaits_model { Status::Loading } else { Status::Ready });
+    let params = use_memo(Same(state.clone()), |state| state.settings());
+    let options = params.options().map_err(|problem| problem.spelled(spelling));
+    let machine = use_machine(Some(&state.machine.input), options, engine, &live);
+    let other = use_machine(state.other.as_ref(), Ok(MachineOptions::default()), engine, &live);
+    let (no_machine, probes) = (use_memo((), |()| Snapshot::default()), use_memo((), |()| ProbeRuns::default()));
+    use_intake(props, &machine, &live);
     use_served_model(live.model_name.is_some(), props);
 
-    let (model, foreign) = route::model(params, host, props.bridge.as_ref().zip(live.model_name.as_deref()));
-    let allowed = use_state(|| None::<Input>);
-    // An element's attributes are its author's own words, but anybody can send a link.
-    let unasked = foreign.filter(|_| host.standalone() && allowed.as_ref() != Some(&model) && shows_model);
-    let explorer = machine.value.clone().map(|snapshot| Explorer {
+    let (model, foreign) = opening::model(props, &live);
+    let allowed = use_state(|| None::<Model>);
+    let unasked = foreign.filter(|_| state.view.shows_model() && allowed.as_ref() != Some(&model.1));
+    // Until the server has said whether it has a model, the example could be the wrong thing to show.
+    let is_connecting = props.bridge.is_some() && matches!(live.status, Bridge::None | Bridge::Connecting);
+    let awaits_model = is_connecting && state.view.shows_model() && state.model.input.is_none();
+    use_status(if machine.pending || other.pending || awaits_model { Status::Loading } else { Status::Ready });
+
+    let (purpose, notices) = &props.notices;
+    let is_by_field = *purpose == Purpose::Compare && state.view.shows_model() && props.dialog.is_none();
+    let snapshot = if state.view.shows_machine() { machine.snapshot.clone() } else { Some(no_machine) };
+    let explorer = snapshot.filter(|_| unasked.is_none() && !awaits_model).map(|snapshot| Explorer {
+        state: state.clone(),
+        params,
         snapshot,
-        live: live.clone(),
-        is_local,
-        params: params.clone(),
+        misfit: machine.error.clone().filter(|_| state.view.shows_machine()),
+        is_opening: machine.pending,
+        other: other.snapshot.map(Same),
+        other_problem: notices.first().filter(|_| is_by_field).cloned().or(other.error),
         model: model.clone(),
-        log: params.get("log").map(Input::text),
+        refusals: props.refusals,
+        blamed: Vec::new(),
+        live: live.clone(),
         engine: engine.clone(),
         dark: props.dark,
         compact: props.compact,
-        host: host.clone(),
-        edit: send.reform(Message::Edit),
+        send: send.clone(),
     });
-    let body = match (explorer, unasked, &view) {
-        (_, Some(origin), _) => ask_before_fetching(&origin, move || allowed.set(Some(model.clone()))),
+    let body = match (explorer.clone(), unasked, state.view.problem()) {
+        (.., Some(error)) => html! { <Failure {error} /> },
+        (_, Some(origin), _) => ask_before_fetching(&origin, move || allowed.set(Some(model.1.clone()))),
+        (Some(explorer), ..) => draw_view(explorer, &probes),
         _ if awaits_model => html! { <p class="placeholder">{"Asking the server for its model…"}</p> },
-        (Some(explorer), None, Ok(view)) => {
-            let view = draw_view(view, &explorer);
-            html! { <ContextProvider<Explorer> context={explorer}>{view}</ContextProvider<Explorer>> }
-        }
         _ if machine.pending => html! { <p class="placeholder">{"Opening the machine…"}</p> },
-        _ => Html::default(),
+        _ => html! { <Failure error={machine.error} /> },
     };
+    let notices = if is_by_field { Html::default() } else { draw_notices(notices, send) };
+    let (in_dialog, in_page) =
+        if props.dialog.is_some() { (notices, Html::default()) } else { (Html::default(), notices) };
     html! {
         <div class={classes!("page", props.dark.then_some("dark"), props.compact.then_some("compact"))}>
-            if !props.compact { {header::draw(props, machine.value.as_deref(), &live)} }
+            if !props.compact { {header::draw(props, machine.snapshot.as_deref(), &live, explorer.is_some())} }
             <Activity engine={engine.clone()} />
-            <div class="notices">
-                <div role="alert">{props.notice.as_ref().map(|notice| draw_notice(notice, send))}</div>
-                <Failure error={machine.error.or(view.err())} />
-            </div>
+            <div class="notices" role="alert">{in_page}</div>
             <div class="body">{body}</div>
+            {dialog::draw(props, explorer, in_dialog)}
         </div>
     }
+}
+
+/// Reads the input that has arrived. A newer one overtakes it.
+#[hook]
+fn use_intake(props: &FrameProps, machine: &Opened, live: &Live) {
+    let intake = Intake::new(props.state.clone(), machine.snapshot.clone(), props.engine.clone(), live.clone());
+    let read = use_task(props.arrival.clone(), |Same(arrival)| {
+        Box::pin(async move {
+            let outcome = intake.read(Rc::unwrap_or_clone(arrival.clone())).await;
+            Ok(Cell::new(Some(outcome.unwrap_or_else(|problem| Message::Refuse(arrival.purpose, problem)))))
+        })
+    });
+    let send = props.send.clone();
+    use_effect(move || {
+        read.value.and_then(|message| message.take()).into_iter().for_each(|message| send.emit(message))
+    });
 }
 
 /// `serve MODEL` opens on its model, unless the address already said where to go.
 #[hook]
 fn use_served_model(is_served: bool, props: &FrameProps) {
-    let untouched = *props.params == route::with_defaults(Params::default(), true);
-    let send = props.send.clone();
+    let (state, send) = (props.state.clone(), props.send.clone());
     use_effect_with(is_served, move |&is_served| {
-        if is_served && untouched {
-            send.emit(Message::Edit(Edit::new(&[("view", Some("placement"))], true)));
+        if is_served && *state == State::default().after(Step::Open { link: Params::default(), has_bridge: true }) {
+            send.emit(Message::Adjust(Step::View(View::Placement)));
         }
     });
 }
 
-fn draw_view(view: &str, explorer: &Explorer) -> Html {
-    match view {
-        "topology" if explorer.snapshot.tpu.is_some() => html! { <TorusView /> },
-        "topology" => html! { <GpuView /> },
-        "placement" | "calls" => html! { <PlacementView key={view} calls={view == "calls"} /> },
-        "diagnose" => html! { <DiagnoseView /> },
-        _ => html! { <DevicesView /> },
-    }
+/// What a view keeps for itself, such as its last answer, goes when its key changes.
+fn draw_view(explorer: Explorer, probes: &ProbeRuns) -> Html {
+    let state = &explorer.state;
+    let is_torus = state.view == View::Topology && explorer.snapshot.tpu.is_some();
+    let machine = state.machine.input.value();
+    let view = match &state.view {
+        _ if is_torus => html! { <TorusView key={machine} /> },
+        View::Topology => html! { <GpuView key={machine} /> },
+        View::Placement | View::Calls => {
+            html! { <PlacementView key={state.view.word()} calls={state.view == View::Calls} /> }
+        }
+        View::Diagnose => html! { <DiagnoseView /> },
+        _ => html! { <DevicesView key={machine} probes={probes.clone()} /> },
+    };
+    // A slice has fields for these settings, and says what is wrong beside them.
+    let blamed = ["slices", "generation"].map(|key| (key.to_owned(), None)).into();
+    let misfit = failure(&Explorer { blamed, ..explorer.clone() }, explorer.misfit.clone().filter(|_| !is_torus));
+    let class = classes!("shown", currency(explorer.misfit.is_some(), explorer.is_opening));
+    html! { <ContextProvider<Explorer> context={explorer}><div {class}>{misfit}<>{view}</></div></ContextProvider<Explorer>> }
 }
 
-fn draw_notice(notice: &Notice, send: &Callback<Message>) -> Html {
-    let combine = notice.combined.clone().map(|listing| {
+fn draw_notices(notices: &[Diagnostic], send: &Callback<Message>) -> Html {
+    let card = |(index, notice): (usize, &Diagnostic)| {
         let send = send.clone();
-        button("primary", "Combine them", move || {
-            send.emit(Message::Edit(Edit::new(&[("listing", Some(&listing))], false)))
-        })
-    });
-    let send = send.clone();
-    let dismiss = button("", "Dismiss", move || send.emit(Message::Dismiss));
-    diagnostic_card(&notice.diagnostic, html! { <div class="actions">{combine}{dismiss}</div> })
+        let dismiss = button("", "Dismiss", move || send.emit(Message::Dismiss));
+        diagnostic_card(notice, html! { if index + 1 == notices.len() { <div class="actions">{dismiss}</div> } })
+    };
+    notices.iter().enumerate().map(card).collect()
 }
 
 fn ask_before_fetching(origin: &str, allow: impl Fn() + 'static) -> Html {

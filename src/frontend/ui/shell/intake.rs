@@ -1,82 +1,147 @@
-//! Finds out from its content what a drop or paste is. Nothing changes unless it can be read.
+//! Reads what was dropped, pasted or chosen, and gives the steps that put it in use. Nothing changes before that.
+
+use std::rc::Rc;
 
 use web_sys::File;
 
-use super::Notice;
-use super::machine::{LISTING_SEPARATOR, Wanted};
-use super::route::shows_model;
-use crate::api::detect::{HEAD_BYTES, Kind, is_model};
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::frontend::ui::context::Edit;
+use crate::api::browse::Scenario;
+use crate::api::detect::{HEAD_BYTES, is_built_in_name, is_model};
+use crate::api::machine::MachineOptions;
+use crate::api::place::choose_graph;
+use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::text::{decode, is_binary};
+use crate::base::wording::counted;
 use crate::frontend::ui::engine::Engine;
-use crate::frontend::ui::placement::model_options;
-use crate::frontend::ui::queries::Detect;
-use crate::frontend::ui::{browser, inputs};
+use crate::frontend::ui::live::Live;
+use crate::frontend::ui::message::{Arrival, Content, Message, Purpose};
+use crate::frontend::ui::{browser, files, machines, models};
 use crate::machine::snapshot::Snapshot;
-use crate::view::action::Action;
-use crate::view::link::{MAX_UNPACKED_BYTES, Params};
+use crate::view::intake::ReadTexts;
+use crate::view::state::{Input, Machine, Model, State, Step, View};
 
-pub(crate) struct Taken {
-    pub(super) edit: Edit,
-    pub(super) notice: Option<Notice>,
+const MOST_NAMED: usize = 3;
+
+/// One reading, with what it has found so far.
+pub(super) struct Intake {
+    state: Rc<State>,
+    snapshot: Option<Rc<Snapshot>>,
+    engine: Engine,
+    live: Live,
+    purpose: Purpose,
+    steps: Vec<Step>,
+    left_out: Vec<Diagnostic>,
 }
 
-pub(super) async fn take_files(files: Vec<File>, params: &Params, engine: &Engine) -> Result<Taken> {
-    let mut keys = Vec::new();
-    for file in &files {
-        if is_model(&browser::read(file, 0, HEAD_BYTES as u64).await?) {
-            return Ok(take_model(file, params));
+impl Intake {
+    pub(super) fn new(state: Rc<State>, snapshot: Option<Rc<Snapshot>>, engine: Engine, live: Live) -> Self {
+        Self { state, snapshot, engine, live, purpose: Purpose::Any, steps: Vec::new(), left_out: Vec::new() }
+    }
+
+    pub(super) async fn read(mut self, Arrival { content, purpose, then }: Arrival) -> Result<Message> {
+        self.purpose = purpose;
+        match content {
+            Content::Files(files) => self.files(files).await?,
+            Content::Machine(machine) => self.machine(machine).await?,
+            Content::Listings(inputs) => self.texts(inputs).await?,
         }
-        keys.push(key_of(file).await?);
+        self.steps.push(Step::Set(then));
+        let rest = self.left_out.split_off(self.left_out.len().min(MOST_NAMED));
+        let warning = |problem: Diagnostic| {
+            problem.with_severity(Severity::Warning).amended(|it| it.message.insert_str(0, "the file is left out: "))
+        };
+        let more = Diagnostic::warning("left_out", format!("{} left out too", counted(rest.len(), "more file")));
+        let notices = self.left_out.into_iter().map(warning).chain((!rest.is_empty()).then_some(more));
+        Ok(Message::Go(self.steps, notices.collect()))
     }
-    if files.is_empty() {
-        return Err(Diagnostic::error("no_model", "that folder holds no saved_model.pb or saved_model.pbtxt")
-            .hint("drop the folder that `tf.saved_model.save` wrote, or one file"));
-    }
-    if let ([file], [key]) = (&files[..], &keys[..])
-        && engine.ask_with(Detect, vec![file.clone().into()]).await.map_err(|it| it.about(file.name()))? == Kind::Log
-    {
-        return Ok(Taken { edit: Edit::new(&[("log", Some(key)), ("view", Some("diagnose"))], false), notice: None });
-    }
-    let listing = keys.join(LISTING_SEPARATOR);
-    let snapshot = Wanted::only("listing", &listing).open(engine).await?;
-    Ok(take_listing(&listing, &snapshot, params))
-}
 
-async fn key_of(file: &File) -> Result<String> {
-    if file.size() > MAX_UNPACKED_BYTES as f64 {
-        return Ok(inputs::hold(&file.name(), file.clone().into()));
+    async fn files(&mut self, files: Vec<File>) -> Result<()> {
+        if files.is_empty() {
+            return Err(Diagnostic::error("no_model", "that folder holds no saved_model.pb or saved_model.pbtxt")
+                .hint("drop the folder that `tf.saved_model.save` wrote, or the files themselves"));
+        }
+        let (mut models, mut others) = (files::Files::new(), Vec::new());
+        for file in files {
+            let (name, head) = (file.name(), browser::read(&file, 0, HEAD_BYTES as u64).await?);
+            if name.is_empty() && is_built_in_name(&decode(&head)) && self.purpose != Purpose::Add {
+                return self.machine(Machine::Named(decode(&head).trim().to_owned())).await;
+            } else if self.purpose == Purpose::Any && (is_model(&head) || name.contains('/')) {
+                models.push((name, file.into()));
+            } else {
+                others.push((files::hold_text(&name, file.into()), is_binary(&head)));
+            }
+        }
+        if models.is_empty() {
+            return self.texts(others.into_iter().map(|(input, _)| input).collect()).await;
+        }
+        // The binary files beside a model are its weights.
+        let texts = Vec::from_iter(others.into_iter().filter(|(_, is_binary)| !is_binary).map(|(input, _)| input));
+        if !texts.is_empty()
+            && let Err(problem) = self.texts(texts).await
+        {
+            self.left_out.push(problem);
+        }
+        self.model(models).await
     }
-    Ok(inputs::key_of_text(&file.name(), &browser::read(file, 0, file.size() as u64).await?))
-}
 
-fn take_model(file: &File, params: &Params) -> Taken {
-    let key = inputs::hold(&file.name(), file.clone().into());
-    let view = if shows_model(params) { params.get("view") } else { Some("placement") };
-    let action = Action::clearing(file.name(), &model_options()).with("model", Some(&key)).with("view", view);
-    Taken { edit: Edit::of(&action), notice: None }
-}
-
-pub(super) async fn take_name(name: String, params: &Params, engine: &Engine) -> Result<Taken> {
-    let wanted = Wanted::only("source", &name);
-    if !wanted.is_local() {
-        wanted.open(engine).await?;
+    /// The only sure way to tell that a model is whole is to place it. The view then finds that work done.
+    async fn model(&mut self, files: files::Files) -> Result<()> {
+        let chosen = choose_graph(&Vec::from_iter(files.iter().map(|file| &*file.0)), None)?.map_or(0, |it| it.index);
+        let name =
+            files[chosen].0.split('/').next().filter(|name| !name.is_empty()).unwrap_or("pasted graph").to_owned();
+        let model = Model::Held(files::hold(&name, files));
+        self.steps.push(Step::Model(Some(model.clone())));
+        let next = self.steps.iter().cloned().fold(State::clone(&self.state), State::after);
+        let scenario = Scenario { options: next.settings().options().unwrap_or_default(), ..Scenario::default() };
+        let snapshot = match self.snapshot.clone() {
+            Some(snapshot) => snapshot,
+            None => machines::open(&Machine::default(), MachineOptions::default(), &self.engine).await?,
+        };
+        match models::show((&name, &model), &snapshot, scenario, &self.engine).await {
+            Err(problem) if problem.kind != "malformed_device" && problem.kind != "no_devices" => {
+                return Err(problem.about(name));
+            }
+            _ => {}
+        }
+        self.steps.push(Step::View(if self.state.view == View::Calls { View::Calls } else { View::Placement }));
+        Ok(())
     }
-    let view = params.get("view").filter(|&view| view != "diagnose");
-    Ok(Taken { edit: Edit::new_machine(&[("source", Some(&name)), ("view", view)]), notice: None })
-}
 
-fn take_listing(listing: &str, snapshot: &Snapshot, params: &Params) -> Taken {
-    let is_wired = snapshot.tpu.is_some() || snapshot.hosts.iter().any(|host| !host.links.is_empty());
-    let view = match params.get("view") {
-        // Someone who has opened a model of their own wants it placed on what they paste.
-        view if shows_model(params) && params.get("model").is_some() => view,
-        _ if is_wired && (snapshot.tpu.is_some() || snapshot.hosts.len() == 1) => Some("topology"),
-        _ => Some("devices"),
-    };
-    let notice = params.get("listing").filter(|&before| before != listing).map(|before| Notice {
-        diagnostic: Diagnostic::note("replaced", "this replaced the listing before it; are both about one machine?"),
-        combined: Some([before, listing].join(LISTING_SEPARATOR)),
-    });
-    Taken { edit: Edit::new_machine(&[("listing", Some(listing)), ("view", view), ("mesh", None)]), notice }
+    async fn texts(&mut self, mut inputs: Vec<Input>) -> Result<()> {
+        if let (Purpose::Add, Some(open)) = (self.purpose, self.state.machine.input.texts()) {
+            inputs.splice(0..0, open.files.iter().cloned());
+        }
+        let (contents, are_listings) = (files::texts(&inputs)?, self.purpose != Purpose::Any);
+        let query = ReadTexts { files: inputs, are_listings, taken_names: self.state.names_of_texts() };
+        let read = self.engine.ask_with(query, contents).await?;
+        self.left_out = read.left_out;
+        if let Some((texts, snapshot)) = read.machine {
+            let machine = Machine::Listed(texts);
+            let snapshot = machines::keep(&machine, snapshot);
+            self.put(machine, Some(snapshot));
+        }
+        if let Some(log) = read.log {
+            self.steps.extend([Step::Log(Some(log)), Step::View(View::Diagnose)]);
+        }
+        Ok(())
+    }
+
+    async fn machine(&mut self, machine: Machine) -> Result<()> {
+        let snapshot = match machine.is_local() {
+            true => machines::local(&self.live).transpose()?,
+            false => Some(machines::open(&machine, MachineOptions::default(), &self.engine).await?),
+        };
+        self.put(machine, snapshot);
+        Ok(())
+    }
+
+    fn put(&mut self, machine: Machine, snapshot: Option<Rc<Snapshot>>) {
+        if self.purpose == Purpose::Compare {
+            return self.steps.push(Step::Compare(Some(machine)));
+        }
+        if self.purpose == Purpose::Any || !self.state.view.shows_machine() {
+            self.steps.push(Step::View(self.state.view_for(&machine, &snapshot.clone().unwrap_or_default())));
+        }
+        self.steps.push(Step::Machine(machine));
+        self.snapshot = snapshot;
+    }
 }

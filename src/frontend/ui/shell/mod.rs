@@ -1,76 +1,58 @@
-//! The frame around the views: it owns the parameters, opens the machine, and takes in what is dropped or pasted.
+//! The frame around the views. It holds the state, opens its inputs, and reads new ones before they take effect.
 
 mod activity;
+mod ask;
+mod dialog;
 mod frame;
 mod header;
+mod in_use;
 mod intake;
-mod machine;
-mod route;
+mod opening;
+mod share;
+mod shared;
 
 use std::rc::Rc;
 
-use web_sys::File;
 use yew::prelude::*;
 
 use self::frame::Frame;
-use self::intake::{Taken, take_files, take_name};
-use super::context::Edit;
 use super::engine::Engine;
+use super::files;
 use super::hooks::StatusBoard;
 use super::host::Host;
 use super::live::BridgeAddress;
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::view::link::Params;
+use super::message::{Arrival, Dialog, Message, Purpose};
+use super::same::Same;
+use crate::base::diagnostic::Diagnostic;
+use crate::view::state::{State, Step};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct ShellProps {
     pub host: Host,
 }
 
-pub(super) enum Message {
-    /// The URL or the attributes now say this.
-    Show(Params),
-    Edit(Edit),
-    Look {
-        dark: bool,
-        compact: bool,
-    },
-    Connect(BridgeAddress),
-    Receive(Vec<File>),
-    /// A built-in name was typed.
-    Name(String),
-    Taken(u32, Result<Taken>),
-    Dismiss,
-}
-
-/// What the last drop or paste left to say.
-#[derive(Clone, PartialEq)]
-struct Notice {
-    diagnostic: Diagnostic,
-    /// The `listing` that would combine the new paste with the one before.
-    combined: Option<String>,
-}
-
 /// What the shell hands to the frame and the header.
 #[derive(Clone, PartialEq, Properties)]
 struct FrameProps {
-    /// Empty until the first [`Message::Show`].
-    params: Rc<Params>,
+    state: Rc<State>,
     host: Host,
     engine: Engine,
     send: Callback<Message>,
     dark: bool,
     compact: bool,
     bridge: Option<BridgeAddress>,
-    notice: Option<Notice>,
-    /// Whether the latest drop or paste is still being read.
-    taking_in: bool,
+    /// The input that is being read.
+    arrival: Option<Same<Arrival>>,
+    dialog: Option<Dialog>,
+    /// What the last input left to say, and what that input was for.
+    notices: (Purpose, Vec<Diagnostic>),
+    refusals: u32,
 }
 
 pub(super) struct Shell {
     frame: FrameProps,
-    /// The number of the latest drop or paste.
-    intake: u32,
+    /// Nothing is drawn until the first [`Message::Show`].
+    has_started: bool,
     board: StatusBoard,
 }
 
@@ -81,39 +63,56 @@ impl Component for Shell {
     fn create(context: &Context<Self>) -> Self {
         let host = &context.props().host;
         let frame = FrameProps {
-            params: Rc::default(),
+            state: Rc::default(),
             host: host.clone(),
             engine: Engine::new(host.clone()),
             send: context.link().callback(|message| message),
             dark: false,
             compact: false,
             bridge: None,
-            notice: None,
-            taking_in: false,
+            arrival: None,
+            dialog: None,
+            notices: (Purpose::Any, Vec::new()),
+            refusals: 0,
         };
-        Self { frame, intake: 0, board: StatusBoard::new(host.clone()) }
+        Self { frame, has_started: false, board: StatusBoard::new(host.clone()) }
     }
 
-    fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+    fn update(&mut self, _: &Context<Self>, message: Message) -> bool {
+        let (state, frame) = (State::clone(&self.frame.state), &mut self.frame);
+        let has_bridge = frame.bridge.is_some();
         match message {
-            Message::Show(params) => self.show(params, true),
-            Message::Edit(edit) => self.edit(&edit),
-            Message::Look { dark, compact } => (self.frame.dark, self.frame.compact) = (dark, compact),
-            Message::Connect(address) => self.frame.bridge = Some(address),
-            Message::Receive(files) => self.take_in(context, files, take_files),
-            Message::Name(name) => self.take_in(context, name, take_name),
-            Message::Taken(number, _) if number != self.intake => return false,
-            Message::Taken(_, taken) => {
-                self.frame.taking_in = false;
-                self.frame.notice = match taken {
-                    Ok(Taken { edit, notice }) => {
-                        self.edit(&edit);
-                        notice
-                    }
-                    Err(diagnostic) => Some(Notice { diagnostic, combined: None }),
-                };
+            Message::Show(link, saved) => {
+                // The address may have been edited since, or written by another release.
+                let saved = saved.filter(|saved| saved.link() == link);
+                let saved = saved.map(|saved| saved.without_lost_files(|number| files::held(number).is_some()));
+                (frame.arrival, frame.dialog, frame.notices.1) = (None, None, Vec::new());
+                self.show(saved.unwrap_or_else(|| state.after(Step::Open { link, has_bridge })), true);
             }
-            Message::Dismiss => self.frame.notice = None,
+            Message::Attributes(changed, now) => {
+                self.show(state.after(Step::Attributes { changed, now, has_bridge }), true);
+            }
+            Message::Go(steps, notices) => {
+                (frame.dialog, frame.notices) = (None, (Purpose::Any, notices));
+                let next = steps.into_iter().fold(state, State::after);
+                if next != *frame.state {
+                    self.show(next, false);
+                }
+            }
+            Message::Adjust(step) => self.show(state.after(step), true),
+            Message::Receive(mut arrival) => {
+                if let Some(Dialog::Ask(purpose, then)) = &frame.dialog {
+                    (arrival.purpose, arrival.then) = (*purpose, then.clone());
+                }
+                (frame.arrival, frame.notices.1) = (Some(Same(Rc::new(arrival))), Vec::new());
+            }
+            Message::Refuse(purpose, problem) => {
+                (frame.notices, frame.refusals) = ((purpose, vec![problem]), frame.refusals + 1);
+            }
+            Message::Dismiss => frame.notices.1.clear(),
+            Message::Dialog(dialog) => (frame.dialog, frame.notices.1) = (dialog, Vec::new()),
+            Message::Look { dark, compact } => (frame.dark, frame.compact) = (dark, compact),
+            Message::Connect(address) => frame.bridge = Some(address),
         }
         true
     }
@@ -121,54 +120,26 @@ impl Component for Shell {
     fn view(&self, _: &Context<Self>) -> Html {
         html! {
             <ContextProvider<StatusBoard> context={self.board.clone()}>
-                if self.has_started() { <Frame ..self.frame.clone() /> }
+                if self.has_started { <Frame ..self.frame.clone() /> }
             </ContextProvider<StatusBoard>>
         }
     }
 }
 
 impl Shell {
-    fn has_started(&self) -> bool {
-        self.frame.params.get("view").is_some()
-    }
-
-    fn edit(&mut self, edit: &Edit) {
-        let mut params = Params::clone(&self.frame.params);
-        for (key, value) in &edit.changes {
-            params.set(key, value.as_deref());
+    /// `replace` is whether Back skips the change.
+    fn show(&mut self, state: State, replace: bool) {
+        let host = &self.frame.host;
+        let selection = |state: &State| ["selected", "node"].map(|key| state.settings().get(key).map(str::to_owned));
+        if self.has_started && selection(&self.frame.state) != selection(&state) {
+            let [devices, node] = selection(&state);
+            let devices = devices.unwrap_or_default().split_terminator(',').map(str::to_owned).collect();
+            host.announce_selection(devices, node);
         }
-        if !edit.replace {
-            self.frame.notice = None;
-        }
-        self.show(params, edit.replace);
-    }
-
-    fn show(&mut self, params: Params, replace: bool) {
-        let (params, host) = (route::with_defaults(params, self.frame.bridge.is_some()), &self.frame.host);
-        let selection = |params: &Params| ["selected", "node"].map(|key| params.get(key).map(str::to_owned));
-        let [devices, node] = selection(&params);
-        if self.has_started() && selection(&self.frame.params) != selection(&params) {
-            host.announce_selection(
-                devices.unwrap_or_default().split_terminator(',').map(str::to_owned).collect(),
-                node,
-            );
-        }
-        if route::shows_model(&params) {
+        if state.view.shows_model() {
             host.warm();
         }
-        host.navigate(&params.fragment(), replace);
-        self.frame.params = Rc::new(params);
-    }
-
-    fn take_in<T: 'static>(
-        &mut self,
-        context: &Context<Self>,
-        received: T,
-        take: impl AsyncFnOnce(T, &Params, &Engine) -> Result<Taken> + 'static,
-    ) {
-        self.intake += 1;
-        self.frame.taking_in = true;
-        let (number, engine, params) = (self.intake, self.frame.engine.clone(), self.frame.params.clone());
-        context.link().send_future(async move { Message::Taken(number, take(received, &params, &engine).await) });
+        host.navigate(&state.link().fragment(), postcard::to_allocvec(&state).unwrap_or_default(), replace);
+        (self.frame.state, self.has_started) = (Rc::new(state), true);
     }
 }

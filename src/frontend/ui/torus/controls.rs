@@ -1,4 +1,4 @@
-//! The view's forms. What most people need is in one row; the rest is folded away under the tables.
+//! The view's forms. What most people need is in one row; the rest is folded away under it.
 
 use std::rc::Rc;
 
@@ -7,10 +7,10 @@ use yew::prelude::*;
 use super::state::{COLOUR, PROJECTION, State};
 use crate::api::mesh::{MeshReport, dtype_names};
 use crate::base::diagnostic::Diagnostic;
-use crate::frontend::ui::document::{action_button, option_field, option_switch};
+use crate::frontend::ui::document::{action_button, field, option_field, option_switch};
 use crate::frontend::ui::options::label;
-use crate::frontend::ui::widgets::{CopyButton, Failure, diagnostic_card, select, text_field};
-use crate::machine::topology::Generation;
+use crate::frontend::ui::widgets::{CopyButton, diagnostic_card, section, select};
+use crate::machine::topology::{Generation, TpuTopology};
 use crate::view::action::Action;
 use crate::view::link::key_of;
 use crate::view::mesh::choose;
@@ -20,6 +20,7 @@ const SUGGESTIONS: usize = 5;
 
 pub(super) fn toolbar(state: &Rc<State>) -> Html {
     let explorer = &state.explorer;
+    let is_given = |name| !explorer.option(name).is_empty();
     let colours: Vec<_> = state.choices.iter().map(|choice| (&*choice.key, &*choice.label)).collect();
     let projection = explorer.option(PROJECTION).to_ascii_lowercase();
     let shapes = if let Some(MeshReport::Ranked(ranking)) = state.mesh.as_deref() { &ranking.shapes[..] } else { &[] };
@@ -27,14 +28,14 @@ pub(super) fn toolbar(state: &Rc<State>) -> Html {
     let suggestions =
         suggestions.map(|it| action_button(explorer, choose(&it.shape, it.needs_split, state.topology().slices)));
     html! {
-        <div class="toolbar">
-            <span class="torus-mesh">{option_field(explorer, "shape", "data=4,model=-1")}</span>
-            if explorer.option("shape").is_empty() {
-                if !shapes.is_empty() { <span class="actions"><span class="muted">{"or try"}</span>{for suggestions}</span> }
-            } else {
-                if state.topology().slices > 1 { {option_field(explorer, "dcn_shape", "2,1")} }
-                {option_switch(explorer, "optimize")}
-            }
+        <div class="toolbar controls">
+            <span class="mesh-field">{option_field(explorer, "shape", "data=4,model=-1")}</span>
+            if !is_given("shape") && !shapes.is_empty() { <span class="actions"><span class="muted">{"or try"}</span>{for suggestions}</span> }
+            if is_given("dcn_shape") || (is_given("shape") && state.topology().slices > 1) { {option_field(explorer, "dcn_shape", "2,1")} }
+            if is_given("shape") { {option_switch(explorer, "optimize")} }
+            if ["shape", "route", "size"].into_iter().any(is_given) { {option_field(explorer, "size", "32MiB")} }
+            if is_given("route") { {option_field(explorer, "route", "0,15")} }
+            if is_given("generation") { {generation_chooser(state)} }
             <span class="toolbar torus-look">
                 if colours.len() > 1 { {select("Colour by", &state.colour_key, &colours, state.explorer.setter(COLOUR))} }
                 if state.topology().bounds[2] > 1 || projection == "3d" {
@@ -45,13 +46,22 @@ pub(super) fn toolbar(state: &Rc<State>) -> Html {
     }
 }
 
-pub(super) fn generation_question(state: &State) -> Option<Html> {
-    let topology = state.topology();
-    let possible = Generation::ALL.into_iter().filter(|generation| {
+fn possible_generations(topology: &TpuTopology) -> impl Iterator<Item = Generation> {
+    Generation::ALL.into_iter().filter(|generation| {
         let spec = generation.spec();
         spec.tensor_cores >= topology.devices_per_chip && (topology.bounds[2] == 1 || spec.pod_side.is_none())
-    });
-    let chips = possible.map(|generation| {
+    })
+}
+
+fn generation_chooser(state: &State) -> Html {
+    let names = possible_generations(state.topology()).map(|it| (it.name(), it.name()));
+    let options = Vec::from_iter([("", "as listed")].into_iter().chain(names));
+    select(&label("generation"), state.explorer.option("generation"), &options, state.explorer.setter("generation"))
+}
+
+pub(super) fn generation_question(state: &State) -> Option<Html> {
+    let topology = state.topology();
+    let chips = possible_generations(topology).map(|generation| {
         action_button(&state.explorer, Action::new(generation.name(), &[("generation", Some(generation.name()))]))
     });
     let message = "which TPU is this? The listing does not say, and the wiring, the memory and JAX's mesh depend on it";
@@ -70,16 +80,14 @@ pub(super) fn folds(state: &State) -> Html {
             {option_switch(explorer, "split_physical_axes")}
             {option_switch(explorer, "contiguous_submeshes")}
             {option_field(explorer, "slices", "1")}
-            if state.topology().slices == 1 && !explorer.option("dcn_shape").is_empty() { {option_field(explorer, "dcn_shape", "")} }
         </div>
     };
-    let code = state.laid().and_then(|mesh| mesh.layout.python.as_ref());
+    let has_mesh = state.laid().is_some_and(|mesh| mesh.layout.error.is_none());
     html! {
-        <div class="torus-folds">
-            <>{code.map(|code| fold("Python for this mesh", &["optimize"], python(code)))}</>
+        <div class="torus-folds controls">
+            {fold("Mesh options and slices", &["split_physical_axes", "contiguous_submeshes", "slices"], options)}
             // It stays while it is in use, since an array that cannot be read takes the mesh with it.
-            if code.is_some() || !explorer.option("array").is_empty() { {fold("Shard an array", &["array"], array(state))} }
-            {fold("Mesh options and slices", &["split_physical_axes", "contiguous_submeshes", "slices", "dcn_shape"], options)}
+            if has_mesh || !explorer.option("array").is_empty() { {fold("Shard an array", &["array"], array(state))} }
             {fold("TensorFlow replicas", &["replicas", "computation_shape"], replicas(state))}
         </div>
     }
@@ -100,9 +108,12 @@ fn Fold(props: &FoldProps) -> Html {
     html! { <details open={*used.borrow()}><summary>{props.title}</summary><div class="section">{props.children.clone()}</div></details> }
 }
 
-fn python(code: &str) -> Html {
-    let code = AttrValue::from(code.to_owned());
-    html! { <div class="torus-python"><pre tabindex="0">{&code}</pre><CopyButton label="Copy Python" text={code.clone()} /></div> }
+pub(super) fn python(state: &State) -> Html {
+    let Some(code) = state.laid().and_then(|mesh| mesh.layout.python.clone()).map(AttrValue::from) else {
+        return Html::default();
+    };
+    let body = html! { <pre class="torus-python" tabindex="0">{&code}</pre> };
+    section("Python for this mesh", html! { <CopyButton label="Copy Python" text={code} /> }, body)
 }
 
 /// A field whose value is to be seen in the picture, so that setting it also chooses the colouring.
@@ -111,7 +122,7 @@ fn coloured_field(state: &State, name: &'static str, placeholder: &str, colour: 
     let set = move |value: String| {
         explorer.go(&[(&key_of(name), Some(&*value).filter(|value| !value.is_empty())), (COLOUR, Some(colour))])
     };
-    text_field(&label(name), state.explorer.option(name), placeholder, set.into())
+    field(&state.explorer, name, placeholder, set.into())
 }
 
 fn array(state: &State) -> Html {
@@ -127,9 +138,8 @@ fn array(state: &State) -> Html {
             <div class="toolbar">
                 {coloured_field(state, "array", "8192,4096", "shard")}
                 {select(&label("dtype"), state.explorer.option("dtype"), &dtypes, state.explorer.setter("dtype"))}
-                <span class="torus-mesh">{coloured_field(state, "spec", &format!("P('{axis}', None)"), "shard")}</span>
+                <span class="mesh-field">{coloured_field(state, "spec", &format!("P('{axis}', None)"), "shard")}</span>
             </div>
-            <>{state.error.as_ref().filter(|_| !state.explorer.option("array").is_empty()).map(|it| diagnostic_card(it, Html::default()))}</>
             <>{meter}</>
         </>
     }
@@ -137,12 +147,9 @@ fn array(state: &State) -> Html {
 
 fn replicas(state: &State) -> Html {
     html! {
-        <>
-            <div class="toolbar">
-                {coloured_field(state, "replicas", "1", "replica")}
-                {coloured_field(state, "computation_shape", "1,1,1,1", "replica")}
-            </div>
-            <Failure error={state.replicas.error.clone()} />
-        </>
+        <div class="toolbar">
+            {coloured_field(state, "replicas", "1", "replica")}
+            {coloured_field(state, "computation_shape", "1,1,1,1", "replica")}
+        </div>
     }
 }

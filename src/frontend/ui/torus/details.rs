@@ -9,12 +9,15 @@ use crate::api::topology::{TopologyOptions, TopologyReport};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{bytes, duration, joined};
 use crate::frontend::ui::options::session;
-use crate::frontend::ui::widgets::{details_panel, diagnostic_card, facts as fact_list, text_field};
+use crate::frontend::ui::widgets::{checked_field, details_panel, diagnostic_card, facts as fact_list};
 use crate::view::document::Fact;
 use crate::view::torus::facts;
 use crate::view::torus::{Colouring, device_with_id};
 
-pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<Option<Diagnostic>>) -> Html {
+/// Why a text names no device, and what was selected when it was typed. The message goes when the selection changes.
+type NotFound = Option<(Diagnostic, Vec<usize>)>;
+
+pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<NotFound>) -> Html {
     let topology = state.topology();
     let id = |device: usize| topology.devices[device].id;
     let (title, facts, hint) = match *state.selected {
@@ -37,24 +40,25 @@ pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<Option<Diagnos
         Callback::from(move |()| state.select(&[]))
     });
     let label = if state.selected.is_empty() { "Find" } else { "Route to" };
+    let problem = not_found.as_ref().filter(|it| it.1 == state.selected).map(|it| &it.0);
     let body = html! {
         <>
             {fact_list(facts)}
             <p class="muted">{hint}</p>
-            {text_field(label, "", "id, x,y,z or host 3", finder(state.clone(), not_found.setter()))}
-            <div role="status">{not_found.as_ref().map(|problem| diagnostic_card(problem, Html::default()))}</div>
+            {checked_field(label, "", "id, x,y,z or host 3", problem.is_some(), finder(state.clone(), not_found.setter()))}
+            <div role="alert">{problem.map(|problem| diagnostic_card(problem, Html::default()))}</div>
         </>
     };
     details_panel(&title, on_close, body)
 }
 
-fn finder(state: Rc<State>, not_found: UseStateSetter<Option<Diagnostic>>) -> Callback<String> {
+fn finder(state: Rc<State>, not_found: UseStateSetter<NotFound>) -> Callback<String> {
     Callback::from(move |text: String| {
         let found = (!text.is_empty()).then(|| facts::find(state.topology(), &text));
         if let Some(Ok(device)) = found {
             state.pick(device_with_id(state.topology(), device.id), true);
         }
-        not_found.set(found.and_then(Result::err));
+        not_found.set(found.and_then(Result::err).map(|problem| (problem, state.selected.clone())));
     })
 }
 

@@ -9,12 +9,12 @@ use std::rc::Rc;
 use state::{COLOUR, PROJECTION, State, use_view_state};
 use yew::prelude::*;
 
-use super::document::{Controls, blocks, blocks_with, headline, option_field, part};
+use super::document::{Controls, blocks, blocks_with, headline, part};
 use super::options::STYLE;
+use super::outdated::{currency, failure};
 use super::picture::{Pick, Picture};
 use super::same::Same;
-use super::widgets::{Failure, view_layout};
-use crate::base::diagnostic::Diagnostic;
+use super::widgets::view_layout;
 use crate::view::document::Say;
 use crate::view::mesh::AXES;
 use crate::view::scene::Point;
@@ -26,13 +26,13 @@ const NARROW_PX: f64 = 640.0;
 
 #[function_component]
 pub(crate) fn TorusView() -> Html {
-    let not_found = use_state_eq(|| None::<Diagnostic>);
+    let not_found = use_state_eq(|| None);
     let state = use_view_state();
     let Some(state) = state.map(Rc::new) else { return Html::default() };
     let (explorer, compact) = (&state.explorer, state.explorer.compact);
     let of_mesh = state.mesh.as_ref().map(|report| report.document(STYLE));
     let (laid, ranked) = if state.laid().is_some() { (of_mesh, None) } else { (None, of_mesh) };
-    let of_replicas = state.replicas.value.as_ref().map(|assignment| assignment.document(STYLE));
+    let of_replicas = state.replicas.as_ref().map(|assignment| assignment.document(STYLE));
     // The answer is to the question that the picture shows.
     let shown = if state.colouring == Colouring::Replica { [&of_replicas, &laid] } else { [&laid, &of_replicas] };
     let answer = shown.into_iter().chain([&state.route]).flatten().next().unwrap_or(&state.slice.document);
@@ -41,18 +41,19 @@ pub(crate) fn TorusView() -> Html {
             {headline(&answer.headline, &Callback::noop())}
             <>{controls::generation_question(&state)}</>
             {controls::toolbar(&state)}
-            <Failure error={state.error.clone().or(state.replicas.error.clone().filter(|_| compact))} />
+            if !compact { {controls::folds(&state)} }
+            {failure(explorer, state.error.clone())}
             <>{for [&laid, &of_replicas, &state.route].into_iter().flatten().map(|it| blocks(explorer, &it.lead))}</>
             <Stage state={Same(state.clone())} />
             <>{for [&laid, &state.route].into_iter().flatten().map(|it| blocks_with(explorer, &it.body, |table| axis_controls(&state, table)))}</>
             // The other answers repeat what is said about the source.
             if state.mesh.is_none() && state.route.is_none() { {blocks(explorer, &state.slice.document.body)} }
             <>{ranked.map(|it| part(explorer, &it, |_| Controls::default()))}</>
-            if !compact { {controls::folds(&state)} }
+            if !compact { {controls::python(&state)} }
         </>
     };
     let side = (!compact || !state.selected.is_empty()).then(|| details::panel(&state, &not_found));
-    html! { <div class="torus">{view_layout(main, side)}</div> }
+    html! { <div class={classes!("torus", currency(state.error.is_some(), state.is_pending))}>{view_layout(main, side)}</div> }
 }
 
 /// A click on an axis colours the picture by it.
@@ -61,8 +62,7 @@ fn axis_controls(state: &State, table: &Table) -> Controls {
         return Controls::default();
     }
     let colour = |row: String| format!("axis:{}", row.split_once(' ').unwrap_or_default().1);
-    let actions = option_field(&state.explorer, "size", "32MiB");
-    Controls { actions, selected: Vec::new(), on_select: Some(state.explorer.setter(COLOUR).reform(colour)) }
+    Controls { on_select: Some(state.explorer.setter(COLOUR).reform(colour)), ..Controls::default() }
 }
 
 #[derive(PartialEq, Properties)]

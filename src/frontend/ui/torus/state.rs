@@ -9,8 +9,9 @@ use crate::api::mesh::{Mesh, MeshOptions, MeshReport};
 use crate::api::topology::{TopologyOptions, TopologyReport};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::hooks::{Awaited, use_report};
+use crate::frontend::ui::hooks::use_report;
 use crate::frontend::ui::options::{STYLE, session};
+use crate::frontend::ui::outdated::use_blame;
 use crate::frontend::ui::same::Same;
 use crate::machine::topology::TpuTopology;
 use crate::view::document::{Document, Fact, Say};
@@ -25,10 +26,11 @@ pub(super) struct State {
     pub slice: Rc<Slice>,
     /// The mesh that was asked for, or else the shapes that fit.
     pub mesh: Option<Rc<MeshReport>>,
-    /// Why the options of the mesh or the route cannot be used.
+    /// Why the settings cannot be used. The answers are then for earlier ones.
     pub error: Option<Diagnostic>,
+    pub is_pending: bool,
     pub route: Option<Document>,
-    pub replicas: Awaited<Assignment>,
+    pub replicas: Option<Rc<Assignment>>,
     pub choices: Vec<Choice>,
     pub colouring: Colouring,
     /// The key of the choice that `colouring` is.
@@ -77,6 +79,11 @@ pub(super) fn use_view_state() -> Option<State> {
         let of_replicas = replicas.as_ref().map(|replicas| Layout::of_replicas(topology, &replicas.0.devices));
         Some((of_mesh.unwrap_or_default(), of_replicas.unwrap_or_default(), sharding))
     });
+    let route = is_given("route").then(|| route(&explorer)).transpose();
+    let errors =
+        [explorer.misfit.clone(), asked.error.filter(|_| !is_offer), replicas.error, route.as_ref().err().cloned()];
+    let (error, is_pending) = (errors.into_iter().flatten().next(), (asked.pending && !is_offer) || replicas.pending);
+    let blamed = use_blame(&explorer, error.is_some(), is_pending || explorer.is_opening);
     let (slice, (of_mesh, of_replicas, sharding)) = (Option::clone(&slice)?, Option::clone(&layouts)?);
 
     let mut choices = Colouring::choices(of_mesh.first().map(|layout| &layout.arrangement));
@@ -91,11 +98,23 @@ pub(super) fn use_view_state() -> Option<State> {
     let chosen = Choice::find(&choices, explorer.option(COLOUR)).unwrap_or(&choices[0]);
     let (colouring, colour_key) = (chosen.colouring.clone(), chosen.key.clone());
     let layouts = if colouring == Colouring::Replica { of_replicas } else { of_mesh };
-    let route = is_given("route").then(|| route(&explorer)).transpose();
-    let error = asked.error.filter(|_| !is_offer).or(route.as_ref().err().cloned());
     let (route, ends) = route.ok().flatten().unzip();
     let selected = selected(&explorer, &slice.topology, ends);
-    Some(State { explorer, slice, mesh, error, route, replicas, choices, colouring, colour_key, layouts, selected })
+    let (explorer, replicas) = (Explorer { blamed, ..explorer }, replicas.value);
+    Some(State {
+        explorer,
+        slice,
+        mesh,
+        error,
+        is_pending,
+        route,
+        replicas,
+        choices,
+        colouring,
+        colour_key,
+        layouts,
+        selected,
+    })
 }
 
 /// The route that the options name, and the ids of its ends.

@@ -11,12 +11,28 @@ pub(crate) fn button(class: &'static str, label: impl Into<AttrValue>, on_press:
     html! { <button type="button" {class} onclick={move |_| on_press()}>{label.into()}</button> }
 }
 
+/// A cross, which `label` names for a screen reader.
+pub(crate) fn close_button(label: &str, on_press: Callback<()>) -> Html {
+    html! { <button type="button" class="quiet" aria-label={label.to_owned()} onclick={on_press.reform(drop)}>{"✕"}</button> }
+}
+
 /// Reports its text on Enter and on leaving it.
 pub(crate) fn text_field(label: &str, value: &str, placeholder: &str, on_commit: Callback<String>) -> Html {
+    checked_field(label, value, placeholder, false, on_commit)
+}
+
+/// A [`text_field`] that is marked while its text is at fault.
+pub(crate) fn checked_field(
+    label: &str,
+    value: &str,
+    placeholder: &str,
+    is_invalid: bool,
+    on_commit: Callback<String>,
+) -> Html {
     html! {
         <label class="field">
             <span>{label}</span>
-            <TextInput value={value.to_owned()} placeholder={placeholder.to_owned()} {on_commit} />
+            <TextInput value={value.to_owned()} placeholder={placeholder.to_owned()} {is_invalid} {on_commit} />
         </label>
     }
 }
@@ -25,6 +41,7 @@ pub(crate) fn text_field(label: &str, value: &str, placeholder: &str, on_commit:
 struct TextInputProps {
     value: String,
     placeholder: String,
+    is_invalid: bool,
     on_commit: Callback<String>,
 }
 
@@ -38,7 +55,7 @@ fn TextInput(props: &TextInputProps) -> Html {
     let onchange = props.on_commit.reform(|event: Event| browser::value_of(&event).trim().to_owned());
     html! {
         <input ref={node} type="text" spellcheck="false" autocomplete="off" autocapitalize="off"
-            placeholder={props.placeholder.clone()} {onchange} />
+            placeholder={props.placeholder.clone()} aria-invalid={props.is_invalid.then_some("true")} {onchange} />
     }
 }
 
@@ -81,9 +98,9 @@ pub(crate) fn check_box(label: &str, checked: bool, on_toggle: Callback<bool>) -
 pub(crate) struct CopyProps {
     pub label: AttrValue,
     pub text: AttrValue,
-    /// Said once it is copied, where the copy leaves something out.
-    #[prop_or_default]
-    pub caveat: Option<AttrValue>,
+    /// As for [`button`].
+    #[prop_or("quiet")]
+    pub class: &'static str,
 }
 
 /// Where the browser refuses the clipboard, the text is shown for copying by hand.
@@ -91,14 +108,14 @@ pub(crate) struct CopyProps {
 pub(crate) fn CopyButton(props: &CopyProps) -> Html {
     let copied = use_state(|| None);
     let on_press = {
-        let (copied, text, seconds) = (copied.clone(), props.text.clone(), if props.caveat.is_some() { 6 } else { 2 });
+        let (copied, text) = (copied.clone(), props.text.clone());
         move || {
             let (copied, text) = (copied.clone(), text.clone());
             wasm_bindgen_futures::spawn_local(async move {
                 let done = browser::copy(&text).await;
                 copied.set(Some(done));
                 if done {
-                    sleep(std::time::Duration::from_secs(seconds)).await;
+                    sleep(std::time::Duration::from_secs(2)).await;
                     copied.set(None);
                 }
             });
@@ -106,7 +123,7 @@ pub(crate) fn CopyButton(props: &CopyProps) -> Html {
     };
     let outcome = match *copied {
         None => Html::default(),
-        Some(true) => html! { <span class="toast">{"Copied. "}{props.caveat.clone()}</span> },
+        Some(true) => html! { <span class="toast">{"Copied."}</span> },
         Some(false) => html! {
             <span class="toast">
                 <label>{"Copy this:"}<textarea readonly=true rows="3" value={props.text.clone()} /></label>
@@ -114,5 +131,5 @@ pub(crate) fn CopyButton(props: &CopyProps) -> Html {
             </span>
         },
     };
-    html! { <span class="copy">{button("quiet", props.label.clone(), on_press)}<span role="status">{outcome}</span></span> }
+    html! { <span class="copy">{button(props.class, props.label.clone(), on_press)}<span role="status">{outcome}</span></span> }
 }

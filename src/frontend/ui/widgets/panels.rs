@@ -2,6 +2,7 @@
 
 use yew::prelude::*;
 
+use super::close_button;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::frontend::ui::hooks::{Status, use_status};
 use crate::view::document::Fact;
@@ -24,9 +25,7 @@ pub(crate) fn section(title: &str, actions: Html, body: Html) -> Html {
 
 /// The side panel, for the details of what is selected.
 pub(crate) fn details_panel(title: &str, on_close: Option<Callback<()>>, body: Html) -> Html {
-    let close = on_close.map(|on_close| {
-        html! { <button type="button" class="quiet" aria-label="Close details" onclick={on_close.reform(drop)}>{"✕"}</button> }
-    });
+    let close = on_close.map(|on_close| close_button("Close details", on_close));
     html! { <div class="side" role="group" aria-label="Details"><div class="section-head"><h2>{title}</h2>{close}</div>{body}</div> }
 }
 

@@ -1,0 +1,75 @@
+//! What leaves the tab when a view is shared: of a text the lines that were read, of a model its graph without weights.
+
+use web_sys::Blob;
+
+use crate::api::excerpt::{self, Excerpts};
+use crate::api::place::PlaceOptions;
+use crate::base::diagnostic::Result;
+use crate::frontend::ui::context::Explorer;
+use crate::frontend::ui::queries::{Excerpt, WithoutWeights, WriteBundle};
+use crate::frontend::ui::{browser, files, machines, models};
+use crate::view::bundle::{Bundle, PAGE_FILES};
+use crate::view::state::{Input, Machine, Model, Place, State, Texts};
+
+/// What the view shows, with each text replaced by its excerpt and the live machine by its snapshot.
+pub(super) async fn state(explorer: &Explorer) -> Result<State> {
+    let mut state = explorer.state.only_shown();
+    for machine in [&mut state.machine.input].into_iter().chain(&mut state.other) {
+        *machine = Machine::Listed(match machine.texts() {
+            Some(texts) => excerpt_of(texts, false, explorer).await?,
+            None if machine.is_local() => {
+                held(&excerpt::of_snapshot(&machines::local(&explorer.live).transpose()?.unwrap_or_default()))
+            }
+            None => continue,
+        });
+    }
+    if let Some(log) = &mut state.log {
+        *log = excerpt_of(log, true, explorer).await?;
+    }
+    if state.view.shows_model() {
+        // The address of the server's model holds the token, so it counts as a file of this tab.
+        let (name, model) = explorer.model.clone();
+        let is_served = state.model.input.is_none() && matches!(model, Model::Url(_));
+        state.model.input = Some(if is_served { Model::Held(Input::new(&name, Place::Held(0))) } else { model });
+    }
+    Ok(state)
+}
+
+async fn excerpt_of(texts: &Texts, is_log: bool, explorer: &Explorer) -> Result<Texts> {
+    let query = Excerpt { names: machines::names(texts), is_log };
+    Ok(held(&explorer.engine.ask_with(query, files::texts(&texts.files)?).await?))
+}
+
+fn held(excerpts: &Excerpts) -> Texts {
+    let hold = |(name, content): &(String, Vec<u8>)| files::hold_text(name, browser::blob(content, ""));
+    Texts::new(excerpts.iter().map(hold).collect(), excerpts)
+}
+
+/// `state` is what [`state`] gave.
+pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob> {
+    let (engine, mut bundle) = (&explorer.engine, Bundle::of(state));
+    let named = |texts: &Texts| -> Result<Vec<_>> {
+        Ok(texts.files.iter().map(|file| file.name.clone()).zip(files::texts(&texts.files)?).collect())
+    };
+    if let Some(texts) = state.machine.input.texts() {
+        bundle.put_machine(named(texts)?);
+    }
+    if let Some(texts) = state.other.as_ref().and_then(Machine::texts) {
+        bundle.put_other(named(texts)?);
+    }
+    if let Some(texts) = &state.log {
+        bundle.put_log(named(texts)?);
+    }
+    if state.model.input.as_ref().is_some_and(|model| !matches!(model, Model::Example(_))) {
+        let ((name, model), version) = (&explorer.model, explorer.options::<PlaceOptions>()?.version()?);
+        let (graph, choice) = models::graph(model, version, engine).await?;
+        let graph = engine.ask_with(WithoutWeights, vec![graph]).await?;
+        bundle.put_model(name, choice.and_then(|it| it.version), browser::blob(&graph, ""));
+    }
+    let mut contents = Vec::new();
+    for path in PAGE_FILES {
+        contents.push(engine.asset(path).await?);
+    }
+    contents.append(&mut bundle.inputs);
+    Ok(browser::blob(engine.ask_with(WriteBundle(bundle.fragment()), contents).await?.as_bytes(), "text/html"))
+}

@@ -1,0 +1,43 @@
+//! Follows an element's attributes. They are its author's words, so those that stand outlast a change of their owner.
+
+use super::keys::{self, Owner};
+use super::links::{MACHINE, OTHER, default_machine, given, machine_in, view_in};
+use super::{Machine, Model, Owned, State, Texts};
+use crate::view::link::Params;
+
+/// These say what a machine is, or name a part of it, and so do not carry over to another.
+const OF_ONE_MACHINE: [&str; 8] = ["slices", "generation", "device", "selected", "host", "best", "gpu", "route"];
+
+impl State {
+    pub(super) fn follow_attributes(&mut self, changed: &[String], now: &Params, has_bridge: bool) {
+        let is_changed = |key: &str| changed.iter().any(|it| it == key);
+        // A name that has just been set wins over a listing that stands.
+        let machine = |keys @ [name, listing]: [&str; 2]| {
+            let named = given(now, name).filter(|_| !is_changed(listing)).map(|it| Machine::Named(it.to_owned()));
+            named.or_else(|| machine_in(now, keys))
+        };
+        if is_changed("view") {
+            self.view = view_in(now, has_bridge);
+        }
+        let is_new_machine = MACHINE.into_iter().any(is_changed);
+        if is_new_machine {
+            self.replace_machine(machine(MACHINE).unwrap_or_else(|| default_machine(&self.view, has_bridge)));
+        }
+        if is_changed("model") {
+            self.model = Owned::new(given(now, "model").map(Model::parse));
+        }
+        if OTHER.into_iter().any(is_changed) {
+            self.other = machine(OTHER);
+        }
+        if is_changed("log") {
+            self.log = given(now, "log").map(Texts::parse);
+        }
+        let stands = |key: &&str| match keys::owner(key) {
+            Some(Owner::Machine) => is_new_machine && !OF_ONE_MACHINE.contains(key),
+            _ => is_changed("model") || (is_new_machine && *key == "caller-device"),
+        };
+        for key in now.pairs().map(|(key, _)| key).filter(stands).chain(changed.iter().map(String::as_str)) {
+            self.put(key, now.get(key));
+        }
+    }
+}
