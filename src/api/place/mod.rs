@@ -14,6 +14,7 @@ mod tests;
 pub(crate) use self::expectation::Expectation;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::list::{ListOptions, ModelList};
+#[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use self::model::ModelInfo;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use self::model::ModelInput;

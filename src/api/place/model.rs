@@ -54,6 +54,9 @@ pub(crate) struct OpenedFile {
     versions: Vec<u64>,
 }
 
+/// A choice of file, as data and in words.
+type Chosen = (OpenedFile, Diagnostic);
+
 impl From<Attachment> for ModelInput {
     fn from(bytes: Attachment) -> Self {
         Self { bytes, choice: None }
@@ -68,12 +71,8 @@ impl ModelInput {
         Ok((file.bytes, self.choice.or(file.choice)))
     }
 
-    /// The model and, if there was anything to choose, the choice as data and in words.
-    pub(super) fn open(
-        self,
-        version: Option<u64>,
-        session: &Session,
-    ) -> Result<(Rc<Model>, Option<(OpenedFile, Diagnostic)>)> {
+    /// The model and, if there was anything to choose, what was chosen.
+    pub(super) fn open(self, version: Option<u64>, session: &Session) -> Result<(Rc<Model>, Option<Chosen>)> {
         let model = session.open_model(self.bytes, version.filter(|_| self.choice.is_none()))?;
         let said = self.choice.as_ref().or(model.choice()).and_then(|it| {
             Some((OpenedFile { path: it.path.clone(), version: it.version, versions: it.versions.clone() }, it.note()?))
