@@ -230,7 +230,9 @@ fn select(wiring: &Wiring, list: &str) -> Result<(Selected, Description)> {
 fn rest_of(wiring: &Wiring, host: usize) -> Option<Diagnostic> {
     let machine = wiring.snapshot;
     if machine.tpu.is_some() {
-        return Some(Diagnostic::note("tpu", "this is a TPU slice").hint("`topology` shows how its chips are linked"));
+        return Some(
+            Diagnostic::note("tpu", "this is a TPU slice").hint("look at its topology to see how its chips are linked"),
+        );
     }
     let fabric = match wiring.hosts_in_domain() {
         1 => String::new(),

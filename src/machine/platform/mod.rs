@@ -94,6 +94,6 @@ pub(crate) trait Platform {
 pub(crate) fn find_device<'a>(snapshot: &'a Snapshot, name: &DeviceName) -> Result<&'a Device> {
     snapshot.devices().find(|device| device.name == *name).ok_or_else(|| {
         Diagnostic::error("no_such_device", format!("there is no device {name}"))
-            .hint("`device-explorer devices local` lists this machine's devices")
+            .hint("list this machine's devices to see their names")
     })
 }
