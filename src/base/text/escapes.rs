@@ -47,6 +47,6 @@ impl Paste<'_> {
             return self;
         }
         copy(&mut result, &text[copied..], "");
-        Self { text: result.into(), numbers }
+        Self { text: result.into(), numbers, ..self }
     }
 }

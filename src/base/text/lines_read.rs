@@ -59,8 +59,8 @@ impl Paste<'_> {
             reach = stretches.peeking_take_while(|&[first, _]| first <= line).fold(reach, |end, it| end.max(it[1]));
             match read.lines.last_mut() {
                 _ if line > reach => read.unread += 1,
-                Some([_, last]) if is_open => *last = line,
-                _ => read.lines.push([line, line]),
+                Some([_, last]) if is_open => *last = self.last_line(line),
+                _ => read.lines.push([line, self.last_line(line)]),
             }
             is_open = line <= reach;
         }

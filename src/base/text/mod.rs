@@ -32,12 +32,14 @@ pub(crate) struct Paste<'a> {
     text: Cow<'a, str>,
     /// The number that each line has in the input. While it is empty, they count up from 1.
     numbers: Vec<u32>,
+    /// The first and last line of each JSON record that took several lines of the input, in order.
+    records: Vec<[u32; 2]>,
 }
 
 impl<'a> Paste<'a> {
     /// See [`decode`].
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { text: decode(bytes), numbers: Vec::new() }
+        Self { text: decode(bytes), ..Self::default() }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -86,7 +88,7 @@ impl<'a> Paste<'a> {
 
     /// The same lines with other text.
     fn with_text<'b>(&self, text: impl Into<Cow<'b, str>>) -> Paste<'b> {
-        Paste { text: text.into(), numbers: self.numbers.clone() }
+        Paste { text: text.into(), numbers: self.numbers.clone(), records: self.records.clone() }
     }
 }
 

@@ -20,13 +20,20 @@ impl Paste<'_> {
             return self;
         }
         let (mut result, mut numbers, mut goes_on) = (String::with_capacity(text.len()), Vec::new(), false);
+        let (mut records, count) = (Vec::<[u32; 2]>::new(), super::line_breaks(text.as_bytes()) + 1);
         let mut lines = text.split('\n').enumerate().peekable();
         while let Some((index, line)) = lines.next() {
             if !goes_on {
                 result.extend((index > 0).then_some('\n'));
                 numbers.push(self.number(index));
             }
+            let first = numbers[numbers.len() - 1];
+            let mut reach = |index: usize| match (records.last_mut(), self.number(index)) {
+                (Some(record), last) if record[0] == first => record[1] = last,
+                (_, last) => records.extend((last > first).then_some([first, last])),
+            };
             if !line.contains("\":") {
+                reach(index);
                 result.push_str(line);
                 goes_on = false;
                 continue;
@@ -35,6 +42,7 @@ impl Paste<'_> {
             let head = line.split_once("{\"").map_or(line, |(head, _)| head);
             let prefix = &head[..head.len() - without_known_prefixes(head, false).trim_ascii_start().len()];
             let record = unwrapped(line, prefix, &mut lines);
+            reach(lines.peek().map_or(count, |&(next, _)| next) - 1);
             let message = message(&record);
             let printed = message.and_then(|it| it.strip_suffix("\\r\\n").or_else(|| it.strip_suffix("\\n")));
             goes_on = printed.is_none()
@@ -42,7 +50,13 @@ impl Paste<'_> {
                 && record.starts_with("{\"log\":");
             result.extend(printed.or(message).map_or([prefix, &record], |message| ["", message]));
         }
-        Self { text: result.into(), numbers }
+        Self { text: result.into(), numbers, records }
+    }
+
+    /// The last line of the input that the line with this number takes in.
+    pub(crate) fn last_line(&self, number: u32) -> u32 {
+        let found = self.records.get(self.records.partition_point(|&[first, _]| first < number));
+        found.filter(|&&[first, _]| first == number).map_or(number, |&[_, last]| last)
     }
 }
 

@@ -51,7 +51,9 @@ impl Paste<'_> {
                 .map(|it| it.trim_end_matches(|c: char| c.is_ascii_digit()));
             Some(line.len()) == width && !before_id.is_some_and(|it| it.ends_with("PU:") || it.ends_with("pu:"))
         };
-        if width.is_none() || text.lines().filter(|line| is_broken(line)).count() * 8 < text.lines().count().max(9) {
+        // Blank lines do not count, so that a text reads the same once its unused lines are blanked.
+        let lines = || text.lines().filter(|line| !line.is_empty());
+        if width.is_none() || lines().filter(|line| is_broken(line)).count() * 8 < lines().count().max(9) {
             return Unwrapped { text: text.into(), joints: Vec::new() };
         }
         let (mut result, mut joints) = (String::with_capacity(text.len()), Vec::new());

@@ -59,6 +59,7 @@ pub(super) fn read_text(paste: Paste) -> Result<Found> {
         paste = paste.without_json_records().unescaped();
         if paste.text().len() < length {
             found = read_any_format(&paste)?;
+            found.iter_mut().flat_map(|it| &mut it.used).for_each(|[_, last]| *last = paste.last_line(*last));
         }
     }
     found.ok_or_else(|| unknown(paste.text()))

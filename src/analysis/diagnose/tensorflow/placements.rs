@@ -49,7 +49,7 @@ pub(crate) fn count(paste: &Paste) -> Counted {
     let unwrapped = paste.unwrapped();
     let text = &*unwrapped.text;
     let (mut used, mut omitted, mut cut) = (Vec::<Range<usize>>::new(), 0, None);
-    let mut has_mapping = None;
+    let mut heading = None;
     let mut devices = Devices::default();
     let mut lines: HashMap<Line, Copies, FxBuildHasher> = HashMap::default();
     let mut last_node: Option<Line> = None;
@@ -65,7 +65,7 @@ pub(crate) fn count(paste: &Paste) -> Counted {
         let is_in_series = |prefix: &str| {
             let follows_one = prefix == " " && used.last().is_some_and(|last| last.end == start - before.len());
             // Two in a row may be the ends of a transfer, unless the heading of a placement log is there.
-            let mut is_log = || *has_mapping.get_or_insert_with(|| text.contains("Device mapping:"));
+            let mut is_log = || heading.get_or_insert_with(|| text.find("Device mapping:")).is_some();
             follows_one || after_entry(&text[end..]).is_some_and(|rest| after_entry(rest).is_some() || is_log())
         };
         let Some((prefix, node, op)) = read_line(before, &text[end..], is_in_series) else { continue };
@@ -99,10 +99,12 @@ pub(crate) fn count(paste: &Paste) -> Counted {
     }
     let stump = text[end..].rsplit('\n').next().filter(|line| !used.is_empty() && starts_entry(line));
     let cut = cut.or(stump.map(|_| text.len()));
+    let in_paste = |it: Range<usize>| unwrapped.offset(it.start)..unwrapped.offset(it.end - 1) + 1;
+    let mut stretches = paste.stretches(used.into_iter().map(in_paste));
+    stretches.extend(paste.stretches(heading.flatten().map(|at| in_paste(at..at + 1)).into_iter()));
     Counted {
         diagnosis: Diagnosis { omitted_placements: omitted, ..totals(&devices.names, lines) },
-        stretches: paste
-            .stretches(used.into_iter().map(|it| unwrapped.offset(it.start)..unwrapped.offset(it.end - 1) + 1)),
+        stretches,
         cut: paste.line_numbers(cut.map(|end| unwrapped.offset(end))).pop(),
     }
 }

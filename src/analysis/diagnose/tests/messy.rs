@@ -26,6 +26,15 @@ fn facts(bytes: &[u8]) -> Value {
     json!([answer["findings"], answer["placements"], answer["commonest_ops"]])
 }
 
+/// The text with only the lines that its answer says were used.
+fn only_read(bytes: &[u8]) -> Vec<u8> {
+    let Ok(diagnosis) = diagnose(bytes, &|_| {}) else { return Vec::new() };
+    let text = decode(bytes);
+    let kept =
+        text.split_inclusive('\n').zip(1..).map(|(line, at)| if diagnosis.read[0].contains(at) { line } else { "\n" });
+    String::from_iter(kept).into_bytes()
+}
+
 fn docker(text: &str) -> String {
     let record =
         |line| format!("{{\"log\":{},\"stream\":\"stderr\",\"time\":\"2025-01-02T03:04:05Z\"}}\n", json!(line));
@@ -51,6 +60,18 @@ fn docker_may_carry_one_line_in_two_records() {
     let text = docker(&format!("{first:>16384}")) + &docker(second) + &docker("KeyError: 1\n");
     assert_eq!(facts(text.as_bytes()), facts(error.as_bytes()));
     assert!(read(text.as_bytes()).unwrap()["notes"][0]["message"].as_str().unwrap().starts_with("line 3 "));
+    assert_eq!(read(text.as_bytes()).unwrap()["read"][0]["lines"], json!([[1, 2]]));
+}
+
+#[test]
+fn the_lines_that_were_read_suffice_for_a_placement_log() {
+    let noise =
+        "a line of another program, which is long enough that the terminal has to wrap it as well\n".repeat(200);
+    let joined =
+        expand("Device mapping:\nother\nlog a: /job:a/replica:0/task:0/cpu:0 b: /job:a/replica:0/task:0/cpu:0\n");
+    for text in [wrapped(&(noise + &expand(LOG)), 70), joined] {
+        assert_eq!(facts(&only_read(text.as_bytes())), facts(text.as_bytes()));
+    }
 }
 
 fn scrap() -> impl Strategy<Value = String> {
@@ -78,7 +99,9 @@ proptest! {
             7 => wrapped(&format!("2025-01-02 03:04:05 {}", json!({ "msg": text })), width),
             _ => text.clone(),
         };
-        prop_assert_eq!(facts(&mess.apply(&laid_out)), facts(text.as_bytes()));
+        let pasted = mess.apply(&laid_out);
+        prop_assert_eq!(facts(&pasted), facts(text.as_bytes()));
+        prop_assert_eq!(facts(&only_read(&pasted)), facts(text.as_bytes()), "of the lines that were read");
     }
 
     #[test]
