@@ -2,6 +2,7 @@
 
 mod cursor;
 mod extent;
+mod failure;
 mod fold;
 mod jax;
 mod maxtext;
@@ -13,6 +14,9 @@ mod tensorflow;
 mod tests;
 mod unread;
 
+pub(crate) use failure::Failure;
+#[cfg(any(target_arch = "wasm32", test))]
+pub(crate) use failure::is_error_line;
 use itertools::Itertools;
 pub(crate) use report::{Diagnosis, Finding, Target};
 
@@ -102,7 +106,8 @@ fn cut_short(lines: impl Iterator<Item = u32>) -> Option<Diagnostic> {
     Some(Diagnostic::warning("cut_short", message).hint("paste the text up to its end"))
 }
 
-fn unrecognised() -> Diagnostic {
+/// Its hints say what is read.
+pub(crate) fn unrecognised() -> Diagnostic {
     Diagnostic::error("unrecognised", "it holds no error or log that can be diagnosed")
         .hint("it reads TensorFlow's errors about placement, colocation and ops that XLA cannot compile, placement logs, and JAX's and MaxText's errors about meshes, partition specs, platforms and device order")
         .hint("running out of memory, and a driver or library that does not load, are not covered")

@@ -29,7 +29,7 @@ const WITHIN: [(&str, Sign); 8] = [
     ("above exception", Sign::Link),
     ("Traceback (most", Sign::Traceback),
 ];
-const FAILURE_STARTS: [&str; 3] = ["Segmentation fault", "Fatal Python error", "Check failed"];
+pub(super) const FAILURE_STARTS: [&str; 3] = ["Segmentation fault", "Fatal Python error", "Check failed"];
 const LISTING_STARTS: [&str; 12] = [
     "| NVIDIA-SMI",
     "GPU 0: NVIDIA",
@@ -170,7 +170,7 @@ fn sign_at_start(line: &str) -> Option<Sign> {
 }
 
 /// Whether a log's prefix has `ERROR`, `FATAL`, glog's `E0706` or TensorFlow's `E file.cc:5]`.
-fn has_error_level(prefix: &[u8]) -> bool {
+pub(super) fn has_error_level(prefix: &[u8]) -> bool {
     memchr::memchr2_iter(b'E', b'F', prefix).any(|at| {
         let rest = &prefix[at + 1..];
         let is_glog = rest.get(..5).is_some_and(|date| date[..4].iter().all(u8::is_ascii_digit) && date[4] == b' ');

@@ -6,7 +6,6 @@ use memchr::memmem;
 
 use super::Kind::{self, Log, Machine, Model};
 use crate::analysis::model_file::{self, EXPORT_FROM_KERAS, HEAD_BYTES, ONLY_TENSORFLOW, zip};
-use crate::machine::listings;
 
 pub(super) struct Foreign {
     /// The kinds of input that it is taken for, which are those that its hint helps with.
@@ -79,11 +78,6 @@ const THINGS: &[Foreign] = &[
     listing("a Python error, which lists no devices", "mend the error, and run the program again", |it| {
         it.says("Traceback (most recent")
     }),
-    listing(
-        "Python source code, which names the devices that it wants and not those that a machine has",
-        "give what the program prints",
-        |it| it.text.is_some_and(listings::is_source_code),
-    ),
 ];
 
 const fn thing(

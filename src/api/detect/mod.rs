@@ -1,6 +1,7 @@
 //! Says what some bytes are, from their content alone, for every front.
 
 mod foreign;
+mod script;
 #[cfg(test)]
 mod tests;
 #[cfg(any(target_arch = "wasm32", test))]
@@ -12,7 +13,7 @@ use self::foreign::Foreign;
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use self::unlabelled::*;
 use super::Attachment;
-use crate::analysis::diagnose::diagnose;
+use crate::analysis::diagnose::{Failure, diagnose};
 use crate::analysis::model_file::{self, ModelFile};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::{self, Paste};
@@ -38,8 +39,12 @@ pub(crate) fn open_model(file: Attachment, version: Option<u64>) -> Result<Model
     model_file::open(file.clone(), version).map_err(|problem| explain_refusal(problem, Kind::Model, (*file).as_ref()))
 }
 
-/// [`listings::read`], with its refusal of a file explained.
+/// [`listings::read`], with its refusal of a file explained. A script is refused even if it names devices.
 pub(crate) fn open_listings(files: &[(&str, &[u8])]) -> Result<Snapshot> {
+    let script = |(label, bytes): &(&str, &[u8])| Some(script::refusal(Kind::Machine.words().0, bytes)?.about(*label));
+    if let Some(refusal) = files.iter().find_map(script) {
+        return Err(refusal);
+    }
     listings::read(files).map_err(|problem| {
         match files.iter().find(|(label, _)| files.len() == 1 || problem.subject.as_deref() == Some(label)) {
             Some((_, bytes)) => explain_refusal(problem, Kind::Machine, bytes),
@@ -64,6 +69,11 @@ pub(crate) fn explain_refusal(mut problem: Diagnostic, wanted: Kind, bytes: &[u8
         of_thing(thing)
     } else if problem.kind != refusal {
         return problem;
+    } else if let Some(script) = script::refusal(refusal, bytes) {
+        problem.hints.splice(0..0, script.hints);
+        (script.message, None)
+    } else if let Some(failure) = (wanted == Kind::Log).then(|| unknown_error(bytes)).flatten() {
+        (failure, None)
     } else if wanted != Kind::Log && is_log(sample) {
         of_kind(Kind::Log)
     } else if wanted != Kind::Machine && no_listing(sample).is_none() {
@@ -90,6 +100,19 @@ impl Kind {
             Self::Log => ("unrecognised", "an error or log that can be diagnosed", "diagnose it to see what it means"),
         }
     }
+}
+
+/// What an error that is not known was seen to be.
+fn unknown_error(bytes: &[u8]) -> Option<String> {
+    (!text::is_binary(bytes)).then(|| Failure::find(&as_logged(bytes))).flatten().as_ref().map(not_known)
+}
+
+fn not_known(failure: &Failure) -> String {
+    format!("it is {}, but its message is not one that can be diagnosed", failure.what)
+}
+
+fn as_logged(bytes: &[u8]) -> Paste<'_> {
+    Paste::new(bytes).without_json_records().unescaped()
 }
 
 fn is_log(bytes: &[u8]) -> bool {

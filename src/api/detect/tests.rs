@@ -94,3 +94,103 @@ fn a_name_is_told_from_a_listing() {
         assert!(!is_built_in_name(listing), "{listing}");
     }
 }
+
+const NAME: &str = "/job:localhost/replica:0/task:0/device:GPU:0";
+const CHIP: &str = "TpuDevice(id=0, process_index=0, coords=(0,0,0), core_on_chip=0)";
+
+fn filled(text: &str) -> Vec<u8> {
+    text.replace("NAME", NAME).replace("CHIP", CHIP).into_bytes()
+}
+
+#[test]
+fn a_script_is_refused_whatever_devices_it_names() {
+    let scripts = [
+        "import tensorflow as tf\nwith tf.device('NAME'):\n    x = tf.constant(1)\n",
+        "import tensorflow as tf\nDEVICES = [\n    'NAME',\n]\n",
+        "from tensorflow import distribute\ndevices=['NAME']\n",
+        "import os\nself.devices: list = ['NAME']\nos.environ['A'] = str(('NAME',))\n",
+        "strategy = tf.distribute.MirroredStrategy(\n    devices=[\"NAME\"])\n",
+        "#!/usr/bin/env python3\n\"\"\"Runs on\nNAME\n\nRaises:\n  ValueError: if not.\n\"\"\"\n",
+        "import jax\nprint(jax.devices())\n# [CHIP]\n",
+        "import tensorflow as tf\n# Executing op Add in device NAME\n",
+        "Why is this slow?\n```python\ndef main(argv):\n    for d in ['NAME']:  # all\n        run(d)\n```\n",
+        "import json, os\nos.environ['TF_CONFIG'] = json.dumps({\n  'cluster': {'worker': ['a:1', 'b:1']},\n  'task': {'type': 'worker', 'index': 0}})\n",
+        "import torch\r\nmodel.to('cuda:0')\r\n",
+    ];
+    for script in scripts.map(filled) {
+        for refusal in [detect(&script).err(), open_listings(&[("a.py", &script)]).err()] {
+            let said = refusal.map(|it| it.to_string()).unwrap_or_default();
+            assert!(
+                said.contains("this is a Python script") && said.contains("jax.devices()"),
+                "{}",
+                text::decode(&script)
+            );
+        }
+    }
+    for wanted in [Kind::Model, Kind::Log] {
+        assert!(refusal(wanted, &filled(scripts[0])).contains("this is a Python script"));
+    }
+}
+
+#[test]
+fn code_with_its_output_is_that_output() {
+    let cases = [
+        (">>> import jax\n>>> jax.devices()\n[CHIP]\n", Kind::Machine),
+        ("import jax\nprint('devices =', jax.devices())\ndevices = [CHIP]\n", Kind::Machine),
+        ("import tensorflow as tf\nprint(names(\nNAME\n", Kind::Machine),
+        ("import tensorflow as tf\ntf.add(1, 2)\nExecuting op Add in device NAME\n", Kind::Log),
+    ];
+    assert_eq!(detect(&filled("module attributes {\n  tf.devices = {\"NAME\" = {}}\n} {\n}\n")), Ok(Kind::Machine));
+    for (text, kind) in cases {
+        assert_eq!(detect(&filled(text)), Ok(kind), "{text}");
+    }
+    let none = b">>> import tensorflow as tf\n>>> tf.config.list_physical_devices('GPU')\n[]\n";
+    assert!(detect(none).unwrap_err().message.contains("the list is empty"));
+}
+
+#[test]
+fn an_unknown_error_is_named_and_is_no_machine() {
+    let traceback = |frame: &str, last: &str| {
+        format!(
+            "Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\n    y = tf.f(x)\n  File \"/lib/{frame}/core.py\", line 9, in f\n    raise e\n{last}\n"
+        )
+    };
+    let started = "2025-01-02 03:04:05.678: I tensorflow/core/common_runtime/gpu/gpu_device.cc:2021] Created device NAME \
+                   with 13764 MB memory:  -> device: 0, name: Tesla T4, pci bus id: 0000:00:04.0, compute capability: 7.5\n";
+    let cases = [
+        (traceback("jax", "TypeError: sub got incompatible shapes"), "traceback that ends in `TypeError`, from JAX"),
+        (traceback("torch", "RuntimeError: mat1 is on cuda:0"), "`RuntimeError`, from PyTorch"),
+        (traceback("other", "KeyError: 'a'"), "`KeyError`, but"),
+        (traceback("jax", "ValueError: no good:\n\n[CHIP]"), "`ValueError`, from JAX"),
+        (traceback("jax", ""), "without its last line, from JAX"),
+        (started.to_owned() + &traceback("tensorflow/python", "ResourceExhaustedError: OOM"), "from TensorFlow"),
+        ("jaxlib.xla_extension.XlaRuntimeError: INTERNAL: halted on CHIP".into(), "type `XlaRuntimeError`, from JAX"),
+        ("[rank1]: torch.OutOfMemoryError: CUDA out of memory.".into(), "type `OutOfMemoryError`, from PyTorch"),
+        ("InternalError: no stream on ['NAME'] [Op:MatMul]".into(), "type `InternalError`, from TensorFlow"),
+        ("{\"log\":\"ValueError: bad CHIP\\n\",\"stream\":\"stderr\"}".into(), "type `ValueError`"),
+        ("RESOURCE_EXHAUSTED: cannot allocate on CHIP".into(), "an error in line 1"),
+        ("step 1\nE0102 03:04:05.678901 71 client.cc:12] lost CHIP".into(), "an error in line 2"),
+    ];
+    for (text, what) in cases {
+        let said = detect(&filled(&text)).expect_err(&text).to_string();
+        assert!(said.contains(what) && said.contains("meshes") && !said.contains("nvidia-smi"), "{said}");
+        assert!(refusal(Kind::Log, &filled(&text)).contains(what), "{text}");
+    }
+    let listing = text::decode(LISTING);
+    let noisy = "2025-01-02 03:04:05.678: E cuda_dnn.cc:8310] Unable to register cuDNN factory\n";
+    for text in [format!("KeyError: 1\n{listing}"), "[CHIP]\nKeyError: 1\n".into(), [noisy, started].concat()] {
+        assert_eq!(detect(&filled(&text)), Ok(Kind::Machine), "{text}");
+    }
+}
+
+#[test]
+fn prose_is_told_the_three_things_that_can_be_given() {
+    for prose in ["Why is my model slow?", "import the model, please\nwith two GPUs:\nfrom here on", "\u{1}\u{2}\u{3}"]
+    {
+        let problem = detect(prose.as_bytes()).unwrap_err();
+        assert!(
+            problem.message.starts_with("it is not a listing of devices, a") && problem.hints.len() == 1,
+            "{problem}"
+        );
+    }
+}

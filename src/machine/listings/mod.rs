@@ -34,7 +34,6 @@ mod wiring;
 mod xml;
 
 pub(crate) use mlir::write_mlir;
-pub(crate) use source_code::is_source_code;
 
 use self::listing::{Found, read_text};
 use crate::base::diagnostic::Result;

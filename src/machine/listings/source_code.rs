@@ -14,13 +14,6 @@ pub(super) fn output(paste: &Paste) -> Paste<'static> {
     })
 }
 
-/// Whether the text has the marks of a program.
-pub(crate) fn is_source_code(text: &str) -> bool {
-    let is_telling =
-        |line: &str| ["import ", "def ", "with "].iter().any(|it| line.starts_with(it)) || line.contains("tf.");
-    text.lines().map(str::trim_ascii).any(|line| starts_statement(line) && is_telling(line))
-}
-
 fn starts_statement(line: &str) -> bool {
     let rest = line.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.".contains(c));
     match &line[..line.len() - rest.len()] {

@@ -251,7 +251,7 @@ fn jaxs_summary_gives_every_device_that_it_counts() {
 #[test]
 fn a_name_in_source_code_is_no_device() {
     let code = "import tensorflow as tf\ngpus = ['/gpu:0', '/gpu:1']\ns = Strategy(\n    devices=['/gpu:2'],\n)\nwith tf.device('/gpu:3'):\n    x.to('cuda:4')\n";
-    assert!(refusal(code).contains("in no format") && super::is_source_code(code));
+    assert!(refusal(code).contains("in no format"));
     assert_eq!(digest(&open(&format!("{code}['TPU:0']\n"))), "CPU:0; TPU:0");
 }
 
