@@ -791,6 +791,10 @@ export interface Problem {
    */
   fixes: Fix[];
   /**
+   * The rest of the tried fixes.
+   */
+  other_fixes: OtherFix[];
+  /**
    * How many nodes have this problem.
    */
   count: number;
@@ -816,6 +820,26 @@ export interface Fix {
    */
   text: string;
   change: FixChange;
+}
+/**
+ * A fix that was tried, and that changes a cluster or the model.
+ */
+export interface OtherFix {
+  /**
+   * It is among the problem's hints too.
+   */
+  text: string;
+  /**
+   * How many CPUs and GPUs each task must have at least.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  each_task: [number, number] | null;
+  /**
+   * Code that makes the change to the model.
+   */
+  python: string | null;
 }
 /**
  * One link of a chain of reasons, or of the path to a culprit.

@@ -74,7 +74,7 @@ impl Field {
             Self::Model => ("model", "Model", 190),
             Self::Memory => ("memory", ">Memory", 88),
             Self::Usable => ("usable", ">Usable memory", 124),
-            Self::Capability => ("capability", "Compute capability", 144),
+            Self::Capability => ("capability", "Compute capability", 160),
             Self::CudaOrdinal => ("cuda", ">CUDA ordinal", 116),
             Self::TpuId => ("tpu", ">TPU id", 72),
             Self::Chip => ("chip", "Chip and core", 116),

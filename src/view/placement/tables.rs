@@ -11,17 +11,17 @@ use crate::view::table::{Cell, Row};
 pub(crate) type Columns = &'static [(&'static str, u32)];
 
 pub(crate) const OPS: Columns = &[("Name", 235), ("Device", 85), ("Op", 130), ("Reason", 380)];
-pub(crate) const MOVED: Columns = &[("Name", 215), ("Before", 80), ("After", 80), ("Op", 110), ("Reason", 340)];
+pub(crate) const MOVED: Columns = &[("Name", 200), ("Before", 80), ("After", 80), ("Op", 80), ("Reason", 420)];
 pub(crate) const COPIES: Columns =
     &[("Source", 215), ("From", 85), ("Consumer", 215), ("To", 85), ("Tensor", 130), (">Bytes", 90)];
 pub(crate) const CALL_NODES: Columns = &[
-    ("Role", 65),
-    ("Name", 135),
-    ("Op", 90),
-    ("Requested", 100),
-    ("After inlining", 130),
+    ("Role", 50),
+    ("Name", 120),
+    ("Op", 70),
+    ("Requested", 90),
+    ("After inlining", 115),
     ("Final device", 100),
-    ("Reason", 270),
+    ("Reason", 420),
 ];
 
 pub(crate) fn row(line: &Line) -> Row {

@@ -29,17 +29,19 @@ impl Scale {
         (self.count as f64 - self.in_sight()).max(0.0)
     }
 
-    /// How much scrolling moves the rows by one.
-    fn step(self) -> f64 {
-        if self.height() < MAX_SCROLL_PX { self.row_px } else { (MAX_SCROLL_PX - self.sight_px) / self.last_top() }
+    /// The height that the cap cuts off above a point, on a way whose ends are not stretched, so that spare rows fit.
+    fn cut_above(self, px: f64, way_px: f64) -> f64 {
+        let (cut, end) = (self.count as f64 * self.row_px - self.height(), (SPARE_ROWS + 1) as f64 * self.row_px);
+        if cut > 0.0 { cut * ((px - end) / (way_px - 2.0 * end)).clamp(0.0, 1.0) } else { 0.0 }
     }
 
     pub(crate) fn row_at(self, scrolled: f64) -> f64 {
-        scrolled.max(0.0) / self.step()
+        (scrolled.max(0.0) + self.cut_above(scrolled, self.height() - self.sight_px)) / self.row_px
     }
 
     pub(crate) fn scrolled(self, top: f64) -> f64 {
-        top.min(self.last_top()) * self.step()
+        let px = top.min(self.last_top()) * self.row_px;
+        px - self.cut_above(px, self.last_top() * self.row_px)
     }
 
     /// The nearest to `top` with all of the row in sight, or at least its start.
@@ -50,8 +52,7 @@ impl Scale {
     /// The rows to draw.
     pub(crate) fn window(self, top: f64) -> Range<usize> {
         let top = top.min(self.last_top());
-        let spare_above = SPARE_ROWS.min((self.scrolled(top) / self.row_px) as usize);
-        (top as usize).saturating_sub(spare_above)..((top + self.in_sight()) as usize + SPARE_ROWS).min(self.count)
+        (top as usize).saturating_sub(SPARE_ROWS)..((top + self.in_sight()) as usize + SPARE_ROWS).min(self.count)
     }
 
     /// The empty heights above and below those rows.
@@ -76,6 +77,10 @@ mod tests {
             assert!((scale.top_that_shows(999_999, 0.0) - top).abs() < 0.01);
             let (window, (above, below)) = (scale.window(top), scale.margins(top));
             assert_eq!((window.end, above + window.len() as f64 * row_px, below), (1_000_000, MAX_SCROLL_PX, 0.0));
+            for top in [0.5, 8.5, 20.5, 500_000.5, 999_970.5] {
+                let drawn_at = scale.margins(top).0 + (top - scale.window(top).start as f64) * row_px;
+                assert!((scale.row_at(drawn_at) - top).abs() < 0.1, "{top}");
+            }
         }
     }
 }

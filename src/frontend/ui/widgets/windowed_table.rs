@@ -54,7 +54,7 @@ pub(crate) struct WindowedTableProps {
     pub sort: Option<Sort>,
     #[prop_or_default]
     pub on_sort: Option<Callback<Sort>>,
-    /// Of one line each.
+    /// A table with more rows scrolls, in the height of this many rows of one line.
     #[prop_or(14)]
     pub rows_in_sight: usize,
 }
@@ -102,7 +102,9 @@ impl Component for WindowedTable {
         self.scale.count = ctx.props().count;
         if (old.count, &old.columns) != (self.scale.count, &ctx.props().columns) {
             (self.width, self.needed_width) = (0, 0);
-            self.top = self.top.min(self.scale.count.saturating_sub(1) as f64);
+        }
+        if self.cards && old.sort != ctx.props().sort {
+            self.top = 0.0;
         }
         true
     }
@@ -135,7 +137,8 @@ impl Component for WindowedTable {
         let (above, below) = if self.scrolls_a_window() { self.scale.margins(self.top) } else { (0.0, 0.0) };
         let spacer = |height: f64| html! { <tr aria-hidden="true" class="spacer" style={format!("height:{}px", height as u32)} /> };
         let onkeydown = props.on_select.is_some().then(|| link.callback(Message::Key));
-        let style = (!self.cards).then(|| format!("max-height:{}px", (props.rows_in_sight + 1) * ROW_PX as usize));
+        let scrolls = !self.cards && props.count > props.rows_in_sight;
+        let style = scrolls.then(|| format!("max-height:{}px", (props.rows_in_sight + 1) * ROW_PX as usize));
         // The roles are spelled out because some browsers drop them from a table that is laid out as cards.
         html! {
             <div>
@@ -191,7 +194,7 @@ impl WindowedTable {
     }
 
     fn window(&self) -> Range<usize> {
-        let first = self.top as usize / CARDS_A_PAGE * CARDS_A_PAGE;
+        let first = self.last_page().min(self.top as usize / CARDS_A_PAGE) * CARDS_A_PAGE;
         match self.cards {
             true => first..self.scale.count.min(first + CARDS_A_PAGE),
             false if self.scrolls_a_window() => self.scale.window(self.top),
@@ -235,7 +238,8 @@ impl WindowedTable {
         }
         // Rows share the height of the tallest so far, and columns keep their widths, so that scrolling moves nothing else.
         if self.scrolls_a_window() {
-            let tallest = parts(frame, "tbody [role]:is(tr)").iter().map(HtmlElement::offset_height).max().unwrap_or(0);
+            let tallest =
+                parts(frame, "tbody tr:not(.spacer)").iter().map(HtmlElement::offset_height).max().unwrap_or(0);
             let widths = Vec::from_iter(headings.iter().map(HtmlElement::offset_width));
             let sight = frame.client_height() - headings.first().map_or(0, HtmlElement::offset_height);
             headings.iter().zip(widths).for_each(|(heading, width)| set(heading, "--settled", width));
