@@ -70,7 +70,7 @@ test("a broken snapshot among others is named, and the rest open", async (t) => 
   for (const good of [["a"], ["a", "b", "c"]]) {
     const page = await at(t, "source=cpu=1");
     await drop(page, { "broken.json": saved("x").slice(0, 500), ...Object.fromEntries(good.map((name) => [`${name}.json`, saved(name)])) });
-    assert.match(await answer(page), new RegExp(`^${8 * good.length} GPUs`));
+    assert.match(await answer(page), new RegExp(`^${8 * good.length} (GPUs|× Tesla)`));
     assert.match(await page.locator(".diagnostic.warning").first().innerText(), /broken\.json.*left out.*cut short/s);
   }
 });
@@ -117,8 +117,8 @@ test("a small file keeps its name, and shows which of its lines were read", asyn
   const page = await at(t, "source=cpu=1");
   await drop(page, { "wiring.txt": `export A=1\n${MATRIX}` });
   await press(page, "wiring.txt");
-  assert.deepEqual(await page.locator("dialog .unread pre").allInnerTexts(), ["1\n", "export A=1\n"]);
-  assert.match(await page.locator("dialog .lines > :not(.unread)").innerText(), /2\n3\n4\n.*PHB/s);
+  assert.deepEqual(await page.locator("dialog .unread p").allInnerTexts(), ["export A=1"]);
+  assert.match(await page.locator('dialog .lines > :not(.unread) > [data-line="3"]').innerText(), /^GPU0.*PHB/);
   await assertAccessible(page);
   await page.reload();
   await settled(page);

@@ -17,7 +17,7 @@ use crate::api::mesh::{MeshOptions, MeshReport};
 use crate::base::diagnostic::Result;
 use crate::base::wording::joined;
 use crate::view::action::Action;
-use crate::view::document::{Phrase, Say};
+use crate::view::document::{Block, Phrase, Say};
 use crate::view::gpu::document::{best, numbering, pairs};
 use crate::view::gpu::{machine_overlay, machine_picture, matrix_overlay, matrix_picture, picked_gpus, target_id};
 use crate::view::mesh::AXES;
@@ -67,6 +67,8 @@ pub(crate) fn GpuView() -> Html {
         part(&explorer, &numbering(wiring, it), |_| picking(rows.clone(), cuda_variables(&explorer)))
     });
     let pair = if let [a, b] = *selected { vec![target_id(&[a.min(b), a.max(b)])] } else { Vec::new() };
+    let laid = mesh.value.as_ref().filter(|_| mesh.error.is_none());
+    let (mesh_answer, mesh_tables) = laid.map(|mesh| mesh_parts(&explorer, mesh, report)).unzip();
     let main = html! {
         <>
             {headline(&[Phrase::words(wiring.headline())], &Callback::noop())}
@@ -74,7 +76,7 @@ pub(crate) fn GpuView() -> Html {
             {toolbar(&explorer, report, host)}
             <Failure {error} />
             <div class="gpu-best">{report.best.as_ref().map(|it| part(&explorer, &best(it), |_| Controls::default()))}</div>
-            <>{mesh.value.as_ref().filter(|_| mesh.error.is_none()).map(|it| mesh_axes(&explorer, it, mesh.pending))}</>
+            <>{mesh_answer}</>
             if !wiring.gpus.is_empty() { {draw_selection(report, on_pick.clone())} }
             <div class="gpu-pictures">
                 if let Some(scene) = matrix.clone() {
@@ -85,6 +87,7 @@ pub(crate) fn GpuView() -> Html {
                         on_pick={on_pick.clone()} />
                 }
             </div>
+            <div class={classes!("section", currency(false, mesh.pending))}>{mesh_tables}</div>
             <>{for report.notes.iter().map(|note| diagnostic_card(note, Html::default()))}</>
             <>{numbered}</>
             if matrix.is_some() && !pairs.rows.is_empty() {
@@ -118,16 +121,22 @@ fn likely_host(explorer: &Explorer) -> usize {
         .unwrap_or(0)
 }
 
-fn mesh_axes(explorer: &Explorer, report: &MeshReport, is_pending: bool) -> Html {
-    let python = report.laid().and_then(|mesh| mesh.layout.python.clone());
-    let answer = part(explorer, &report.document(STYLE), |table| {
+/// What is said of a mesh before the pictures, and after them. What the host's report says is not said again.
+fn mesh_parts(explorer: &Explorer, mesh: &MeshReport, links: &Links) -> (Html, Html) {
+    let mut said = mesh.document(STYLE);
+    let read = lines_read(&links.read).len();
+    let mut body = std::mem::take(&mut said.body);
+    body.truncate(body.len().saturating_sub(read));
+    body.retain(|block| !matches!(block, Block::Note(note) if links.notes.contains(&note.diagnostic)));
+    let python = mesh.laid().and_then(|mesh| mesh.layout.python.clone());
+    let tables = document::blocks_with(explorer, &body, |table| {
         let copy = python
             .clone()
             .filter(|_| table.title == AXES)
             .map(|text| html! { <CopyButton label="Copy Python" {text} /> });
         Controls { actions: copy.unwrap_or_default(), ..Controls::default() }
     });
-    html! { <div class={currency(false, is_pending)}>{answer}</div> }
+    (part(explorer, &said, |_| Controls::default()), tables)
 }
 
 fn cuda_variables(explorer: &Explorer) -> Html {

@@ -31,17 +31,10 @@ pub(super) fn Lines(LinesProps { engine, text, read }: &LinesProps) -> Html {
     };
     let numbers = stretches.iter().flat_map(|stretch| &stretch.lines).filter_map(|line| line.0);
     let width = numbers.max().unwrap_or(0).to_string().len();
+    let line =
+        |(number, text): &(Option<u32>, String)| html! { <p data-line={number.map(|it| it.to_string())}>{text}</p> };
     let draw = |Stretch { is_read, lines }: &Stretch| {
-        let column = |of: fn(&(Option<u32>, String)) -> String| String::from_iter(lines.iter().map(|it| of(it) + "\n"));
-        html! {
-            <div class={(!is_read).then_some("unread")}>
-                if !is_read { <span class="badge">{"not read"}</span> }
-                <pre class="line-numbers" style={format!("width:{width}ch")} aria-hidden="true">
-                    {column(|line| line.0.map(|number| number.to_string()).unwrap_or_default())}
-                </pre>
-                <pre>{column(|line| line.1.clone())}</pre>
-            </div>
-        }
+        html! { <div class={(!is_read).then_some("unread")}>if !is_read { <em>{"not read"}</em> }{for lines.iter().map(line)}</div> }
     };
-    html! { <div class="lines" tabindex="0" role="group" aria-label={format!("Lines of {}", text.name)}>{for stretches.iter().map(draw)}</div> }
+    html! { <div class="lines" style={format!("--digits:{width}ch")} tabindex="0" role="group" aria-label={format!("Lines of {}", text.name)}>{for stretches.iter().map(draw)}</div> }
 }

@@ -29,7 +29,7 @@ pub(super) fn draw(props: &FrameProps, snapshot: Option<&Snapshot>, live: &Live,
     html! {
         <div class="header">
             <div class="bar">
-                <span class="brand">{"device-explorer"}</span>
+                <@{if props.host.standalone() { "h1" } else { "span" }} class="brand">{"device-explorer"}</@>
                 {machine_chooser(props, snapshot)}
                 {intake_box(&props.send)}
                 <>{bridge_status(live)}</>

@@ -21,8 +21,6 @@ const SUGGESTIONS: usize = 5;
 pub(super) fn toolbar(state: &Rc<State>) -> Html {
     let explorer = &state.explorer;
     let is_given = |name| !explorer.option(name).is_empty();
-    let colours: Vec<_> = state.choices.iter().map(|choice| (&*choice.key, &*choice.label)).collect();
-    let projection = explorer.option(PROJECTION).to_ascii_lowercase();
     let shapes = if let Some(MeshReport::Ranked(ranking)) = state.mesh.as_deref() { &ranking.shapes[..] } else { &[] };
     let suggestions = shapes.iter().take(SUGGESTIONS);
     let suggestions =
@@ -36,13 +34,22 @@ pub(super) fn toolbar(state: &Rc<State>) -> Html {
             if ["shape", "route", "size"].into_iter().any(is_given) { {option_field(explorer, "size", "32MiB")} }
             if is_given("route") { {option_field(explorer, "route", "0,15")} }
             if is_given("generation") { {generation_chooser(state)} }
-            <span class="toolbar torus-look">
-                if colours.len() > 1 { {select("Colour by", &state.colour_key, &colours, state.explorer.setter(COLOUR))} }
-                if state.topology().bounds[2] > 1 || projection == "3d" {
-                    {select("Draw as", if projection == "3d" { "3d" } else { "" }, &[("", "planes"), ("3d", "3D, drag to turn")], state.explorer.setter(PROJECTION))}
-                }
-            </span>
         </div>
+    }
+}
+
+/// How the picture is drawn.
+pub(super) fn look(state: &State) -> Html {
+    let explorer = &state.explorer;
+    let colours: Vec<_> = state.choices.iter().map(|choice| (&*choice.key, &*choice.label)).collect();
+    let projection = explorer.option(PROJECTION).to_ascii_lowercase();
+    html! {
+        <span class="toolbar torus-look">
+            if colours.len() > 1 { {select("Colour by", &state.colour_key, &colours, state.explorer.setter(COLOUR))} }
+            if state.topology().bounds[2] > 1 || projection == "3d" {
+                {select("Draw as", if projection == "3d" { "3d" } else { "" }, &[("", "planes"), ("3d", "3D, drag to turn")], state.explorer.setter(PROJECTION))}
+            }
+        </span>
     }
 }
 
@@ -84,12 +91,12 @@ pub(super) fn folds(state: &State) -> Html {
     };
     let has_mesh = state.laid().is_some_and(|mesh| mesh.layout.error.is_none());
     html! {
-        <div class="torus-folds controls">
+        <>
             {fold("Mesh options and slices", &["split_physical_axes", "contiguous_submeshes", "slices"], options)}
             // It stays while it is in use, since an array that cannot be read takes the mesh with it.
             if has_mesh || !explorer.option("array").is_empty() { {fold("Shard an array", &["array"], array(state))} }
             {fold("TensorFlow replicas", &["replicas", "computation_shape"], replicas(state))}
-        </div>
+        </>
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn TorusView() -> Html {
             {headline(&answer.headline, &Callback::noop())}
             <>{controls::generation_question(&state)}</>
             {controls::toolbar(&state)}
-            if !compact { {controls::folds(&state)} }
+            <div class="torus-folds controls">if !compact { {controls::folds(&state)} }{controls::look(&state)}</div>
             {failure(explorer, state.error.clone())}
             <>{for [&laid, &of_replicas, &state.route].into_iter().flatten().map(|it| blocks(explorer, &it.lead))}</>
             <Stage state={Same(state.clone())} />
