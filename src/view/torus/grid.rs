@@ -1,5 +1,6 @@
 //! Where each chip and device of a topology goes in a picture.
 
+use super::Camera;
 use crate::machine::topology::{Torus, TpuDevice, TpuTopology};
 use crate::view::scene::{Point, Rect, point, text_width};
 
@@ -11,25 +12,6 @@ const MOST_DEVICES: usize = 20_000;
 const CORE_GAP: f32 = 2.0;
 /// Past this many chips a slice is a solid block in 3D, since nothing inside could be made out.
 const MOST_OPEN_CHIPS: usize = 512;
-
-/// From where a slice is seen in 3D, in radians.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Camera {
-    pub yaw: f32,
-    pub pitch: f32,
-}
-
-impl Camera {
-    /// An angle at which few chips of a 4x4x4 cube hide one another.
-    pub(crate) const START: Self = Self { yaw: 0.44, pitch: 0.27 };
-    const MOST_PITCH: f32 = 0.5;
-
-    /// After a drag by `step` pixels.
-    pub(crate) fn turned(self, step: Point) -> Self {
-        let pitch = (self.pitch + step.y / 200.0).clamp(-Self::MOST_PITCH, Self::MOST_PITCH);
-        Self { yaw: (self.yaw - step.x / 200.0) % std::f32::consts::TAU, pitch }
-    }
-}
 
 /// An orthographic view, with x to the right, y down and z away from the eye until it is turned.
 pub(super) struct Space {
@@ -83,7 +65,7 @@ impl Grid {
             Some(space) => {
                 let rim = if space.solid { 0.0 } else { -0.3 };
                 let (across, tall) = (point(x + rim, z + rim).length() * space.pitch, (y + rim) * space.pitch);
-                let tilt = (across / tall).atan().min(Camera::MOST_PITCH);
+                let tilt = (across / tall).atan().min(Camera::MOST_PITCH.to_radians());
                 point(across + 40.0, tall * tilt.cos() + across * tilt.sin())
             }
             None => rows(torus.bounds[2], plane_columns, plane),
@@ -152,7 +134,8 @@ impl Grid {
 
 impl Space {
     fn new(camera: Camera, torus: Torus, side: f32) -> Self {
-        let ((sin_yaw, cos_yaw), (sin_pitch, cos_pitch)) = (camera.yaw.sin_cos(), camera.pitch.sin_cos());
+        let [(sin_yaw, cos_yaw), (sin_pitch, cos_pitch)] =
+            [camera.yaw, camera.pitch].map(|it| it.to_radians().sin_cos());
         let solid = torus.chip_count() > MOST_OPEN_CHIPS;
         Self {
             axes: [point(cos_yaw, sin_yaw * sin_pitch), point(0.0, cos_pitch), point(sin_yaw, -cos_yaw * sin_pitch)],

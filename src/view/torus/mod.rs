@@ -1,6 +1,7 @@
 //! Pictures of TPU slices and of the meshes laid on them. Chooses no layout: it draws those that it is given.
 
 mod arrangement;
+mod camera;
 mod colouring;
 mod document;
 pub(crate) mod facts;
@@ -18,9 +19,9 @@ mod wires;
 use std::rc::Rc;
 
 pub(crate) use arrangement::{Arrangement, device_with_id};
+pub(crate) use camera::Camera;
 use colouring::Colours;
 pub(crate) use colouring::{Choice, Colouring};
-pub(crate) use grid::Camera;
 use grid::Grid;
 pub(crate) use layout::Layout;
 use logical::Table;

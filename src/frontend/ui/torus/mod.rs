@@ -2,27 +2,24 @@
 
 mod controls;
 mod details;
+mod stage;
 mod state;
 
 use std::rc::Rc;
 
-use state::{COLOUR, PROJECTION, State, use_view_state};
+use stage::Stage;
+use state::{COLOUR, State, use_view_state};
 use yew::prelude::*;
 
 use super::document::{Controls, blocks, blocks_with, headline, part};
 use super::options::STYLE;
 use super::outdated::{currency, failure};
-use super::picture::{Pick, Picture};
 use super::same::Same;
 use super::widgets::view_layout;
 use crate::view::document::Say;
 use crate::view::mesh::AXES;
-use crate::view::scene::Point;
 use crate::view::table::Table;
-use crate::view::torus::{Camera, Colouring, Figure};
-
-/// In a window narrower than this, a figure's parts go under one another.
-const NARROW_PX: f64 = 640.0;
+use crate::view::torus::Colouring;
 
 #[function_component]
 pub(crate) fn TorusView() -> Html {
@@ -63,38 +60,4 @@ fn axis_controls(state: &State, table: &Table) -> Controls {
     }
     let colour = |row: String| format!("axis:{}", row.split_once(' ').unwrap_or_default().1);
     Controls { on_select: Some(state.explorer.setter(COLOUR).reform(colour)), ..Controls::default() }
-}
-
-#[derive(PartialEq, Properties)]
-struct StageProps {
-    state: Same<State>,
-}
-
-/// The picture. It holds the camera, so that turning it redraws nothing else.
-#[function_component]
-fn Stage(props: &StageProps) -> Html {
-    let state = props.state.0.clone();
-    let (camera, redraw) = (use_mut_ref(|| Camera::START), use_force_update());
-    let in_3d = state.explorer.option(PROJECTION).eq_ignore_ascii_case("3d");
-    let window_width = gloo::utils::window().inner_width().ok().and_then(|width| width.as_f64());
-    let figure = Figure {
-        topology: state.slice.topology.clone(),
-        layouts: state.layouts.clone(),
-        colouring: state.colouring.clone(),
-        camera: in_3d.then(|| *camera.borrow()),
-        stacked: window_width.is_some_and(|width| width < NARROW_PX),
-    };
-    let drawing = use_memo(figure, |figure| figure.clone().draw());
-    let overlay =
-        use_memo((Same(drawing.clone()), state.selected.clone()), |(drawing, selected)| drawing.0.highlight(selected));
-    let on_rotate = in_3d.then(|| {
-        Callback::from(move |step: Point| {
-            camera.replace_with(|camera| camera.turned(step));
-            redraw.force_update();
-        })
-    });
-    let (scene, name) = (drawing.scene.clone(), state.topology().name().replace(':', "-"));
-    let on_pick =
-        Callback::from(move |pick: Pick| state.pick(pick.id.and_then(|id| drawing.device_of(&id)), pick.extend));
-    html! { <Picture {scene} {overlay} {name} {on_pick} {on_rotate} /> }
 }
