@@ -33,3 +33,26 @@ test("a turned slice keeps its angle in the link, and follows Back", async (t) =
   await page.goBack();
   assert.deepEqual([await settled(page), await place(page)], ["ready", turned]);
 });
+
+const box = (page, label) => page.locator(`.op-graph [data-id][aria-label^="${label}"]`).first();
+const holds = (outer, inner) =>
+  inner.x >= outer.x && inner.y >= outer.y && inner.x + inner.width <= outer.x + outer.width && inner.y + inner.height <= outer.y + outer.height;
+
+test("a scope opens among its siblings, and its title closes it", async (t) => {
+  const page = await show(t, "view=placement");
+  await box(page, "classify").click();
+  await box(page, "Close classify").waitFor();
+  await settled(page);
+  const scope = await param(page, "scope");
+  assert.equal(scope, "all|StatefulPartitionedCall|classify");
+  for (const label of ["Close classify", "encode", "output"]) {
+    assert(holds(await stage(page).boundingBox(), await box(page, label).boundingBox()), label);
+  }
+  // The keyboard is still on the scope that was clicked.
+  await page.keyboard.press("Enter");
+  await box(page, "classify").waitFor();
+  assert.equal(await param(page, "scope"), "all|StatefulPartitionedCall");
+  await page.keyboard.press("Enter");
+  await box(page, "Close classify").click();
+  await box(page, "classify").waitFor();
+});

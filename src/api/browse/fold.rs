@@ -40,6 +40,11 @@ impl Group {
         let Self { prefix, nodes, parts, .. } = self;
         parts.get_or_insert_with(|| split(placement, nodes, prefix))
     }
+
+    /// Empty until [`Group::parts`] has been asked for.
+    pub(super) fn known_parts(&self) -> &[Self] {
+        self.parts.as_deref().unwrap_or_default()
+    }
 }
 
 /// A node's name with a `/` after it, so that `MatMul` falls into one scope with `MatMul/ReadVariableOp`.

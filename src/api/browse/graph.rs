@@ -1,4 +1,4 @@
-//! One level of the folded graph: the parts of the open scope, and the data that flows between them.
+//! One level of the folded graph: the parts of the open scope and of those around it, and the data that flows between them.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,10 @@ pub(crate) const SCOPE_OF_NODE: &str = "@";
 /// With no scope asked for, a part that has this percentage of the ops is opened: the rest is a wrapper round it.
 const DOMINANT_PERCENT: u64 = 75;
 const OUTSIDE: u16 = u16::MAX;
-/// The devices outside the scope that are drawn on each side; further ones share the last box.
+/// The scopes around the open one are drawn, from the nearest out, as far as these allow. Its parent always is.
+const MOST_SCOPES: usize = 4;
+const MOST_PARTS: usize = 48;
+/// The devices outside the scopes that get a box on each side; further ones share the last box.
 const MOST_PORTS: usize = 6;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,9 @@ pub(crate) struct DrawLevel {
 pub(crate) struct Level {
     /// From the whole graph down to the open scope.
     pub trail: Vec<Part>,
+    /// How many of the trail's last steps are drawn as frames, one inside another.
+    pub frames: u8,
+    /// Those of the open scope come first.
     pub parts: Vec<Part>,
     pub links: Vec<Link>,
     /// The parts that hold a match of the search, and the one that holds the selected op.
@@ -50,6 +56,8 @@ pub(crate) struct Part {
     pub label: String,
     pub kind: PartKind,
     pub tally: Tally,
+    /// How many frames are around it.
+    pub depth: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +66,7 @@ pub(crate) enum PartKind {
     /// An inlined call, with its function.
     Call(String),
     Scope,
-    /// Stands for the ops of one device that are outside the open scope.
+    /// Stands for the ops of one device that are outside the outermost frame.
     Port,
 }
 
@@ -100,10 +108,18 @@ impl Query for DrawLevel {
     }
 }
 
-fn level(placement: &Placement, mut group: &mut Group, scope: Option<&str>) -> (Level, Vec<u16>) {
+impl Level {
+    /// The steps of the trail that are frames, after the one that holds them.
+    pub(crate) fn framed(&self) -> &[Part] {
+        &self.trail[self.trail.len().saturating_sub(usize::from(self.frames) + 1)..]
+    }
+}
+
+/// Splits the groups down to a scope. Gives the index of each among its siblings.
+fn open(placement: &Placement, mut group: &mut Group, scope: Option<&str>) -> Vec<usize> {
     let node = scope.and_then(|scope| placement.find(scope.strip_prefix(SCOPE_OF_NODE)?));
     let mut labels = scope.unwrap_or_default().split(TRAIL_SEPARATOR).skip(1);
-    let mut trail = vec![part(placement, group, None)];
+    let mut path = Vec::new();
     loop {
         let (label, total) = (labels.next(), group.nodes.len() as u64);
         let is_next = |part: &Group| match (node, scope) {
@@ -112,18 +128,37 @@ fn level(placement: &Placement, mut group: &mut Group, scope: Option<&str>) -> (
             (None, None) => part.nodes.len() as u64 * 100 >= total * DOMINANT_PERCENT,
         };
         let Some(next) = group.parts(placement).iter().position(|part| part.nodes.len() > 1 && is_next(part)) else {
-            break;
+            return path;
         };
         group = &mut group.parts(placement)[next];
-        trail.push(part(placement, group, trail.last()));
+        path.push(next);
     }
-    let mut owners = vec![OUTSIDE; placement.node_count() as usize];
-    let mut parts = Vec::new();
-    for (index, member) in (0..).zip(group.parts(placement).iter()) {
-        member.nodes.iter().for_each(|&node| owners[node as usize] = index);
-        parts.push(part(placement, member, trail.last()));
+}
+
+fn level(placement: &Placement, root: &mut Group, scope: Option<&str>) -> (Level, Vec<u16>) {
+    let path = open(placement, root, scope);
+    let (mut groups, mut trail) = (vec![&*root], vec![part(placement, root, None)]);
+    for (step, &next) in path.iter().enumerate() {
+        groups.push(&groups[step].known_parts()[next]);
+        trail.push(part(placement, groups[step + 1], trail.last()));
     }
-    let mut level = Level { trail, parts, ..Level::default() };
+    let (mut owners, mut parts) = (vec![OUTSIDE; placement.node_count() as usize], Vec::new());
+    let mut outermost = groups.len();
+    for (step, group) in groups.iter().enumerate().rev().take(MOST_SCOPES) {
+        if step + 2 < groups.len() && parts.len() + group.known_parts().len() > MOST_PARTS {
+            break;
+        }
+        outermost = step;
+        for (_, member) in group.known_parts().iter().enumerate().filter(|(index, _)| path.get(step) != Some(index)) {
+            member.nodes.iter().for_each(|&node| owners[node as usize] = parts.len() as u16);
+            // For now the depth counts outwards from the open scope.
+            parts.push(Part { depth: (path.len() - step) as u8, ..part(placement, member, trail.get(step)) });
+        }
+    }
+    // The whole graph needs no frame.
+    let frames = (groups.len() - outermost.max(1)) as u8;
+    parts.iter_mut().for_each(|part| part.depth = frames - part.depth);
+    let mut level = Level { trail, frames, parts, ..Level::default() };
     add_links(placement, &owners, &mut level);
     (level, owners)
 }
@@ -137,7 +172,7 @@ fn part(placement: &Placement, group: &Group, parent: Option<&Part>) -> Part {
             (format!("{}{TRAIL_SEPARATOR}{}", parent.id, group.label), kind)
         }
     };
-    Part { id, label: group.label.clone(), kind, tally: tally(placement, group.nodes.iter().copied()) }
+    Part { id, label: group.label.clone(), kind, tally: tally(placement, group.nodes.iter().copied()), depth: 0 }
 }
 
 /// The function whose inlined call the group is, if it is one. A run has its parent's prefix, and is none.
@@ -178,8 +213,8 @@ fn port(placement: &Placement, node: NodeId, side: &str, ports: &mut Vec<(usize,
     }
     let device = device_of(placement, node).filter(|_| ports.len() + 1 < MOST_PORTS);
     let label = format!("{side} {}", device.as_ref().map_or("elsewhere".to_owned(), |device| device.label()));
-    let parent = level.trail.iter().rev().nth(1).map(|parent| parent.id.clone()).unwrap_or_default();
+    let parent = level.framed()[0].id.clone();
     ports.push((slot, level.parts.len()));
-    level.parts.push(Part { id: parent, label, kind: PartKind::Port, tally: vec![(device, 0)] });
+    level.parts.push(Part { id: parent, label, kind: PartKind::Port, tally: vec![(device, 0)], depth: 0 });
     level.parts.len() - 1
 }

@@ -238,12 +238,35 @@ fn the_graph_opens_past_its_wrapper_and_folds_by_call() {
 }
 
 #[test]
+fn an_open_scope_keeps_a_bounded_context() {
+    // Each scope holds the next one, and an op that feeds the next one's op.
+    let name = |depth: usize| format!("{}n", "s/".repeat(depth));
+    let node = |depth| {
+        format!(
+            "node {{ name: '{}' op: 'Identity' input: '{}' attr {{ key: 'T' value {{ type: DT_FLOAT }} }} }}",
+            name(depth),
+            name(depth - 1)
+        )
+    };
+    let first = "node { name: 'n' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }".to_owned();
+    let (mut session, _) = showing((first + &String::from_iter((1..9).map(node))).as_bytes(), Scenario::default());
+    let mut drawn = |scope| {
+        let Level { parts, links, .. } = level(&mut session, Some(scope));
+        assert_eq!(links.len(), parts.len() - 1);
+        Vec::from_iter(parts.into_iter().map(|part| (part.depth, part.kind == PartKind::Port)))
+    };
+    assert_eq!(drawn("all|s|s"), [2, 2, 1, 0].map(|depth| (depth, false)));
+    assert_eq!(drawn("all|s|s|s|s|s|s"), [4, 4, 3, 2, 1, 0].map(|depth| (depth, depth == 0)));
+}
+
+#[test]
 fn every_op_of_a_flat_graph_is_reached_through_small_levels() {
     let model: String = (0..400).map(|index| format!("node {{ name: 'n{index}' op: 'NoOp' }}")).collect();
     let (mut session, _) = showing(model.as_bytes(), Scenario::default());
     let (mut scopes, mut ops) = (vec!["all".to_owned()], Vec::new());
     while let Some(scope) = scopes.pop() {
-        let parts = level(&mut session, Some(&scope)).parts;
+        let Level { mut parts, frames, .. } = level(&mut session, Some(&scope));
+        parts.retain(|part| part.depth == frames);
         assert!(parts.len() <= 18);
         for part in parts.into_iter().rev() {
             if part.kind == PartKind::Scope { &mut scopes } else { &mut ops }.push(part.id);

@@ -2,7 +2,7 @@
 //!
 //! Works along an abstract axis: `x` is the way that edges go, and `y` is across it.
 
-use crate::view::scene::{Point, point};
+use crate::view::scene::{Point, Rect, point};
 
 const LAYER_GAP: f32 = 34.0;
 const BOX_GAP: f32 = 12.0;
@@ -14,7 +14,14 @@ pub(super) struct Layout {
     pub centres: Vec<Point>,
     /// For each edge, points in pairs: the stretches that it runs straight, from its source's side to its target's.
     pub routes: Vec<Vec<Point>>,
-    pub size: Point,
+    pub area: Rect,
+}
+
+pub(super) struct Edge {
+    /// The source and the target.
+    pub ends: [usize; 2],
+    /// How far from the middle of each of those it meets them.
+    pub offsets: [f32; 2],
 }
 
 /// A box, or the place where an edge passes through a layer.
@@ -23,15 +30,15 @@ struct Slot {
     size: Point,
     layer: usize,
     y: f32,
-    /// In the layer before and in the layer after.
-    neighbours: [Vec<usize>; 2],
+    /// In the layer before and in the layer after, each with how far across from it this slot would have a straight edge.
+    neighbours: [Vec<(usize, f32)>; 2],
 }
 
-pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
-    let ranks = ranks(sizes.len(), edges);
+/// The ends of an edge must differ in rank.
+pub(super) fn lay_out(sizes: &[Point], ranks: &[usize], edges: &[Edge]) -> Layout {
     let mut slots: Vec<Slot> =
-        sizes.iter().zip(&ranks).map(|(&size, &layer)| Slot { size, layer, ..Slot::default() }).collect();
-    let chains: Vec<Vec<usize>> = edges.iter().map(|&(from, to)| thread(&mut slots, from, to)).collect();
+        sizes.iter().zip(ranks).map(|(&size, &layer)| Slot { size, layer, ..Slot::default() }).collect();
+    let chains: Vec<Vec<usize>> = edges.iter().map(|edge| thread(&mut slots, edge)).collect();
     let mut layers = vec![Vec::new(); ranks.iter().max().map_or(0, |last| last + 1)];
     let (loose, linked): (Vec<usize>, _) =
         (0..slots.len()).partition(|&slot| slots[slot].neighbours.iter().all(Vec::is_empty));
@@ -47,22 +54,22 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
     for layer in &layers {
         let depth = layer.iter().map(|&slot| slots[slot].size.x).fold(0.0, f32::max);
         spans.push((x + depth / 2.0, depth));
-        x += depth + LAYER_GAP;
+        x += if layer.is_empty() { 0.0 } else { depth + LAYER_GAP };
     }
     let centre = |slot: usize| point(spans[slots[slot].layer].0, slots[slot].y);
-    let route = |chain: &Vec<usize>| {
+    let route = |(chain, edge): (&Vec<usize>, &Edge)| {
         let ahead = if slots[chain[0]].layer < slots[chain[1]].layer { 0.5 } else { -0.5 };
         let mut points = Vec::new();
         for (step, &slot) in chain.iter().enumerate() {
             let (own, whole) = (slots[slot].size.x, spans[slots[slot].layer].1);
-            let offsets = if step == 0 {
-                [own, whole]
+            let (reaches, aside) = if step == 0 {
+                ([own, whole], edge.offsets[0])
             } else if step + 1 == chain.len() {
-                [-whole, -own]
+                ([-whole, -own], edge.offsets[1])
             } else {
-                [-whole, whole]
+                ([-whole, whole], 0.0)
             };
-            points.extend(offsets.map(|offset| centre(slot) + point(offset * ahead, 0.0)));
+            points.extend(reaches.map(|reach| centre(slot) + point(reach * ahead, aside)));
         }
         points
     };
@@ -73,11 +80,15 @@ pub(super) fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
     let (top, bottom) = reach.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
     let mut centres: Vec<Point> = (0..sizes.len()).map(centre).collect();
     let end = shelve(sizes, &loose, point(x - LAYER_GAP, bottom), &mut centres);
-    Layout { centres, routes: chains.iter().map(route).collect(), size: end - point(0.0, top) }
+    Layout {
+        centres,
+        routes: chains.iter().zip(edges).map(route).collect(),
+        area: Rect::new(0.0, top, end.x, end.y - top),
+    }
 }
 
 /// Each box after its inputs. Where there is a cycle, the box that comes first in the graph goes first.
-fn ranks(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
+pub(super) fn ranks(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
     let mut ranks: Vec<Option<usize>> = vec![None; count];
     let sources = |to: usize| edges.iter().filter(move |edge| edge.1 == to).map(|edge| edge.0);
     for _ in 0..count {
@@ -102,7 +113,7 @@ fn ranks(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
 }
 
 /// Gives an edge a slot in each layer between its ends, and returns all its slots in order.
-fn thread(slots: &mut Vec<Slot>, from: usize, to: usize) -> Vec<usize> {
+fn thread(slots: &mut Vec<Slot>, &Edge { ends: [from, to], offsets }: &Edge) -> Vec<usize> {
     let is_backward = slots[from].layer > slots[to].layer;
     let (first, last) = if is_backward { (to, from) } else { (from, to) };
     let mut chain = vec![first];
@@ -112,8 +123,9 @@ fn thread(slots: &mut Vec<Slot>, from: usize, to: usize) -> Vec<usize> {
     }
     chain.push(last);
     for pair in chain.windows(2) {
-        slots[pair[0]].neighbours[1].push(pair[1]);
-        slots[pair[1]].neighbours[0].push(pair[0]);
+        let offset = |slot| [from, to].iter().position(|&end| end == slot).map_or(0.0, |end| offsets[end]);
+        slots[pair[0]].neighbours[1].push((pair[1], offset(pair[1]) - offset(pair[0])));
+        slots[pair[1]].neighbours[0].push((pair[0], offset(pair[0]) - offset(pair[1])));
     }
     if is_backward {
         chain.reverse();
@@ -126,7 +138,8 @@ fn settle(slots: &mut [Slot], layer: &mut [usize], side: usize) {
     for &slot in layer.iter() {
         let neighbours = &slots[slot].neighbours[side];
         if !neighbours.is_empty() {
-            slots[slot].y = neighbours.iter().map(|&other| slots[other].y).sum::<f32>() / neighbours.len() as f32;
+            slots[slot].y =
+                neighbours.iter().map(|&(other, aside)| slots[other].y + aside).sum::<f32>() / neighbours.len() as f32;
         }
     }
     layer.sort_by(|&a, &b| slots[a].y.total_cmp(&slots[b].y));
@@ -164,7 +177,11 @@ mod tests {
 
     use super::*;
     use crate::base::testing::cases;
-    use crate::view::scene::Rect;
+
+    fn lay_out(sizes: &[Point], edges: &[(usize, usize)]) -> Layout {
+        let plain = edges.iter().map(|&ends| Edge { ends: ends.into(), offsets: [0.0; 2] });
+        super::lay_out(sizes, &ranks(sizes.len(), edges), &Vec::from_iter(plain))
+    }
 
     #[test]
     fn a_chain_is_a_straight_line() {

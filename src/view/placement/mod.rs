@@ -9,6 +9,8 @@ mod calls;
 mod document;
 mod layers;
 #[cfg(any(target_arch = "wasm32", test))]
+mod nest;
+#[cfg(any(target_arch = "wasm32", test))]
 mod picture;
 mod sentence;
 pub(crate) mod tables;
@@ -19,5 +21,5 @@ pub(crate) use sentence::placement_sentence;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use {
     browsed::{columns_of, node_facts, side_title, why_empty},
-    picture::{label_of, overlay, paint_of, scene},
+    picture::{Picked, label_of, overlay, paint_of, picked, scene},
 };

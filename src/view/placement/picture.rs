@@ -1,8 +1,10 @@
-//! The picture of one level of the folded graph. A target's id is the index of its part.
+//! The picture of the folded graph: the open scope as a frame among its siblings.
+//!
+//! A scope's box and its frame's title have one target id, so the keyboard stays on a scope as it opens and closes.
 
-use super::layers::{Layout, lay_out};
+use super::nest::{Boxes, Nest, Wire};
 use super::tables::tally_text;
-use crate::api::browse::{Level, Link, Part, PartKind, RUN_JOINT};
+use crate::api::browse::{Level, Part, PartKind, RUN_JOINT};
 use crate::api::place::lines::Tally;
 use crate::base::wording::{counted, joined, number};
 use crate::machine::device::DeviceName;
@@ -21,7 +23,20 @@ const MOST_LINES: usize = 3;
 const MOST_LEGEND_DEVICES: usize = 9;
 /// So that one op in a thousand still shows in a bar.
 const LEAST_SHARE_WIDTH: f32 = 4.0;
-const STAGE_HEIGHT: f32 = 520.0;
+const HEADING: f32 = 24.0;
+/// What the picture is laid out for. Only two are told apart, so that it does not turn when the side panel opens.
+const WIDE_STAGE: Point = point(1100.0, 600.0);
+const NARROW_STAGE: Point = point(330.0, 2000.0);
+
+/// From the layout's axes to the picture's, and back.
+type Turn = fn(Point) -> Point;
+
+/// What selecting a target asks for.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Picked<'a> {
+    Op(&'a str),
+    Scope(&'a str),
+}
 
 pub(crate) fn paint_of(device: Option<&DeviceName>) -> Paint {
     device.map_or(Paint::DANGER, device_colour)
@@ -31,25 +46,31 @@ pub(crate) fn label_of(device: Option<&DeviceName>) -> String {
     device.map_or("no device".to_owned(), DeviceName::label)
 }
 
-/// The picture runs across or down, whichever fits a stage of this width better.
-pub(crate) fn scene(level: &Level, width: f32) -> Scene {
+/// The picture runs across or down, whichever fits its stage better.
+pub(crate) fn scene(level: &Level, is_narrow: bool) -> Scene {
     let mut scene = Scene::new("Ops by call and name scope");
-    scene.caption =
-        "Select a stacked box to open it, or an op to see why it is there. Control edges are left out.".to_owned();
+    scene.caption = caption(level);
     let cards: Vec<Card> = level.parts.iter().map(Card::new).collect();
-    let (layout, turn) = best_layout(&cards, &level.links, width);
-    for crossing in [false, true] {
-        for (link, route) in level.links.iter().zip(&layout.routes).filter(|(link, _)| (link.crossing > 0) == crossing)
-        {
-            draw_link(&mut scene, link, route, turn);
-        }
+    let framed = level.framed().get(1..).unwrap_or_default();
+    let (mut nest, turn) = best_layout(level, &cards, if is_narrow { NARROW_STAGE } else { WIDE_STAGE });
+    nest.frames.iter_mut().for_each(|frame| *frame = turned(*frame, turn));
+    scene.focus = nest.frames.last().copied();
+    for &area in &nest.frames {
+        let (frame, paint) = (Mark::rect(area).rounded(8.0), frame_paint(&scene, area));
+        scene.add(frame.fill(paint.faded(0.05)).stroke(paint, 1.25));
     }
-    for (index, (card, &centre)) in cards.iter().zip(&layout.centres).enumerate() {
+    for crossing in [false, true] {
+        nest.wires.iter().filter(|it| (it.crossing > 0) == crossing).for_each(|it| draw_wire(&mut scene, it, turn));
+    }
+    // A part's index is also its target's.
+    for (index, card) in cards.iter().enumerate() {
+        let centre = nest.centres.iter().find(|it| it.0 == index).map_or(Point::default(), |it| it.1);
         let area = Rect::around(turn(centre), card.size.x, card.size.y);
         card.draw(&mut scene, area);
-        scene.add_target(index.to_string(), card.description(), area);
+        scene.add_target(target_id(card.part), description(card.part), area);
     }
-    for (device, _) in level.trail.last().iter().flat_map(|open| &open.tally).take(MOST_LEGEND_DEVICES) {
+    framed.iter().zip(nest.frames).for_each(|(scope, area)| draw_heading(&mut scene, scope, area));
+    for (device, _) in level.framed().first().iter().flat_map(|outermost| &outermost.tally).take(MOST_LEGEND_DEVICES) {
         scene.add_legend(Swatch::Fill(paint_of(device.as_ref())), label_of(device.as_ref()));
     }
     if level.links.iter().any(|link| link.crossing > 0) {
@@ -61,20 +82,82 @@ pub(crate) fn scene(level: &Level, width: f32) -> Scene {
 /// Rings the part with the selected op, and fades those in which the search finds nothing.
 pub(crate) fn overlay(level: &Level, scene: &Scene) -> Overlay {
     let lit = level.matches.iter().map(|&part| scene.targets()[usize::from(part)].area.grown(4.0)).collect();
-    Overlay { lit, ..Overlay::selecting(level.selected.map(|part| part.to_string())) }
+    Overlay { lit, ..Overlay::selecting(level.selected.map(|part| target_id(&level.parts[usize::from(part)]))) }
 }
 
-/// The layout, and the way from its axes to the picture's.
-fn best_layout(cards: &[Card], links: &[Link], width: f32) -> (Layout, fn(Point) -> Point) {
-    let edges: Vec<_> = links.iter().map(|link| (link.from.into(), link.to.into())).collect();
-    let turns: [fn(Point) -> Point; 2] = [|at| at, |at| point(at.y, at.x)];
-    let [across, down] =
-        turns.map(|turn| (lay_out(&cards.iter().map(|card| turn(card.size)).collect::<Vec<_>>(), &edges), turn));
-    let zoom = |size: Point| (width / size.x).min(STAGE_HEIGHT / size.y).min(0.85);
-    if zoom(across.0.size) >= zoom(down.1(down.0.size)) { across } else { down }
+/// A box opens, and a frame's title closes it.
+pub(crate) fn picked<'a>(level: &'a Level, target: &str) -> Option<Picked<'a>> {
+    match level.parts.iter().find(|part| target_id(part) == target) {
+        Some(Part { id, kind: PartKind::Op(_), .. }) => Some(Picked::Op(id)),
+        Some(part) => Some(Picked::Scope(&part.id)),
+        None => level.trail.windows(2).find(|pair| pair[1].id == target).map(|pair| Picked::Scope(&pair[0].id)),
+    }
 }
 
-fn draw_link(scene: &mut Scene, link: &Link, route: &[Point], turn: fn(Point) -> Point) {
+/// Ports all lead to one scope, and so need more than its id.
+fn target_id(part: &Part) -> String {
+    if part.kind == PartKind::Port { format!("|{}", part.label) } else { part.id.clone() }
+}
+
+fn caption(level: &Level) -> String {
+    let mut caption = "Select a stacked box to open it, a frame's title to close it, or an op to see why it is there. \
+        Control edges are left out."
+        .to_owned();
+    let ops = |part: &Part| op_count(&part.tally);
+    if let (Some(whole), [_, outermost, ..]) = (level.trail.first(), level.framed())
+        && level.parts.iter().all(|part| part.depth > 0 || part.kind == PartKind::Port)
+    {
+        let rest = counted(ops(whole) - ops(outermost), "op");
+        caption +=
+            &format!(" Also left out: {rest} outside {}, for which any dashed boxes stand.", brief(&outermost.label));
+    }
+    caption
+}
+
+fn best_layout(level: &Level, cards: &[Card], stage: Point) -> (Nest, Turn) {
+    let turns: [Turn; 2] = [|at| at, |at| point(at.y, at.x)];
+    let [across, down] = turns.map(|turn| {
+        let sizes = cards.iter().map(|card| turn(card.size)).collect();
+        let least = |scope| turn(point(heading(scope, Point::default()).bounds.width + 2.0 * PADDING, 0.0));
+        let least_frames = level.framed().iter().skip(1).map(least).collect();
+        (Boxes { level, sizes, least_frames, heading: turn(point(0.0, HEADING)) }.lay_out(), turn)
+    });
+    // How large the open scope can be shown, and how large the whole.
+    let worth = |(nest, turn): &(Nest, Turn)| {
+        let zoom = |area: Rect| (turn(stage).x / area.width).min(turn(stage).y / area.height).min(0.85);
+        zoom(*nest.frames.last().unwrap_or(&nest.area)) + zoom(nest.area)
+    };
+    if worth(&across) >= worth(&down) { across } else { down }
+}
+
+fn turned(area: Rect, turn: Turn) -> Rect {
+    let size = turn(point(area.width, area.height));
+    Rect::around(turn(area.centre()), size.x, size.y)
+}
+
+fn frame_paint(scene: &Scene, frame: Rect) -> Paint {
+    if scene.focus == Some(frame) { Paint::ACCENT } else { Paint::NEUTRAL }
+}
+
+fn title(scope: &Part) -> String {
+    format!("{}{}", if matches!(scope.kind, PartKind::Call(_)) { "ƒ " } else { "" }, brief(&scope.label))
+}
+
+fn heading(scope: &Part, corner: Point) -> Mark {
+    let text = format!("× {}", fit_text(&title(scope), TITLE_SIZE, 1.4 * MOST_TEXT_WIDTH));
+    Mark::text(corner + point(PADDING, HEADING / 2.0), TITLE_SIZE, text).bold().always_lit()
+}
+
+/// On a tab of its own, since edges may enter the frame there.
+fn draw_heading(scene: &mut Scene, scope: &Part, frame: Rect) {
+    let (text, paint) = (heading(scope, frame.origin()), frame_paint(scene, frame));
+    let tab = Rect { width: text.bounds.width + 2.0 * PADDING, height: HEADING, ..frame };
+    scene.add(Mark::rect(tab).rounded(8.0).fill(paint.tint()).stroke(paint, 1.25));
+    scene.add(text);
+    scene.add_target(&scope.id, format!("Close {}", description(scope)), tab);
+}
+
+fn draw_wire(scene: &mut Scene, &Wire { ref route, crossing, goes_inside, arrives }: &Wire, turn: Turn) {
     let mut segments = vec![Segment::Move(turn(route[0]))];
     for (step, pair) in route.windows(2).enumerate().filter(|(_, pair)| pair[0] != pair[1]) {
         let half = point((pair[1].x - pair[0].x) / 2.0, 0.0);
@@ -83,11 +166,13 @@ fn draw_link(scene: &mut Scene, link: &Link, route: &[Point], turn: fn(Point) ->
             _ => Segment::Curve(turn(pair[0] + half), turn(pair[1] - half), turn(pair[1])),
         });
     }
-    if link.crossing == 0 {
-        return scene.add(Mark::path(segments).stroke(Paint::NEUTRAL, 1.0).arrow());
+    let (paint, width) = if crossing == 0 { (Paint::NEUTRAL, 1.0) } else { (Paint::DANGER, 1.75) };
+    scene.add(Mark { arrow: arrives, ..Mark::path(segments).stroke(paint, width) });
+    // Edges are counted once, in the innermost scope that they reach.
+    if crossing == 0 || goes_inside {
+        return;
     }
-    scene.add(Mark::path(segments).stroke(Paint::DANGER, 1.75).arrow());
-    let (count, at) = (number(link.crossing), turn(route[1] * 0.6 + route[2] * 0.4));
+    let (count, at) = (number(crossing), turn(route[1] * 0.6 + route[2] * 0.4));
     let badge = Rect::around(at, text_width(&count, 10.0) + 8.0, 14.0);
     scene.add(Mark::rect(badge).rounded(7.0).fill(Paint::DANGER));
     scene.add(Mark::text(at, 10.0, count).centred().bold().fill(Paint::DANGER.ink()));
@@ -115,9 +200,8 @@ impl<'a> Card<'a> {
             lines.push(format!("{} on {} others", number(rest.iter().map(|share| share.1).sum::<u32>()), rest.len()));
         }
         lines.iter_mut().for_each(|line| *line = fit_text(line, DETAIL_SIZE, MOST_TEXT_WIDTH));
-        let mark = if matches!(part.kind, PartKind::Call(_)) { "ƒ " } else { "" };
         let (title, boldness, bar) = match is_folded(part) {
-            true => (format!("{mark}{}", brief(&part.label)).replacen(RUN_JOINT, "\n… ", 1), BOLD_WIDTH, 8.0),
+            true => (title(part).replacen(RUN_JOINT, "\n… ", 1), BOLD_WIDTH, 8.0),
             false => (brief(&part.label).to_owned(), 1.0, 0.0),
         };
         let title: Vec<String> = title.split('\n').map(|line| fit_text(line, TITLE_SIZE, MOST_TEXT_WIDTH)).collect();
@@ -162,17 +246,17 @@ impl<'a> Card<'a> {
             x += width;
         }
     }
+}
 
-    fn description(&self) -> String {
-        let Part { id, label, kind, tally } = self.part;
-        let shares = joined(tally_text(tally).iter().take(MOST_LEGEND_DEVICES), ", ");
-        let ops = counted(op_count(tally), "op");
-        match kind {
-            PartKind::Port => format!("{label}, outside this scope"),
-            PartKind::Op(op) => format!("{id}\n{op} on {}", label_of(tally[0].0.as_ref())),
-            PartKind::Call(function) => format!("{label}\ncall of {function}, {ops}: {shares}"),
-            PartKind::Scope => format!("{label}\n{ops}: {shares}"),
-        }
+fn description(part: &Part) -> String {
+    let Part { id, label, kind, tally, .. } = part;
+    let shares = joined(tally_text(tally).iter().take(MOST_LEGEND_DEVICES), ", ");
+    let ops = counted(op_count(tally), "op");
+    match kind {
+        PartKind::Port => format!("{label}, outside the frames"),
+        PartKind::Op(op) => format!("{id}\n{op} on {}", label_of(tally[0].0.as_ref())),
+        PartKind::Call(function) => format!("{label}\ncall of {function}, {ops}: {shares}"),
+        PartKind::Scope => format!("{label}\n{ops}: {shares}"),
     }
 }
 
@@ -200,9 +284,14 @@ mod tests {
     #[test]
     fn one_cpu_op_in_a_thousand_shows() {
         let tally = vec![(Some(DeviceName::local("CPU", 0)), 1), (Some(DeviceName::local("GPU", 0)), 999)];
-        let part =
-            Part { id: "all|a".into(), label: "a/PartitionedCall".into(), kind: PartKind::Call("f".into()), tally };
-        let scene = scene(&Level { parts: vec![part], ..Level::default() }, 1000.0);
+        let part = Part {
+            id: "all|a".into(),
+            label: "a/PartitionedCall".into(),
+            kind: PartKind::Call("f".into()),
+            tally,
+            depth: 0,
+        };
+        let scene = scene(&Level { parts: vec![part], ..Level::default() }, false);
         let texts = scene
             .marks()
             .iter()

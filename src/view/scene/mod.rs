@@ -23,6 +23,8 @@ pub(crate) struct Scene {
     /// A sentence under the picture, on how to read it.
     pub caption: String,
     pub legend: Vec<LegendEntry>,
+    /// What to show first where the whole would be too small to read.
+    pub focus: Option<Rect>,
     marks: Vec<Mark>,
     targets: Vec<Target>,
     extent: Option<Rect>,

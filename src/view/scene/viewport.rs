@@ -13,13 +13,18 @@ impl Viewport {
     /// Small pictures are not blown up past this to fill the screen.
     pub(crate) const MOST_FITTED_ZOOM: f32 = 1.25;
     const MOST_ZOOM: f32 = 6.0;
-    /// How much of the scene, in screen pixels, cannot be panned away.
-    const KEPT_IN_VIEW: f32 = 48.0;
+    /// The usual text can just be read at this zoom.
+    pub(crate) const LEGIBLE_ZOOM: f32 = 0.8;
 
     /// All of `frame`, in the middle of a screen of `size`.
     pub(crate) fn fitting(frame: Rect, size: Point) -> Self {
         let zoom = (size.x / frame.width).min(size.y / frame.height).clamp(1e-4, Self::MOST_FITTED_ZOOM);
         Self { zoom, offset: size * 0.5 - frame.centre() * zoom }
+    }
+
+    /// At `zoom`, with `focus` in the middle, or its top left corner in sight if it does not fit.
+    pub(crate) fn focusing(focus: Rect, zoom: f32, size: Point) -> Self {
+        Self { zoom, offset: size * 0.5 - focus.centre() * zoom }.showing(focus, size)
     }
 
     pub(crate) fn on_screen(self, at: Point) -> Point {
@@ -53,11 +58,11 @@ impl Viewport {
         self.panned(point(step(start.x, end.x, size.x), step(start.y, end.y, size.y)))
     }
 
-    /// Panned as little as keeps some of `frame` on the screen.
+    /// Panned as little as fills the screen with `frame`, which goes in the middle where it is the smaller.
     pub(crate) fn keeping(self, frame: Rect, size: Point) -> Self {
         let (start, end) = (self.on_screen(frame.origin()), self.on_screen(frame.end()));
         let step = |start: f32, end: f32, size: f32| {
-            (Self::KEPT_IN_VIEW - end).max(0.0).min(size - Self::KEPT_IN_VIEW - start)
+            if end - start < size { (size - start - end) / 2.0 } else { (size - end).max(0.0).min(-start) }
         };
         self.panned(point(step(start.x, end.x, size.x), step(start.y, end.y, size.y)))
     }

@@ -55,7 +55,7 @@ pub(crate) struct Pick {
 pub(crate) struct Picture {
     dark: bool,
     size: Point,
-    /// `None` until the user pans or zooms: the scene is fitted.
+    /// `None` until the user pans or zooms: the scene is shown as it opens.
     moved: Option<Viewport>,
     /// The target that the keyboard is on.
     cursor: Option<String>,
@@ -164,7 +164,16 @@ impl Component for Picture {
 
 impl Picture {
     fn viewport(&self, props: &PictureProps) -> Viewport {
-        self.moved.unwrap_or_else(|| Viewport::fitting(props.scene.frame(), self.size))
+        self.moved.unwrap_or_else(|| self.opening(props))
+    }
+
+    /// The whole scene, unless that makes its focus too small to read.
+    fn opening(&self, props: &PictureProps) -> Viewport {
+        let (frame, size) = (props.scene.frame(), self.size);
+        let whole = Viewport::fitting(frame, size);
+        let Some(focus) = props.scene.focus.map(|focus| focus.grown(8.0)) else { return whole };
+        let zoom = Viewport::fitting(focus, size).zoom.min(Viewport::LEGIBLE_ZOOM);
+        if whole.zoom > 0.9 * zoom { whole } else { Viewport::focusing(focus, zoom, size).keeping(frame, size) }
     }
 
     fn measure(&mut self) {
@@ -186,9 +195,9 @@ impl Picture {
             Input::Zoom(factor, pivot) => {
                 let least = Viewport::fitting(scene.frame(), self.size).zoom;
                 let zoomed = viewport.zoomed(factor, pivot.unwrap_or(self.size * 0.5), least);
-                self.moved = (zoomed.zoom > least).then(|| zoomed.keeping(scene.frame(), self.size));
+                self.move_to(props, zoomed);
             }
-            Input::Fit => self.moved = None,
+            Input::Fit => self.move_to(props, Viewport::fitting(scene.frame(), self.size)),
             Input::Arrow { direction, shift } if shift || scene.targets().is_empty() => {
                 self.drag(props, direction * if props.on_rotate.is_some() { KEY_STEP } else { -KEY_STEP }, false);
             }
@@ -209,8 +218,15 @@ impl Picture {
         self.hovered = None;
         match &props.on_rotate {
             Some(rotate) if !shift => rotate.emit(step),
-            _ => self.moved = Some(self.viewport(props).panned(step).keeping(props.scene.frame(), self.size)),
+            _ => self.move_to(props, self.viewport(props).panned(step)),
         }
+    }
+
+    fn move_to(&mut self, props: &PictureProps, viewport: Viewport) {
+        let (viewport, opening) = (viewport.keeping(props.scene.frame(), self.size), self.opening(props));
+        // Back at the start, it follows the stage's size again.
+        let is_back = (viewport.offset - opening.offset).length() < 0.5 && viewport.zoom == opening.zoom;
+        self.moved = (!is_back).then_some(viewport);
     }
 
     /// The first key lands on the selection, or else on the first target.
@@ -222,7 +238,7 @@ impl Picture {
             None => selected().or(scene.targets().first()),
         };
         let Some(next) = next else { return };
-        self.moved = self.moved.map(|viewport| viewport.showing(next.area.grown(12.0), self.size));
+        self.move_to(props, self.viewport(props).showing(next.area.grown(12.0), self.size));
         (self.cursor, self.hovered, self.by_key) = (Some(next.id.clone()), Some(next.clone()), true);
     }
 
@@ -233,6 +249,7 @@ impl Picture {
             let frame = scene.frame();
             _ = stage.style().set_property("aspect-ratio", &format!("{} / {}", frame.width, frame.height));
             set_pixels(stage, "--natural-height", frame.height * Viewport::MOST_FITTED_ZOOM);
+            set_pixels(stage, "--least-height", scene.focus.map_or(0.0, |_| frame.height * Viewport::LEGIBLE_ZOOM));
             let mut svg = Writer::new(self.dark);
             if !props.is_large() {
                 svg.marks(scene.marks()).targets(scene);

@@ -7,17 +7,15 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::loading::use_shown;
-use crate::api::browse::{DrawLevel, Level, Part, PartKind};
+use crate::api::browse::{DrawLevel, Level};
 use crate::base::wording::number;
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::picture::{Pick, Picture};
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::button;
-use crate::view::placement::{overlay, scene};
+use crate::view::placement::{Picked, overlay, picked, scene};
 
-/// Only two widths are told apart, so that the picture does not turn when the side panel opens.
 const NARROW_PX: f32 = 700.0;
-const WIDE_PX: f32 = 1100.0;
 
 #[function_component]
 pub(super) fn Graph() -> Html {
@@ -32,14 +30,14 @@ pub(super) fn Graph() -> Html {
     let (frame, is_narrow) = use_narrowness();
     let drawn = use_memo((level.map(Same), is_narrow), |(level, _)| {
         let level = level.clone()?;
-        let scene = scene(&level, if is_narrow { NARROW_PX / 2.0 } else { WIDE_PX });
+        let scene = scene(&level, is_narrow);
         Some((Rc::new(overlay(&level, &scene)), Rc::new(scene), level))
     });
     let Some((overlay, scene, level)) = (*drawn).clone() else { return html! { <div ref={frame} /> } };
     let trail = trail(&explorer, &level);
-    let on_pick = move |pick: Pick| match pick.id.and_then(|id| level.parts.get(id.parse::<usize>().ok()?)) {
-        Some(Part { id, kind: PartKind::Op(_), .. }) => explorer.select_node(Some(id)),
-        Some(part) => explorer.go(&[("scope", Some(&part.id))]),
+    let on_pick = move |pick: Pick| match pick.id.and_then(|id| picked(&level, &id)) {
+        Some(Picked::Op(id)) => explorer.select_node(Some(id)),
+        Some(Picked::Scope(id)) => explorer.go(&[("scope", Some(id))]),
         None => explorer.select_node(None),
     };
     html! { <div ref={frame} class="section op-graph">{trail}<Picture {scene} {overlay} name="placement" {on_pick} /></div> }
