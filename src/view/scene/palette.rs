@@ -21,14 +21,9 @@ const CATEGORIES: [Paint; 8] = [
     Paint::new(0xb5a800, 0xe6dd5a),
 ];
 
-/// Evenly spaced in lightness, so that the order survives any colour vision and a grey print.
-const RAMP: [Paint; 5] = [
-    Paint::new(0xd3edcf, 0x34407e),
-    Paint::new(0x86cfbb, 0x2f6ba6),
-    Paint::new(0x3fa2bd, 0x3a9db8),
-    Paint::new(0x2a6aad, 0x7fcab6),
-    Paint::new(0x2b3585, 0xd3edcf),
-];
+/// Evenly spaced in lightness, so that the order survives any colour vision and a grey print. Darker is more in both
+/// themes, so it stops short of either background.
+const RAMP: [u32; 5] = [0xdcf0c4, 0x93d6b0, 0x4bb3c4, 0x3787d0, 0x5d52d2];
 
 impl Paint {
     pub(crate) const BACKGROUND: Self = Self::new(0xffffff, 0x14171c);
@@ -53,11 +48,12 @@ impl Paint {
         CATEGORIES[index % CATEGORIES.len()]
     }
 
-    /// The sequential colour for `fraction`, from 0 (nearest the background) to 1.
+    /// The sequential colour for `fraction`, from 0 (the lightest) to 1.
     pub(crate) fn ramp(fraction: f32) -> Self {
         let position = fraction.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;
         let stop = (position as usize).min(RAMP.len() - 2);
-        RAMP[stop].mixed(RAMP[stop + 1], position - stop as f32)
+        let [from, to] = [RAMP[stop], RAMP[stop + 1]].map(|colour| Self::new(colour, colour));
+        from.mixed(to, position - stop as f32)
     }
 
     /// A wash of this paint, on which [`Paint::TEXT`] is readable.
@@ -125,10 +121,12 @@ mod tests {
     }
 
     #[test]
-    fn the_ramp_moves_steadily_away_from_the_background() {
+    fn the_ramp_darkens_steadily_and_is_the_same_in_both_themes() {
         let steps: Vec<_> = (0..=20u8).map(|step| Paint::ramp(f32::from(step) / 20.0)).collect();
         assert!(steps.is_sorted_by(|a, b| luminance(a.light) > luminance(b.light)));
-        assert!(steps.is_sorted_by(|a, b| luminance(a.dark) < luminance(b.dark)));
+        assert!(steps.iter().all(|step| step.light == step.dark));
+        let contrast = (luminance(steps[20].dark) + 0.05) / (luminance(Paint::BACKGROUND.dark) + 0.05);
+        assert!(contrast >= 3.0, "{contrast}");
         assert_eq!([steps[0].ink().css(false), steps[20].ink().css(false)], ["#0b0e12", "#ffffff"]);
     }
 }

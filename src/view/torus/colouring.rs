@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Arrangement;
+use super::{Arrangement, facts};
 use crate::api::mesh::{LinkLoad, Sharding, link_loads};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, number, quoted};
@@ -148,6 +148,17 @@ impl<'a> Colours<'a> {
             (Colouring::Shard(sharding), Some((_, position))) => format!("s{}", sharding.device_shards[position]),
             (_, Some((mesh, position))) => mesh.index_text(position, 0..mesh.axes.len()),
             (_, None) => String::new(),
+        }
+    }
+
+    /// A device's tooltip, which also says in words what its colour says.
+    pub(super) fn label(&self, device: usize) -> String {
+        let label = facts::label(self.topology, self.arrangement, device);
+        let TpuDevice { slice_index, coords, .. } = self.topology.devices[device];
+        match (self.colouring, self.chip_loads.get(self.chip(slice_index, coords))) {
+            (Colouring::Shard(_), _) => format!("{label}\nshard {}", self.note(device)),
+            (_, Some(&load)) => format!("{label}\n{} on its busiest link", counted(load, "route")),
+            _ => label,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Where each chip and device of a topology goes in a picture.
 
-use super::Camera;
+use super::{Camera, loops};
 use crate::machine::topology::{Torus, TpuDevice, TpuTopology};
 use crate::view::scene::{Point, Rect, point, text_width};
 
@@ -67,6 +67,7 @@ impl Grid {
                 let (across, tall) = (point(x + rim, z + rim).length() * space.pitch, (y + rim) * space.pitch);
                 let tilt = (across / tall).atan().min(Camera::MOST_PITCH.to_radians());
                 point(across + 40.0, tall * tilt.cos() + across * tilt.sin())
+                    + loops::margin(torus, point(x, z).length() * space.pitch)
             }
             None => rows(torus.bounds[2], plane_columns, plane),
         };

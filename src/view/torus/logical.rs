@@ -1,9 +1,9 @@
 //! The mesh as the program sees it: a table with the last axis across and the others down. Axes of size 1 are left out.
 
+use super::Arrangement;
 use super::colouring::Colours;
 use super::grid::{ID_SIZE, cell, columns, rows};
 use super::sheet::tile;
-use super::{Arrangement, facts};
 use crate::api::mesh::shown_axes;
 use crate::base::wording::joined;
 use crate::machine::topology::TpuTopology;
@@ -85,7 +85,7 @@ impl Table {
             scene.add(shape);
             texts.extend(id);
             let id = format!("{PREFIX}{}", colours.topology.devices[device].id);
-            scene.add_target(id, facts::label(colours.topology, Some(mesh), device), area);
+            scene.add_target(id, colours.label(device), area);
         }
         let label = |at, text: String| Mark::text(at, LABEL_SIZE, text).fill(Paint::MUTED);
         for position in (0..mesh.devices().len()).step_by(self.length as usize) {

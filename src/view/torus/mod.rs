@@ -9,6 +9,7 @@ mod grid;
 mod highlight;
 mod layout;
 mod logical;
+mod loops;
 mod planes;
 mod sheet;
 mod space;
@@ -177,7 +178,7 @@ impl Figure {
             Colouring::Axis(axis) => format!("Each colour is one ring of {}. ", axis_name(axis)),
             Colouring::Load(axis) => {
                 format!(
-                    "Colour shows how many routes share each link when every device sends to the next on {}. ",
+                    "The darker a link, the more routes share it when every device sends to the next on {}. ",
                     axis_name(axis)
                 )
             }
@@ -204,6 +205,10 @@ impl Figure {
             (
                 flat && topology.bounds[2] > 1 && !drawn.corner_stubs,
                 "Each chip also links to the chip at the same x and y in the next plane. ",
+            ),
+            (
+                !flat && grid.torus.wrap.contains(&true),
+                "Every row of chips along an axis that wraps around is joined end to end, as its loop shows for one. ",
             ),
             (drawn.between_slices, "Steps between slices cross the data-centre network. "),
             (solid, "Only the outside is drawn; the planes show every chip. "),

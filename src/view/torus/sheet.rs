@@ -1,9 +1,9 @@
 //! Draws one layout on the chips: the devices, and the traffic between them.
 
+use super::Arrangement;
 use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
-use super::{Arrangement, facts};
 use crate::api::mesh::LinkLoad;
 use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, point};
@@ -64,11 +64,10 @@ impl<'a> Sheet<'a> {
         self.marks.sort_by_cached_key(|&(height, _)| hundredths(height));
         self.targets.sort_by_key(|&(height, _)| hundredths(height));
         self.marks.into_iter().for_each(|(_, mark)| scene.add(mark));
-        let Colours { topology, arrangement, .. } = *self.colours;
         for (_, index) in self.targets {
-            let device = &topology.devices[index];
+            let device = &self.colours.topology.devices[index];
             let id = format!("{}{}", self.prefix, device.id);
-            scene.add_target(id, facts::label(topology, arrangement, index), self.grid.tile(device));
+            scene.add_target(id, self.colours.label(index), self.grid.tile(device));
         }
         self.drawn
     }

@@ -60,6 +60,7 @@ impl Sheet<'_> {
             if !space.solid {
                 self.draw_lattice(slice);
             }
+            self.draw_loops(space, slice);
         }
         let (area, arm) = (self.grid.slice_area(0), (self.grid.size().y / 18.0).max(28.0));
         self.draw_compass(point(area.x, area.end().y) + point(arm, -arm) * 1.6, arm);
@@ -79,7 +80,8 @@ impl Sheet<'_> {
             let ends = [hop.from, torus.end_of(hop)];
             for (mark, end) in grid.link(slice, hop, 0.0, Reach::Whole).into_iter().zip(ends) {
                 let height = self.link_height(hop, end);
-                let mark = mark.stroke(LINK.faded(faint * self.clearness(height)), 1.25);
+                let strength = if wraps { faint + 0.3 } else { faint };
+                let mark = mark.stroke(LINK.faded(strength * self.clearness(height)), 1.25);
                 self.add(height, if wraps { mark.dashed() } else { mark });
             }
         }

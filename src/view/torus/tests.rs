@@ -52,6 +52,29 @@ fn only_axes_that_wrap_get_wrap_around_links() {
     assert_eq!([stubs("v5e:4x4"), stubs("v5e:8x16"), stubs("v5p:4x4x4")], [[0, 0], [0, 16], [32, 32]]);
 }
 
+fn texts(scene: &Scene) -> impl Iterator<Item = &str> {
+    scene
+        .marks()
+        .iter()
+        .filter_map(|mark| if let Shape::Text(text) = &mark.shape { Some(&*text.content) } else { None })
+}
+
+#[test]
+fn in_3d_each_axis_that_wraps_has_a_named_loop() {
+    let loops = |name| {
+        let scene = draw(topology(name, 1), None, Colouring::Host, Some(Camera::START)).scene;
+        joined(texts(&scene).filter_map(|text| text.strip_suffix(" wraps around")), "")
+    };
+    assert_eq!(["v5p:2x2x2", "v5e:8x16", "v5p:4x4x4", "v5p:16x20x28"].map(loops), ["", "y", "xyz", "xyz"]);
+}
+
+#[test]
+fn a_tooltip_gives_the_load_that_the_colour_shows() {
+    let slice = topology("v5e:4x4", 1);
+    let scene = draw(slice.clone(), Some(&mesh(&slice, "4,4", false)), Colouring::Load(1), None).scene;
+    assert!(scene.targets()[0].label.ends_with("1 route on its busiest link"));
+}
+
 #[test]
 fn a_ring_that_takes_the_long_way_stands_out() {
     let slice = topology("v5e:8x8", 1);
@@ -77,9 +100,12 @@ fn a_selection_lights_its_rings_in_both_pictures_and_two_light_the_route() {
 #[test]
 fn a_turning_slice_keeps_its_frame_and_a_pod_shows_only_its_outside() {
     let frame =
-        |step| draw(topology("v5p:4x4x8", 1), None, Colouring::Host, Some(Camera::START.turned(step))).scene.frame();
-    for turn in 1..12u8 {
-        assert_eq!(frame(point(105.0, 31.0) * f32::from(turn)), frame(Point::default()), "turn {turn}");
+        |name, step| draw(topology(name, 1), None, Colouring::Host, Some(Camera::START.turned(step))).scene.frame();
+    for (name, turn) in
+        ["v5p:4x4x4", "v5p:4x4x8", "v5p:8x8x16"].into_iter().flat_map(|name| (1..24u8).map(move |turn| (name, turn)))
+    {
+        let step = point(53.0 * f32::from(turn), 50.0 * f32::from(turn % 5) - 150.0);
+        assert_eq!(frame(name, step), frame(name, Point::default()), "{name}, turn {turn}");
     }
     let pod = draw(topology("v5p:16x20x28", 1), None, Colouring::Host, Some(Camera::START));
     assert_eq!(pod.scene.targets().len(), 16 * 20 * 28 - 15 * 19 * 27);

@@ -37,7 +37,8 @@ impl Grid {
         if !self.wraps(hop) {
             return vec![Mark::line(start, end)];
         }
-        let stub = ahead * if self.space.is_some() { 1.6 * STUB } else { STUB };
+        // An axis that points away is foreshortened, and its stubs would hide behind their chips.
+        let stub = ahead * if self.space.is_some() { 1.6 * STUB / ahead.length().max(0.45) } else { STUB };
         vec![Mark::line(start, start + stub), Mark::line(end - stub, end)]
     }
 
