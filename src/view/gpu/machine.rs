@@ -22,6 +22,9 @@ pub(crate) fn machine_picture(wiring: &Wiring) -> Scene {
     layout.draw_fabric(&mut scene);
     layout.draw_direct_links(&mut scene);
     (0..layout.areas.len()).for_each(|part| layout.draw_part(part, &mut scene));
+    // The GPUs, and the start of the links between them.
+    scene.focus =
+        layout.cards.iter().map(|&card| Rect { width: CARD_WIDTH + 44.0 + FABRIC_WIDTH, ..card }).reduce(Rect::union);
     if layout.parts.all.iter().any(|part| part.kind == PartKind::Unplaced) {
         scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "connection not known");
     }

@@ -18,7 +18,7 @@ pub(crate) fn matrix_picture(wiring: &Wiring) -> Option<Scene> {
         return None;
     }
     let mut scene = Scene::new(format!("Link matrix of {}", wiring.snapshot.title));
-    let width = classes.iter().map(|class| text_width(&class.to_string(), 11.0) + 14.0).fold(42.0, f32::max);
+    let width = classes.iter().map(|class| text_width(&class.to_string(), 11.0) + 8.0).fold(34.0, f32::max);
     let cell = |column: usize, y, height| Rect::new(column as f32 * width, y, width - GAP, height - GAP);
     let draw = |scene: &mut Scene, area: Rect, class: Option<LinkClass>, size| {
         let fill = class.map_or(Paint::SURFACE, |class| heat(class, classes[0]));

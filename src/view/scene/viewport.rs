@@ -1,6 +1,6 @@
 //! Which part of a scene is on the screen.
 
-use super::{Point, Rect, point};
+use super::{Point, Rect, Scene, Shape, point};
 
 /// A scene point `p` is at `p * zoom + offset` on the screen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,8 +13,8 @@ impl Viewport {
     /// Small pictures are not blown up past this to fill the screen.
     pub(crate) const MOST_FITTED_ZOOM: f32 = 1.25;
     const MOST_ZOOM: f32 = 6.0;
-    /// The usual text can just be read at this zoom.
-    pub(crate) const LEGIBLE_ZOOM: f32 = 0.8;
+    /// Text of this many pixels can just be read.
+    const LEGIBLE_SIZE: f32 = 9.0;
 
     /// All of `frame`, in the middle of a screen of `size`.
     pub(crate) fn fitting(frame: Rect, size: Point) -> Self {
@@ -22,9 +22,33 @@ impl Viewport {
         Self { zoom, offset: size * 0.5 - frame.centre() * zoom }
     }
 
-    /// At `zoom`, with `focus` in the middle, or its top left corner in sight if it does not fit.
-    pub(crate) fn focusing(focus: Rect, zoom: f32, size: Point) -> Self {
-        Self { zoom, offset: size * 0.5 - focus.centre() * zoom }.showing(focus, size)
+    /// The zoom at which all text can be read, if that matters more than seeing the whole. Otherwise zero.
+    pub(crate) fn wanted_zoom(scene: &Scene, must_be_legible: bool) -> f32 {
+        if !must_be_legible && scene.focus.is_none() {
+            return 0.0;
+        }
+        let sizes = scene
+            .marks()
+            .iter()
+            .filter_map(|mark| if let Shape::Text(text) = &mark.shape { Some(text.size) } else { None });
+        Self::LEGIBLE_SIZE / sizes.fold(f32::INFINITY, f32::min)
+    }
+
+    /// How a scene is first shown: whole, or else closer in, on its focus or its top left corner.
+    pub(crate) fn opening(scene: &Scene, size: Point, must_be_legible: bool) -> Self {
+        let (frame, mut zoom) = (scene.frame(), Self::wanted_zoom(scene, must_be_legible));
+        let (whole, focus) = (Self::fitting(frame, size), scene.focus.map_or(frame, |focus| focus.grown(8.0)));
+        if !must_be_legible {
+            zoom = zoom.min(Self::fitting(focus, size).zoom);
+        }
+        // Slightly smaller text is better than a sliver to pan to.
+        let near = if must_be_legible { 0.94 * zoom } else { 0.85 * zoom };
+        if whole.zoom >= near {
+            return whole;
+        } else if size.x / frame.width >= near {
+            zoom = zoom.min(size.x / frame.width);
+        }
+        Self { zoom, offset: size * 0.5 - focus.centre() * zoom }.showing(focus, size).keeping(frame, size)
     }
 
     pub(crate) fn on_screen(self, at: Point) -> Point {
@@ -81,6 +105,18 @@ mod tests {
         assert_eq!(fitted.on_screen(FRAME.origin()), point(0.0, 100.0));
         let pivot = point(40.0, 120.0);
         assert_eq!(fitted.zoomed(4.0, pivot, 0.1).in_scene(pivot), fitted.in_scene(pivot));
+    }
+
+    #[test]
+    fn a_scene_opens_whole_unless_it_must_be_read() {
+        let mut scene = Scene::new("wide");
+        scene.reserve(Rect::new(0.0, 0.0, 1600.0, 200.0));
+        scene.add(crate::view::scene::Mark::text(point(0.0, 20.0), 10.0, "small"));
+        assert_eq!(Viewport::opening(&scene, SIZE, false), Viewport::fitting(scene.frame(), SIZE));
+        assert_eq!(Viewport::opening(&scene, SIZE, true).zoom, 0.9);
+        scene.focus = Some(Rect::new(1000.0, 0.0, 300.0, 200.0));
+        let opening = Viewport::opening(&scene, SIZE, false);
+        assert!(opening.zoom == 0.9 && opening.visible(SIZE).contains(point(1300.0, 200.0)));
     }
 
     #[test]

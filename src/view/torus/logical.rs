@@ -31,7 +31,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, origin: Point, aspect: f32) -> Self {
+    pub(super) fn new(topology: &TpuTopology, mesh: &Arrangement, origin: Point, aspect: f32, most_width: f32) -> Self {
         let id_width = text_width(&topology.devices.last().map_or(0, |last| last.id).to_string(), ID_SIZE);
         let pitch = point((id_width + 10.0).max(36.0).ceil() + SPACING, 28.0 + SPACING);
         let (count, (outer, last)) = (mesh.devices().len() as u32, down_and_across(mesh));
@@ -41,10 +41,13 @@ impl Table {
             ..=MOST_ACROSS if row_count > 1 => length,
             _ => columns(length, point(pitch.x, pitch.y * row_count as f32), aspect).max(length.min(4)),
         };
-        let row_height = rows(length, across, pitch).y + if across < length { 2.0 * SPACING } else { 0.0 };
         let label_width = text_width(&mesh.index_text(count as usize - 1, outer), LABEL_SIZE) + 16.0;
+        // Lines of equal length, as far as the row divides.
+        let across = across.div_ceil(across.div_ceil((((most_width - label_width) / pitch.x) as u32).max(1)));
+        let row_height = rows(length, across, pitch).y + if across < length { 2.0 * SPACING } else { 0.0 };
         let row = point(label_width + across as f32 * pitch.x, row_height);
-        let band_rows = row_count.div_ceil(if row_count > MOST_ACROSS { columns(row_count, row, aspect) } else { 1 });
+        let bands = if row_count > MOST_ACROSS { columns(row_count, row, aspect) } else { 1 };
+        let band_rows = row_count.div_ceil(bands.min((most_width / row.x) as u32).max(1));
         let bands = row_count.div_ceil(band_rows);
         Self { origin, pitch, length, across, row_height, band_rows, bands, label_width }
     }

@@ -37,6 +37,8 @@ const SHEET_PREFIXES: [&str; 2] = ["", "b"];
 
 /// The width to height that a figure aims for.
 const ASPECT: f32 = 1.6;
+/// What a phone can show at full size.
+const NARROW_WIDTH: f32 = 300.0;
 
 /// What to draw.
 #[derive(Clone)]
@@ -139,6 +141,8 @@ impl Figure {
         let last = colours.arrangement.and_then(|mesh| mesh.devices().last());
         let note_width = last.map_or(0.0, |&device| text_width(&colours.note(device), sheet::NOTE_SIZE).min(70.0));
         let (grid_aspect, table_aspect) = match (self.layouts.len(), under) {
+            // One column, which is read by panning down. A larger slice would be too long for that.
+            _ if self.stacked && self.topology.devices.len() <= 256 => (0.0, 2.0),
             _ if self.stacked => (0.9, 2.0),
             (0, _) => (ASPECT, 0.0),
             (_, true) => (2.0 * ASPECT, 4.0 * ASPECT),
@@ -156,7 +160,8 @@ impl Figure {
         }
         // Beside a solid block the table would be most of the marks, and each turn draws them all again.
         let mesh = colours.arrangement.filter(|_| !grids[0].is_solid() && grids[0].slices == self.topology.slices);
-        Parts { grids, table: mesh.map(|mesh| Table::new(&self.topology, mesh, next, table_aspect)) }
+        let most_width = if self.stacked { size.x.max(NARROW_WIDTH) } else { f32::INFINITY };
+        Parts { grids, table: mesh.map(|mesh| Table::new(&self.topology, mesh, next, table_aspect, most_width)) }
     }
 
     fn title(&self) -> String {
@@ -233,7 +238,9 @@ impl Parts {
 
 /// Headings grow with the picture, which is scaled down to be seen whole.
 fn heading_size(grid: &Grid) -> f32 {
-    (grid.size().x.max(grid.size().y * ASPECT) / 75.0).max(15.0)
+    let size = grid.size();
+    // A long column is not seen whole.
+    ((size.y * ASPECT).clamp(size.x, 3.0 * size.x) / 75.0).max(15.0)
 }
 
 impl Drawing {

@@ -10,6 +10,7 @@ use crate::view::scene::{Point, point};
 pub(super) const ZOOM_STEP: f32 = 1.4;
 /// A pointer that moves less than this between press and release has clicked.
 const CLICK_SLACK: f32 = 4.0;
+const TAP_SLACK: f32 = 8.0;
 
 /// Points are in pixels from the picture's top left corner.
 pub(crate) enum Input {
@@ -20,7 +21,8 @@ pub(crate) enum Input {
     },
     Drag {
         step: Point,
-        shift: bool,
+        /// Even if the picture can be turned.
+        pans: bool,
     },
     /// About a point, or about the middle.
     Zoom(f32, Option<Point>),
@@ -38,8 +40,17 @@ pub(crate) enum Input {
 
 pub(super) fn listen(stage: &Element, send: Callback<Input>) -> Vec<EventListener> {
     let pointers = std::rc::Rc::new(std::cell::RefCell::new(Pointers::default()));
-    let kinds =
-        ["keydown", "wheel", "blur", "pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"];
+    let kinds = [
+        "keydown",
+        "wheel",
+        "blur",
+        "pointerdown",
+        "pointermove",
+        "pointerup",
+        "pointercancel",
+        "pointerleave",
+        "touchmove",
+    ];
     let listener = |kind: &'static str| {
         let (element, send, pointers) = (stage.clone(), send.clone(), pointers.clone());
         EventListener::new_with_options(stage, kind, EventListenerOptions::enable_prevent_default(), move |event| {
@@ -47,6 +58,7 @@ pub(super) fn listen(stage: &Element, send: Callback<Input>) -> Vec<EventListene
                 "keydown" => claimed(event, key(event.unchecked_ref())),
                 "wheel" => claimed(event, wheel(&element, event.unchecked_ref())),
                 "blur" => Some(Input::Blur),
+                "touchmove" => return pointers.borrow().hold_page(event),
                 _ => pointers.borrow_mut().follow(kind, &element, event.unchecked_ref()),
             };
             if let Some(input) = input {
@@ -86,7 +98,7 @@ fn key(event: &KeyboardEvent) -> Option<Input> {
 }
 
 fn wheel(stage: &Element, event: &WheelEvent) -> Option<Input> {
-    let wanted = event.ctrl_key() || event.meta_key() || stage.matches(":focus").unwrap_or(false);
+    let wanted = event.ctrl_key() || event.meta_key();
     // A mouse sends a few large steps, and a touchpad many small ones.
     let pixels = event.delta_y() as f32 * if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 16.0 };
     let factor = 1.0 + pixels.abs().min(30.0) / 120.0;
@@ -102,42 +114,78 @@ fn position(stage: &Element, event: &MouseEvent) -> Point {
 #[derive(Default)]
 struct Pointers {
     down: Vec<(i32, Point)>,
-    dragged: bool,
+    gesture: Gesture,
+}
+
+/// What the pointers that are down have turned out to do.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Gesture {
+    #[default]
+    Click,
+    Drag,
+    Pan,
+    ScrollPage,
 }
 
 impl Pointers {
     fn follow(&mut self, kind: &str, stage: &Element, event: &PointerEvent) -> Option<Input> {
         let (id, at, shift) = (event.pointer_id(), position(stage, event), event.shift_key());
-        let held = self.down.iter().position(|&(down, _)| down == id);
+        let (held, is_finger) = (self.down.iter().position(|&(down, _)| down == id), event.pointer_type() == "touch");
         match (kind, held) {
             ("pointerdown", None) if event.button() == 0 => {
                 _ = stage.set_pointer_capture(id);
-                self.dragged = !self.down.is_empty();
+                self.gesture = if self.down.is_empty() { Gesture::Click } else { Gesture::Pan };
                 self.down.push((id, at));
                 None
             }
-            ("pointermove", Some(index)) => self.drag(index, at, shift),
-            ("pointermove", None) => Some(Input::Hover(Some(at))),
+            ("pointermove", Some(index)) => {
+                if self.gesture == Gesture::Click {
+                    self.gesture = gesture(stage, at - self.down[index].1, is_finger);
+                }
+                self.is_moving().then(|| self.drag(index, at, shift))
+            }
             ("pointerup" | "pointercancel", Some(index)) => {
                 self.down.remove(index);
-                (kind == "pointerup" && !self.dragged).then_some(Input::Click { at, shift })
+                (kind == "pointerup" && self.gesture == Gesture::Click).then_some(Input::Click { at, shift })
             }
+            // A finger leaves as it is lifted, and the tooltip of its tap must stay.
+            _ if is_finger => None,
+            ("pointermove", None) => Some(Input::Hover(Some(at))),
             ("pointerleave", _) => Some(Input::Hover(None)),
             _ => None,
         }
     }
 
-    fn drag(&mut self, index: usize, to: Point, shift: bool) -> Option<Input> {
-        let from = self.down[index].1;
-        self.dragged |= (to - from).length() > CLICK_SLACK;
-        if !self.dragged {
-            return None;
+    fn is_moving(&self) -> bool {
+        matches!(self.gesture, Gesture::Drag | Gesture::Pan)
+    }
+
+    /// CSS cannot say "scroll the page only at the picture's end" in every browser, and pointer events cannot stop it.
+    fn hold_page(&self, touch: &Event) {
+        if self.is_moving() && touch.cancelable() {
+            touch.prevent_default();
         }
-        self.down[index].1 = to;
-        Some(match self.down.get(usize::from(index == 0)) {
+    }
+
+    fn drag(&mut self, index: usize, to: Point, shift: bool) -> Input {
+        let from = std::mem::replace(&mut self.down[index].1, to);
+        match self.down.get(usize::from(index == 0)) {
             // Zooming about the finger that rests keeps both fingers on what they touched.
             Some(&(_, other)) => Input::Zoom((to - other).length() / (from - other).length().max(1.0), Some(other)),
-            None => Input::Drag { step: to - from, shift },
-        })
+            None => Input::Drag { step: to - from, pans: shift || self.gesture == Gesture::Pan },
+        }
+    }
+}
+
+/// A finger that sets off up or down pans while the picture has more that way, and otherwise scrolls the page.
+fn gesture(stage: &Element, way: Point, is_finger: bool) -> Gesture {
+    if way.length() <= if is_finger { TAP_SLACK } else { CLICK_SLACK } {
+        Gesture::Click
+    } else if !is_finger || way.x.abs() > way.y.abs() {
+        Gesture::Drag
+    } else if stage.matches(if way.y > 0.0 { ".more-above" } else { ".more-below" }) == Ok(true) {
+        Gesture::Pan
+    } else {
+        Gesture::ScrollPage
     }
 }

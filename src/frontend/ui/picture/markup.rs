@@ -17,11 +17,29 @@ impl Picture {
         let scene = &props.scene;
         let legend = scene.legend.iter().chain(&props.overlay.legend);
         let label = self.hovered.as_ref().map(|target| target.label.clone());
-        let classes = classes!("picture-stage", self.moved.map(|_| "moved"), label.as_ref().map(|_| "pointing"));
+        // What is only margin does not count as more.
+        let drawn = scene.frame().grown(-10.0);
+        let states = [
+            (true, "picture-stage"),
+            (self.moved.is_some(), "moved"),
+            (label.is_some(), "pointing"),
+            (props.on_rotate.is_some(), "turns"),
+            (drawn.x < x, "more-left"),
+            (drawn.y < y, "more-above"),
+            (drawn.end().x > x + width, "more-right"),
+            (drawn.end().y > y + height, "more-below"),
+        ];
+        let classes = Classes::from_iter(states.into_iter().filter(|state| state.0).map(|state| state.1));
         let tool = |text: &'static str, label: &'static str, message: fn() -> Message| {
             let onclick = ctx.link().callback(move |_| message());
-            html!(<button type="button" title={label} aria-label={label} {onclick}>{text}</button>)
+            let class = matches!(message(), Message::ExportSvg | Message::ExportPng).then_some("export");
+            let pressed =
+                matches!(message(), Message::ToggleAdding).then_some(if self.adding { "true" } else { "false" });
+            html!(<button type="button" {class} title={label} aria-label={label} aria-pressed={pressed} {onclick}>{text}</button>)
         };
+        let adding = (props.takes_two && !scene.targets().is_empty()).then(|| {
+            tool("Add second", "Add second device to the selection (or hold Shift)", || Message::ToggleAdding)
+        });
         html! {
             <figure class="picture">
                 <div class={classes} ref={&self.stage} tabindex="0" role="application" aria-roledescription="picture"
@@ -41,6 +59,7 @@ impl Picture {
                         <p>{&scene.caption}</p>
                     </div>
                     <div class="picture-tools">
+                        <>{adding}</>
                         {tool("−", "Zoom out (-)", || Message::Input(Input::Zoom(1.0 / ZOOM_STEP, None)))}
                         {tool("+", "Zoom in (+, or Ctrl and the wheel)", || Message::Input(Input::Zoom(ZOOM_STEP, None)))}
                         {tool("Fit", "Fit the picture (0)", || Message::Input(Input::Fit))}

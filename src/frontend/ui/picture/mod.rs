@@ -4,6 +4,7 @@ mod canvas;
 mod export;
 mod input;
 mod markup;
+mod narrow;
 mod painter;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 
 use gloo::events::EventListener;
 use input::Input;
+pub(crate) use narrow::use_narrowness;
 use painter::{Order, Painter};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement, ResizeObserver};
@@ -40,6 +42,12 @@ pub(crate) struct PictureProps {
     /// If given, dragging sends its steps here instead of panning. Shift and drag still pans.
     #[prop_or_default]
     pub on_rotate: Option<Callback<Point>>,
+    /// From [`use_narrowness`], if the scene has a layout for a narrow element.
+    #[prop_or_default]
+    pub on_narrow: Callback<bool>,
+    /// Whether a second target can be added to the selection.
+    #[prop_or(true)]
+    pub takes_two: bool,
 }
 
 /// A click, or Enter or Escape.
@@ -47,7 +55,7 @@ pub(crate) struct PictureProps {
 pub(crate) struct Pick {
     /// `None` for the background.
     pub id: Option<String>,
-    /// Whether Shift was held.
+    /// Whether it adds to the selection: Shift was held, or the button for that is on.
     pub extend: bool,
 }
 
@@ -55,6 +63,9 @@ pub(crate) struct Pick {
 pub(crate) struct Picture {
     dark: bool,
     size: Point,
+    is_narrow: bool,
+    /// Whether the next pick adds to the selection.
+    adding: bool,
     /// `None` until the user pans or zooms: the scene is shown as it opens.
     moved: Option<Viewport>,
     /// The target that the keyboard is on.
@@ -87,6 +98,7 @@ pub(crate) enum Message {
     Input(Input),
     Resized,
     Theme(bool),
+    ToggleAdding,
     ExportSvg,
     ExportPng,
 }
@@ -126,16 +138,17 @@ impl Component for Picture {
 
     fn update(&mut self, ctx: &Context<Self>, message: Message) -> bool {
         let props = ctx.props();
-        let before = (self.viewport(props), self.size, self.hovered.clone());
+        let before = (self.viewport(props), self.size, self.hovered.clone(), self.adding);
         match message {
             Message::Input(input) => self.act(props, input),
-            Message::Resized => self.measure(),
+            Message::Resized => self.measure(props),
+            Message::ToggleAdding => self.adding = !self.adding,
             Message::Theme(dark) => self.stale.scene |= std::mem::replace(&mut self.dark, dark) != dark,
             Message::ExportSvg => export::svg(props, self.dark),
             Message::ExportPng => export::png(props, self.dark),
         }
         self.stale.viewport |= (self.viewport(props), self.size) != (before.0, before.1);
-        self.stale.viewport || self.stale.scene || self.hovered != before.2
+        self.stale.viewport || self.stale.scene || self.hovered != before.2 || self.adding != before.3
     }
 
     fn view(&self, ctx: &Context<Self>) -> Html {
@@ -167,18 +180,22 @@ impl Picture {
         self.moved.unwrap_or_else(|| self.opening(props))
     }
 
-    /// The whole scene, unless that makes its focus too small to read.
     fn opening(&self, props: &PictureProps) -> Viewport {
-        let (frame, size) = (props.scene.frame(), self.size);
-        let whole = Viewport::fitting(frame, size);
-        let Some(focus) = props.scene.focus.map(|focus| focus.grown(8.0)) else { return whole };
-        let zoom = Viewport::fitting(focus, size).zoom.min(Viewport::LEGIBLE_ZOOM);
-        if whole.zoom > 0.9 * zoom { whole } else { Viewport::focusing(focus, zoom, size).keeping(frame, size) }
+        Viewport::opening(&props.scene, self.size, self.wants_legible(props))
     }
 
-    fn measure(&mut self) {
+    /// A pod, or a slice that can be turned, is first of all to be seen whole.
+    fn wants_legible(&self, props: &PictureProps) -> bool {
+        self.is_narrow && !props.is_large() && props.on_rotate.is_none()
+    }
+
+    fn measure(&mut self, props: &PictureProps) {
         if let Some(stage) = self.stage.cast::<Element>().filter(|stage| stage.client_width() > 0) {
             self.size = point(stage.client_width() as f32, stage.client_height() as f32);
+            let is_narrow = narrow::is_narrow(&stage);
+            // The stage's least height depends on it.
+            self.stale.viewport |= std::mem::replace(&mut self.is_narrow, is_narrow) != is_narrow;
+            props.on_narrow.emit(is_narrow);
         }
     }
 
@@ -189,9 +206,10 @@ impl Picture {
             Input::Hover(at) => (self.hovered, self.by_key) = (at.and_then(under).cloned(), false),
             Input::Click { at, shift } => {
                 self.cursor = under(at).map(|target| target.id.clone());
-                props.on_pick.emit(Pick { id: self.cursor.clone(), extend: shift });
+                (self.hovered, self.by_key) = (under(at).cloned(), false);
+                self.pick(props, shift);
             }
-            Input::Drag { step, shift } => self.drag(props, step, shift),
+            Input::Drag { step, pans } => self.drag(props, step, pans),
             Input::Zoom(factor, pivot) => {
                 let least = Viewport::fitting(scene.frame(), self.size).zoom;
                 let zoomed = viewport.zoomed(factor, pivot.unwrap_or(self.size * 0.5), least);
@@ -202,22 +220,24 @@ impl Picture {
                 self.drag(props, direction * if props.on_rotate.is_some() { KEY_STEP } else { -KEY_STEP }, false);
             }
             Input::Arrow { direction, .. } => self.move_cursor(props, direction),
-            Input::Enter { shift } if self.cursor.is_some() => {
-                props.on_pick.emit(Pick { id: self.cursor.clone(), extend: shift })
-            }
+            Input::Enter { shift } if self.cursor.is_some() => self.pick(props, shift),
             Input::Enter { .. } => self.move_cursor(props, Point::default()),
             Input::Escape => {
-                self.hovered = None;
+                (self.hovered, self.adding) = (None, false);
                 props.on_pick.emit(Pick { id: None, extend: false });
             }
             Input::Blur => self.hovered = None,
         }
     }
 
-    fn drag(&mut self, props: &PictureProps, step: Point, shift: bool) {
+    fn pick(&mut self, props: &PictureProps, shift: bool) {
+        props.on_pick.emit(Pick { id: self.cursor.clone(), extend: std::mem::take(&mut self.adding) || shift });
+    }
+
+    fn drag(&mut self, props: &PictureProps, step: Point, pans: bool) {
         self.hovered = None;
         match &props.on_rotate {
-            Some(rotate) if !shift => rotate.emit(step),
+            Some(rotate) if !pans => rotate.emit(step),
             _ => self.move_to(props, self.viewport(props).panned(step)),
         }
     }
@@ -245,11 +265,11 @@ impl Picture {
     fn draw(&mut self, props: &PictureProps, stage: &HtmlElement) {
         let (stale, scene) = (std::mem::take(&mut self.stale), &props.scene);
         let fill = |layer: &NodeRef, svg: Writer| layer.cast::<Element>().map(|layer| layer.set_inner_html(&svg.text));
+        let frame = scene.frame();
+        set_pixels(stage, "--least-height", frame.height * Viewport::wanted_zoom(scene, self.wants_legible(props)));
         if stale.scene {
-            let frame = scene.frame();
             _ = stage.style().set_property("aspect-ratio", &format!("{} / {}", frame.width, frame.height));
             set_pixels(stage, "--natural-height", frame.height * Viewport::MOST_FITTED_ZOOM);
-            set_pixels(stage, "--least-height", scene.focus.map_or(0.0, |_| frame.height * Viewport::LEGIBLE_ZOOM));
             let mut svg = Writer::new(self.dark);
             if !props.is_large() {
                 svg.marks(scene.marks()).targets(scene);

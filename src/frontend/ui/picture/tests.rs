@@ -19,7 +19,7 @@ async fn row(count: u16) -> (Element, Rc<RefCell<Vec<Pick>>>) {
     let seen = picks.clone();
     let on_pick = Callback::from(move |pick| seen.borrow_mut().push(pick));
     let (scene, overlay) = (Same(Rc::new(scene)), Same(Rc::default()));
-    let props = PictureProps { scene, overlay, name: "row".into(), on_pick, on_rotate: None };
+    let props = yew::props!(PictureProps { scene, overlay, name: "row", on_pick });
     yew::Renderer::<Picture>::with_root_and_props(root.clone(), props).render();
     // After a slow first draw Yew yields to the browser, and only then does the picture start to listen.
     settle().await;

@@ -2,20 +2,16 @@
 
 use std::rc::Rc;
 
-use gloo::events::EventListener;
-use web_sys::Element;
 use yew::prelude::*;
 
 use super::loading::use_shown;
 use crate::api::browse::{DrawLevel, Level};
 use crate::base::wording::number;
 use crate::frontend::ui::context::{Explorer, use_explorer};
-use crate::frontend::ui::picture::{Pick, Picture};
+use crate::frontend::ui::picture::{Pick, Picture, use_narrowness};
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::button;
 use crate::view::placement::{Picked, overlay, picked, scene};
-
-const NARROW_PX: f32 = 700.0;
 
 #[function_component]
 pub(super) fn Graph() -> Html {
@@ -27,36 +23,24 @@ pub(super) fn Graph() -> Html {
         search: param("search").unwrap_or_default(),
         selected: explorer.selected_node().map(str::to_owned),
     });
-    let (frame, is_narrow) = use_narrowness();
+    let (on_narrow, is_narrow) = use_narrowness();
     let drawn = use_memo((level.map(Same), is_narrow), |(level, _)| {
         let level = level.clone()?;
         let scene = scene(&level, is_narrow);
         Some((Rc::new(overlay(&level, &scene)), Rc::new(scene), level))
     });
-    let Some((overlay, scene, level)) = (*drawn).clone() else { return html! { <div ref={frame} /> } };
+    let Some((overlay, scene, level)) = (*drawn).clone() else { return Html::default() };
     let trail = trail(&explorer, &level);
     let on_pick = move |pick: Pick| match pick.id.and_then(|id| picked(&level, &id)) {
         Some(Picked::Op(id)) => explorer.select_node(Some(id)),
         Some(Picked::Scope(id)) => explorer.go(&[("scope", Some(id))]),
         None => explorer.select_node(None),
     };
-    html! { <div ref={frame} class="section op-graph">{trail}<Picture {scene} {overlay} name="placement" {on_pick} /></div> }
-}
-
-/// A reference for an element, and whether that element is narrow.
-#[hook]
-fn use_narrowness() -> (NodeRef, bool) {
-    let (frame, is_narrow) = (use_node_ref(), use_state_eq(|| false));
-    let setter = is_narrow.setter();
-    use_effect_with(frame.clone(), |frame| {
-        let frame = frame.clone();
-        let measure =
-            move || _ = frame.cast::<Element>().map(|frame| setter.set((frame.client_width() as f32) < NARROW_PX));
-        measure();
-        let listener = EventListener::new(&gloo::utils::window(), "resize", move |_| measure());
-        || drop(listener)
-    });
-    (frame, *is_narrow)
+    html! {
+        <div class="section op-graph">
+            {trail}<Picture {scene} {overlay} name="placement" {on_pick} {on_narrow} takes_two=false />
+        </div>
+    }
 }
 
 fn trail(explorer: &Explorer, level: &Level) -> Html {

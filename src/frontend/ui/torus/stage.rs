@@ -4,7 +4,7 @@ use gloo::timers::callback::Timeout;
 use yew::prelude::*;
 
 use super::state::{PROJECTION, State};
-use crate::frontend::ui::picture::{Pick, Picture};
+use crate::frontend::ui::picture::{Pick, Picture, use_narrowness};
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::Failure;
 use crate::view::scene::Point;
@@ -14,8 +14,6 @@ use crate::view::torus::{Camera, Figure};
 const ANGLE: &str = "angle";
 /// How long a turn rests before it goes into the link. Browsers limit how often an address may change.
 const PAUSE_MS: u32 = 250;
-/// In a window narrower than this, a figure's parts go under one another.
-const NARROW_PX: f64 = 640.0;
 
 #[derive(PartialEq, Properties)]
 pub(super) struct StageProps {
@@ -42,13 +40,13 @@ pub(super) fn Stage(props: &StageProps) -> Html {
         turning.replace(Turning { linked, camera: asked.clone().unwrap_or(Camera::START), writing: None });
     }
     let redraw = use_force_update();
-    let window_width = gloo::utils::window().inner_width().ok().and_then(|width| width.as_f64());
+    let (on_narrow, stacked) = use_narrowness();
     let figure = Figure {
         topology: state.slice.topology.clone(),
         layouts: state.layouts.clone(),
         colouring: state.colouring.clone(),
         camera: in_3d.then(|| turning.borrow().camera.rounded()),
-        stacked: window_width.is_some_and(|width| width < NARROW_PX),
+        stacked,
     };
     let drawing = use_memo(figure, |figure| figure.clone().draw());
     let overlay =
@@ -66,5 +64,5 @@ pub(super) fn Stage(props: &StageProps) -> Html {
     let (scene, name) = (drawing.scene.clone(), state.topology().name().replace(':', "-"));
     let on_pick =
         Callback::from(move |pick: Pick| state.pick(pick.id.and_then(|id| drawing.device_of(&id)), pick.extend));
-    html! { <><Failure error={asked.err()} /><Picture {scene} {overlay} {name} {on_pick} {on_rotate} /></> }
+    html! { <><Failure error={asked.err()} /><Picture {scene} {overlay} {name} {on_pick} {on_rotate} {on_narrow} /></> }
 }
