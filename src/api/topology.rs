@@ -122,7 +122,8 @@ fn route(topology: &TpuTopology, between: &str, size: Option<u64>) -> Result<Rou
     let time = estimated_seconds
         .map_or_else(|| "an unknown time".to_owned(), |seconds| format!("an estimated {}", duration(seconds)));
     let sending = size.map(|size| format!(" Sending {} takes {time}.", bytes(size))).unwrap_or_default();
-    let summary = format!("Devices {} and {} are {way}.{sending}", from.id, to.id);
+    let summary =
+        format!("Devices {} and {} are {way}.{sending}", topology.explained_id(from), topology.explained_id(to));
     let (ends, hops) = ([from.id, to.id], chips.len().checked_sub(1));
     Ok(Route { ends, summary, hops, chips, estimated_seconds, notes: wiring_notes(topology), read: Vec::new() })
 }

@@ -47,6 +47,12 @@ impl TpuTopology {
         self.host_bounds().iter().product()
     }
 
+    /// With several slices an id such as 100003 says little, so its slice and chip are named.
+    pub(crate) fn explained_id(&self, device: &TpuDevice) -> String {
+        let TpuDevice { id, slice_index, coords: [x, y, z], .. } = device;
+        if self.slices > 1 { format!("{id} (slice {slice_index}, chip {x},{y},{z})") } else { id.to_string() }
+    }
+
     pub(crate) fn has_chip(&self, coords: [u32; 3]) -> bool {
         self.devices.iter().any(|device| device.coords == coords)
     }

@@ -1,6 +1,6 @@
 //! What is said about a slice, a route on it, and the replicas assigned to it.
 
-use super::facts::{place, wrapped_axes};
+use super::facts::{id_note, place, wrapped_axes};
 use crate::api::assign::Assignment;
 use crate::api::topology::{Topology, TopologyReport};
 use crate::base::wording::{bytes, counted, joined, rate};
@@ -15,7 +15,8 @@ impl Say for TopologyReport<'_> {
     fn document(&self, style: Style) -> Document {
         match self {
             Self::Slice(Topology { slice, notes, read, .. }) => {
-                let lead = Block::Sketch(Vec::from_iter(capacities(slice)));
+                let lead =
+                    Block::Sketch(capacities(slice).into_iter().chain(id_note(slice).map(Block::Text)).collect());
                 let body = [Block::Sketch(vec![Block::Table(hosts(slice, style))])].into_iter();
                 Document::new(
                     summary(slice),
@@ -56,11 +57,11 @@ fn summary(topology: &TpuTopology) -> String {
 
 fn capacities(topology: &TpuTopology) -> Option<Block> {
     let link = match topology.generation?.spec().link_bytes_per_second {
-        Some(link) => format!("a link carries {} each way", rate(link)),
-        None => "no link rate is published".to_owned(),
+        Some(link) => format!("{} per ICI link, each way", rate(link)),
+        None => "no ICI bandwidth is published".to_owned(),
     };
     let (chips, memory) = (counted(topology.chips_per_host(), "chip"), bytes(topology.usable_memory_bytes()?));
-    Some(Block::Text(format!("A host has {chips}; a device may use {memory}; {link}.")))
+    Some(Block::Text(format!("{chips} per host; {memory} of usable HBM per device; {link}.")))
 }
 
 fn hosts(topology: &TpuTopology, style: Style) -> Table {

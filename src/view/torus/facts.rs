@@ -18,7 +18,7 @@ pub(crate) fn of_slice(topology: &TpuTopology) -> Vec<Fact> {
     let mut facts = vec![("Kind", topology.generation.map(|generation| generation.kind().to_owned()))];
     facts.extend(topology.alias().map(|alias| ("Accelerator type", Some(alias.to_owned()))));
     facts.extend([
-        ("Chips", Some(joined(topology.bounds, " × "))),
+        ("Physical layout", Some(format!("{} chips", joined(topology.bounds, " × ")))),
         ("Wrap-around", wrapped_axes(topology)),
         ("Hosts", Some(number(topology.host_count()))),
         ("Chips per host", Some(format!("{} ({})", topology.chips_per_host(), joined(topology.host_bounds(), " × ")))),
@@ -32,7 +32,7 @@ pub(crate) fn of_device(topology: &TpuTopology, device: &TpuDevice) -> Vec<Fact>
     let earlier = |other: &&TpuDevice| (other.process_index, other.id) < (device.process_index, device.id);
     let host = topology.host_location(device.process_index);
     let mut facts = vec![
-        ("Id", Some(device.id.to_string())),
+        ("Id", Some(topology.explained_id(device))),
         // In a partial listing, the devices before it are not all known.
         (
             "Index in jax.devices()",
@@ -40,21 +40,25 @@ pub(crate) fn of_device(topology: &TpuTopology, device: &TpuDevice) -> Vec<Fact>
         ),
         ("Process", Some(device.process_index.to_string())),
         ("Coordinates", Some(place(device.coords))),
-        ("Core", Some(device.core_on_chip.to_string())),
+        ("Core on chip", Some(device.core_on_chip.to_string())),
     ];
     facts.extend((topology.slices > 1).then(|| ("Slice", Some(device.slice_index.to_string()))));
     facts.push(("Host coordinates", host.as_ref().map(|host| place(host.coords))));
     facts.push((
-        "Devices of its host",
+        "Devices on its host",
         host.map(|host| shortened(host.cores.iter().map(|core| core.id.to_string()), ", ")),
     ));
     facts
 }
 
 pub(crate) fn of_route(topology: &TpuTopology, from: &TpuDevice, to: &TpuDevice) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    if topology.slices > 1 {
+        facts.extend([("From", from), ("To", to)].map(|(end, device)| (end, Some(topology.explained_id(device)))));
+    }
     if from.slice_index != to.slice_index {
-        let way = format!("data-centre network, from slice {} to slice {}", from.slice_index, to.slice_index);
-        return vec![("Route", Some(way))];
+        facts.push(("Route", Some("over the data-centre network (DCN)".to_owned())));
+        return facts;
     }
     let torus = topology.torus();
     let leg = |axis: usize| {
@@ -64,11 +68,11 @@ pub(crate) fn of_route(topology: &TpuTopology, from: &TpuDevice, to: &TpuDevice)
     };
     let legs = joined((0..3).filter_map(leg), ", then ");
     let chips = torus.route(from.coords, to.coords);
-    let mut facts = vec![
+    facts.extend([
         ("Hops", Some(number(chips.len() - 1))),
         ("Route", Some(if legs.is_empty() { "within one chip".to_owned() } else { legs })),
         ("Chips", Some(shortened(chips.into_iter().map(place), " → "))),
-    ];
+    ]);
     let assumed =
         if topology.twisted { Some("a plain torus") } else { topology.wrap.is_none().then_some("no wrap-around") };
     facts.extend(assumed.map(|assumed| ("Assuming", Some(assumed.to_owned()))));
@@ -100,12 +104,20 @@ pub(crate) fn find(topology: &TpuTopology, text: &str) -> Result<TpuDevice> {
 
 /// A device's tooltip.
 pub(super) fn label(topology: &TpuTopology, arrangement: Option<&Arrangement>, index: usize) -> String {
-    let TpuDevice { id, coords: [x, y, z], core_on_chip, process_index, .. } = topology.devices[index];
-    let mut label = format!("Device {id}\nchip ({x},{y},{z}), core {core_on_chip}, host {process_index}");
+    let TpuDevice { id, coords: [x, y, z], core_on_chip, process_index, slice_index, .. } = topology.devices[index];
+    let slice = if topology.slices > 1 { format!("slice {slice_index}, ") } else { String::new() };
+    let mut label = format!("Device {id}\n{slice}chip ({x},{y},{z}), core {core_on_chip}, host {process_index}");
     if let Some(index) = arrangement.and_then(|mesh| Some(mesh.named_index(mesh.position(index)?, None))) {
         label.extend(["\n", &index]);
     }
     label
+}
+
+/// A sentence on how to read the ids of several slices.
+pub(super) fn id_note(topology: &TpuTopology) -> Option<String> {
+    let last = topology.devices.last().filter(|_| topology.slices > 1)?;
+    let (id, slice, chip) = (last.id, last.slice_index, place(last.coords));
+    Some(format!("Each slice has its own range of ids: {id} is in slice {slice}, on chip {chip}."))
 }
 
 pub(super) fn place(coords: [u32; 3]) -> String {

@@ -84,7 +84,8 @@ impl Drawing {
         } else {
             hops.push(arc(grid.tile(from), grid.tile(to)).dashed());
         }
-        self.add_lines(overlay, hops, Paint::ACCENT, format!("route from {} to {}", from.id, to.id));
+        let [start, end] = [from, to].map(|device| topology.explained_id(device));
+        self.add_lines(overlay, hops, Paint::ACCENT, format!("route from {start} to {end}"));
         let passed = |device: &TpuDevice| device.slice_index == slice && on_route[grid.torus.chip_index(device.coords)];
         let lit = |device: &TpuDevice| device == from || device == to || passed(device);
         (0..topology.devices.len()).filter(|&device| lit(&topology.devices[device])).collect()

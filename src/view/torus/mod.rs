@@ -223,6 +223,7 @@ impl Figure {
             (grid.slices < topology.slices, &*format!("Only the first {} are drawn. ", counted(grid.slices, "slice"))),
         ];
         scene.caption.extend(sentences.into_iter().filter(|sentence| sentence.0).map(|sentence| sentence.1));
+        scene.caption.extend(facts::id_note(topology));
     }
 }
 

@@ -130,6 +130,18 @@ fn devices_and_routes_are_told_in_words() {
     assert_eq!(route[1].1.as_deref(), Some("1 in −x (wrapping around), then 2 in +y"));
 }
 
+#[test]
+fn with_several_slices_an_id_comes_with_its_slice_and_chip() {
+    let slices = topology("v5e:2x2", 2);
+    let (first, second) = ("100003 (slice 0, chip 1,1,0)", "200001 (slice 1, chip 1,0,0)");
+    assert_eq!(facts::of_device(&slices, &slices.devices[3])[0].1.as_deref(), Some(first));
+    assert_eq!(facts::of_route(&slices, &slices.devices[3], &slices.devices[5])[1].1.as_deref(), Some(second));
+    let drawing = draw(slices, None, Colouring::Host, None);
+    assert!(drawing.scene.targets()[3].label.starts_with("Device 100003\nslice 0, chip (1,1,0)"));
+    assert!(drawing.scene.caption.ends_with("200003 is in slice 1, on chip (1,1,0)."));
+    assert_eq!(drawing.highlight(&[3, 5]).legend[0].label, format!("route from {first} to {second}"));
+}
+
 #[cfg(not(target_arch = "wasm32"))]
 #[test]
 fn a_file_can_be_coloured_only_by_what_the_mesh_has() {
