@@ -137,3 +137,17 @@ test("labels can be read in a narrow element, however wide the window", async (t
     if (fragment.includes("mesh")) assert.doesNotMatch(await stage(page).getAttribute("class"), /more-right/);
   }
 });
+
+test("a pod is drawn over several tasks, and the latest wish wins", async (t) => {
+  const page = await show(t, "view=topology&source=v5p:16x20x28&mesh=16,20,28");
+  const legend = () => page.locator(".picture-legend").innerText();
+  assert.match(await legend(), /one ring of/);
+  await page.evaluate(async () => {
+    for (const change of ["&color-by=load", "&color-by=host"]) {
+      location.hash = location.hash.replace(/&color-by=.*|$/, change);
+      await new Promise((resolve) => setTimeout(resolve, 30));
+    }
+  });
+  await settled(page);
+  assert.match(await legend(), /Coloured by host/);
+});

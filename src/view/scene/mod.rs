@@ -9,12 +9,14 @@ mod palette;
 mod plate;
 pub(crate) mod svg;
 mod viewport;
+mod work;
 
 pub(crate) use geometry::{Point, Rect, point};
 pub(crate) use mark::{Anchor, Mark, Segment, Shape, Text, fit_text, text_width};
 pub(crate) use palette::{Paint, device_colour};
 pub(crate) use plate::Plate;
 pub(crate) use viewport::Viewport;
+pub(crate) use work::{Work, pace, pause_if};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Scene {

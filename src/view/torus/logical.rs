@@ -7,7 +7,7 @@ use super::sheet::tile;
 use crate::api::mesh::shown_axes;
 use crate::base::wording::joined;
 use crate::machine::topology::TpuTopology;
-use crate::view::scene::{Mark, Paint, Point, Rect, Scene, fit_text, point, text_width};
+use crate::view::scene::{Mark, Paint, Point, Rect, Scene, fit_text, pace, point, text_width};
 
 /// Starts the id of each of its targets.
 pub(super) const PREFIX: &str = "m";
@@ -68,7 +68,7 @@ impl Table {
         Rect::new(corner.x, corner.y, self.pitch.x - SPACING, self.pitch.y - SPACING)
     }
 
-    pub(super) fn draw(&self, scene: &mut Scene, colours: &Colours, mesh: &Arrangement, name_size: f32) {
+    pub(super) async fn draw(&self, scene: &mut Scene, colours: &Colours<'_>, mesh: &Arrangement, name_size: f32) {
         let (outer, last) = down_and_across(mesh);
         let name = |axis: usize| fit_text(&mesh.axes[axis].0, 1.0, 12.0);
         let down = if outer.is_empty() {
@@ -83,6 +83,7 @@ impl Table {
         );
         let mut texts = Vec::new();
         for (position, &device) in mesh.devices().iter().enumerate() {
+            pace(position).await;
             let area = self.cell(position);
             let (shape, id) = tile(area, colours, device, String::new());
             scene.add(shape);

@@ -28,7 +28,7 @@ pub(crate) use layout::Layout;
 use logical::Table;
 use sheet::{Drawn, Sheet};
 
-use super::scene::{Mark, Paint, Point, Rect, Scene, Swatch, point, text_width};
+use super::scene::{Mark, Paint, Point, Rect, Scene, Swatch, Work, pause_if, point, text_width};
 use crate::base::wording::{counted, joined};
 use crate::machine::topology::TpuTopology;
 
@@ -82,6 +82,7 @@ pub(crate) fn svg(
     let (colouring, camera) = (Choice::find(&choices, colour_by)?.colouring.clone(), in_3d.then_some(Camera::START));
     Ok(Figure { topology: Rc::new(topology.clone()), layouts, colouring, camera, stacked: false }
         .draw()
+        .finish()
         .scene
         .to_svg(false))
 }
@@ -96,11 +97,18 @@ impl PartialEq for Figure {
 }
 
 impl Figure {
-    pub(crate) fn draw(self) -> Drawing {
+    pub(crate) fn draw(self) -> Work<Drawing> {
+        Work::new(self.build())
+    }
+
+    async fn build(self) -> Drawing {
         let arrangements = self.layouts.iter().map(|layout| Some(&layout.arrangement));
         let arrangements = arrangements.chain(self.layouts.is_empty().then_some(None));
-        let mut colours: Vec<_> =
-            arrangements.map(|mesh| Colours::new(&self.colouring, &self.topology, mesh)).collect();
+        let mut colours = Vec::new();
+        for mesh in arrangements {
+            colours.push(Colours::new(&self.colouring, &self.topology, mesh));
+            pause_if(colours[0].is_large()).await;
+        }
         let most_load = colours.iter().map(|colours| colours.most_load).max().unwrap_or(0);
         colours.iter_mut().for_each(|colours| colours.most_load = most_load);
 
@@ -113,7 +121,7 @@ impl Figure {
         };
         for (index, (grid, prefix)) in grids.iter().zip(SHEET_PREFIXES).enumerate() {
             scene.reserve(Rect::new(grid.origin.x, grid.origin.y, grid.size().x, grid.size().y));
-            drawn = Sheet::new(grid, &colours[index], prefix, drawn).draw(&mut scene);
+            drawn = Sheet::new(grid, &colours[index], prefix, drawn).draw(&mut scene).await;
             if let Some(layout) = self.layouts.get(index) {
                 scene.add(heading(grid.origin, layout.name));
                 scene.add(
@@ -128,7 +136,7 @@ impl Figure {
                 table.origin,
                 if self.colouring == Colouring::Replica { "Replicas" } else { "Logical mesh" },
             ));
-            table.draw(&mut scene, &colours[0], mesh, 0.8 * heading_size);
+            table.draw(&mut scene, &colours[0], mesh, 0.8 * heading_size).await;
         }
         self.explain(&mut scene, &colours[0], &grids[0], drawn);
         let paints = |colours: &Colours| (0..self.topology.devices.len()).map(|device| colours.paint(device)).collect();
@@ -245,6 +253,10 @@ fn heading_size(grid: &Grid) -> f32 {
 }
 
 impl Drawing {
+    pub(crate) fn figure(&self) -> &Figure {
+        &self.figure
+    }
+
     /// The device that one of the scene's targets stands for.
     pub(crate) fn device_of(&self, target: &str) -> Option<usize> {
         device_with_id(&self.figure.topology, target.trim_start_matches(char::is_alphabetic).parse().ok()?)

@@ -4,21 +4,22 @@ use super::grid::GAP;
 use super::sheet::{NOTE_SIZE, Sheet, WIRE_ZOOM, height, tile};
 use super::wires::Reach;
 use crate::machine::topology::Hop;
-use crate::view::scene::{Mark, Paint, point};
+use crate::view::scene::{Mark, Paint, pace, point};
 
 pub(super) const LINK: Paint = Paint::NEUTRAL;
 const HOST_MARGIN: f32 = 8.0;
 
 impl Sheet<'_> {
-    pub(super) fn draw_planes(&mut self) {
+    pub(super) async fn draw_planes(&mut self) {
         for slice in 0..self.grid.slices {
             for z in 0..self.grid.torus.bounds[2] {
                 self.draw_plane(slice, z);
             }
         }
-        self.draw_hosts();
+        self.draw_hosts().await;
         self.draw_missing_chips();
         for device in self.devices() {
+            pace(device).await;
             let area = self.grid.tile(&self.colours.topology.devices[device]);
             let (shape, texts) = tile(area, self.colours, device, self.colours.note(device));
             self.add(height::TILE, shape);
@@ -63,9 +64,11 @@ impl Sheet<'_> {
         }
     }
 
-    fn draw_hosts(&mut self) {
+    async fn draw_hosts(&mut self) {
         let grid = self.grid;
-        for host in self.colours.topology.hosts().iter().filter(|host| host.slice_index < grid.slices) {
+        let hosts = self.colours.topology.hosts();
+        for (done, host) in hosts.iter().filter(|host| host.slice_index < grid.slices).enumerate() {
+            pace(done).await;
             for cores in host.cores.chunk_by(|a, b| a.coords[2] == b.coords[2]) {
                 let chips = cores.iter().map(|core| grid.chip(host.slice_index, core.coords));
                 let Some(area) = chips.reduce(|all, chip| all.union(chip)) else { continue };

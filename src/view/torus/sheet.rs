@@ -6,7 +6,7 @@ use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
 use crate::api::mesh::LinkLoad;
 use crate::machine::topology::Hop;
-use crate::view::scene::{Mark, Paint, Rect, Scene, point};
+use crate::view::scene::{Mark, Paint, Rect, Scene, pace, pause_if, point};
 
 pub(super) const NOTE_SIZE: f32 = 9.0;
 /// Of a step of one hop, and of a longer one.
@@ -50,21 +50,26 @@ impl<'a> Sheet<'a> {
         Self { grid, colours, prefix, marks: Vec::new(), targets: Vec::new(), drawn }
     }
 
-    pub(super) fn draw(mut self, scene: &mut Scene) -> Drawn {
+    pub(super) async fn draw(mut self, scene: &mut Scene) -> Drawn {
         match &self.grid.space {
-            Some(space) => self.draw_space(space),
-            None => self.draw_planes(),
+            Some(space) => self.draw_space(space).await,
+            None => self.draw_planes().await,
         }
         let hidden = self.grid.is_solid();
         match (self.colours.colouring, self.colours.arrangement) {
-            (&Colouring::Axis(axis), Some(mesh)) if !hidden => self.draw_steps(mesh, axis),
-            (Colouring::Load(_), _) if !hidden => self.draw_loads(),
+            (&Colouring::Axis(axis), Some(mesh)) if !hidden => self.draw_steps(mesh, axis).await,
+            (Colouring::Load(_), _) if !hidden => self.draw_loads().await,
             _ => {}
         }
+        pause_if(self.colours.is_large()).await;
         self.marks.sort_by_cached_key(|&(height, _)| hundredths(height));
         self.targets.sort_by_key(|&(height, _)| hundredths(height));
-        self.marks.into_iter().for_each(|(_, mark)| scene.add(mark));
-        for (_, index) in self.targets {
+        for (done, (_, mark)) in self.marks.into_iter().enumerate() {
+            pace(done).await;
+            scene.add(mark);
+        }
+        for (done, (_, index)) in self.targets.into_iter().enumerate() {
+            pace(done).await;
             let device = &self.colours.topology.devices[index];
             let id = format!("{}{}", self.prefix, device.id);
             scene.add_target(id, self.colours.label(index), self.grid.tile(device));
@@ -93,14 +98,16 @@ impl<'a> Sheet<'a> {
         self.grid.nearness(end) + outwards * space.pitch * space.nearness[hop.axis]
     }
 
-    fn draw_steps(&mut self, mesh: &Arrangement, axis: usize) {
+    async fn draw_steps(&mut self, mesh: &Arrangement, axis: usize) {
         let (grid, devices) = (self.grid, &self.colours.topology.devices);
         let steps = (0..mesh.devices().len()).map(|position| mesh.step(position, axis));
         let plane =
             |device: usize| (devices[device].slice_index, grid.space.is_none().then_some(devices[device].coords[2]));
-        let leaving = steps.clone().filter(|&(from, to)| plane(from) != plane(to)).count();
+        let leaving = steps.clone().filter(|&(from, to)| plane(from) != plane(to)).take(MOST_ARCS + 1).count();
         let reach = if leaving > MOST_ARCS { Reach::Stub } else { Reach::Whole };
-        for (sender, receiver) in steps.filter(|&(from, _)| devices[from].slice_index < grid.slices) {
+        for (done, (sender, receiver)) in steps.filter(|&(from, _)| devices[from].slice_index < grid.slices).enumerate()
+        {
+            pace(done).await;
             let (from, to, paint) = (&devices[sender], &devices[receiver], self.colours.paint(sender));
             let hops = (from.slice_index == to.slice_index).then(|| grid.torus.distance(from.coords, to.coords));
             let stub = reach == Reach::Stub && plane(sender) != plane(receiver);
@@ -133,9 +140,11 @@ impl<'a> Sheet<'a> {
         self.add(height::TOP, step.stroke(paint, STEP_WIDTHS[1]));
     }
 
-    fn draw_loads(&mut self) {
+    async fn draw_loads(&mut self) {
         let (grid, colours) = (self.grid, self.colours);
-        for &LinkLoad { slice_index, hop, load } in colours.loads.iter().filter(|link| link.slice_index < grid.slices) {
+        let loads = colours.loads.iter().filter(|link| link.slice_index < grid.slices);
+        for (done, &LinkLoad { slice_index, hop, load }) in loads.enumerate() {
+            pace(done).await;
             self.drawn.corner_stubs |= hop.axis == 2 && grid.space.is_none();
             let aside = grid.direction(hop.axis).unit().turned() * if hop.forward { 10.0 } else { -10.0 };
             for (mark, end) in

@@ -5,12 +5,18 @@ use super::planes::LINK;
 use super::sheet::{Sheet, height};
 use super::wires::Reach;
 use crate::machine::topology::{Torus, TpuDevice};
-use crate::view::scene::{Mark, Paint, Point, point};
+use crate::view::scene::{Mark, Paint, Point, pace, point};
 
 /// How strongly the faces across x, y and z are coloured, as if lit from above.
 const SHADES: [f32; 3] = [0.72, 0.28, 0.46];
 
 impl Grid {
+    /// Whether a device is on the slice's near side across `axis`.
+    fn is_outside(&self, space: &Space, device: &TpuDevice, axis: usize) -> bool {
+        let end = |count: u32| if space.nearness[axis] > 0.0 { count - 1 } else { 0 };
+        device.coords[axis] == end(self.torus.bounds[axis]) && (axis > 0 || device.core_on_chip == end(self.cores))
+    }
+
     /// The faces of a device that are turned to the eye, and its id. With `in_block`, only those on the slice's outside.
     pub(super) fn cube(
         &self,
@@ -23,10 +29,7 @@ impl Grid {
         let half = [space.side / self.cores as f32 / 2.0, space.side / 2.0, space.side / 2.0];
         let (mut marks, mut id) = (Vec::new(), None);
         for (axis, shade) in SHADES.into_iter().enumerate() {
-            let end = |count: u32| if space.nearness[axis] > 0.0 { count - 1 } else { 0 };
-            let outside = device.coords[axis] == end(self.torus.bounds[axis])
-                && (axis > 0 || device.core_on_chip == end(self.cores));
-            if in_block && !outside {
+            if in_block && !self.is_outside(space, device, axis) {
                 continue;
             }
             let edge = |axis: usize| space.axes[axis % 3] * half[axis % 3];
@@ -48,7 +51,7 @@ impl Grid {
 }
 
 impl Sheet<'_> {
-    pub(super) fn draw_space(&mut self, space: &Space) {
+    pub(super) async fn draw_space(&mut self, space: &Space) {
         for slice in 0..self.grid.slices {
             let area = self.grid.slice_area(slice);
             if self.colours.topology.slices > 1 {
@@ -65,6 +68,7 @@ impl Sheet<'_> {
         let (area, arm) = (self.grid.slice_area(0), (self.grid.size().y / 18.0).max(28.0));
         self.draw_compass(point(area.x, area.end().y) + point(arm, -arm) * 1.6, arm);
         for device in self.devices() {
+            pace(device).await;
             self.draw_cube(space, device);
         }
     }
@@ -89,12 +93,13 @@ impl Sheet<'_> {
 
     fn draw_cube(&mut self, space: &Space, index: usize) {
         let device = &self.colours.topology.devices[index];
+        if space.solid && (0..3).all(|axis| !self.grid.is_outside(space, device, axis)) {
+            return;
+        }
         let height = self.grid.nearness(device.coords) + device.core_on_chip as f32 * space.nearness[0].signum();
         let clearness = if space.solid { 1.1 } else { self.clearness(height) };
         let marks = self.grid.cube(space, device, self.colours.paint(index), clearness, space.solid);
-        if !marks.is_empty() {
-            self.add_target(height, index);
-        }
+        self.add_target(height, index);
         marks.into_iter().for_each(|mark| self.add(height, mark));
     }
 

@@ -17,7 +17,7 @@ fn mesh(topology: &TpuTopology, shape: &str, optimize: bool) -> Mesh {
 
 fn draw(topology: TpuTopology, mesh: Option<&Mesh>, colouring: Colouring, camera: Option<Camera>) -> Drawing {
     let layouts = mesh.map(|mesh| Layout::of_mesh(&topology, mesh)).unwrap_or_default();
-    Figure { topology: Rc::new(topology), layouts, colouring, camera, stacked: false }.draw()
+    Figure { topology: Rc::new(topology), layouts, colouring, camera, stacked: false }.draw().finish()
 }
 
 fn arrows(marks: &[Mark], paint: Paint) -> usize {
@@ -109,6 +109,17 @@ fn a_turning_slice_keeps_its_frame_and_a_pod_shows_only_its_outside() {
     }
     let pod = draw(topology("v5p:16x20x28", 1), None, Colouring::Host, Some(Camera::START));
     assert_eq!(pod.scene.targets().len(), 16 * 20 * 28 - 15 * 19 * 27);
+}
+
+#[test]
+fn a_pod_is_drawn_in_many_steps_and_a_small_slice_in_one() {
+    let pauses = |name, camera| {
+        let (topology, layouts) = (Rc::new(topology(name, 1)), Rc::default());
+        let mut work = Figure { topology, layouts, colouring: Colouring::Host, camera, stacked: false }.draw();
+        (0..).find(|_| work.advance(|| false).is_some()).unwrap()
+    };
+    assert_eq!(pauses("v5e:4x4", None), 0);
+    assert!(pauses("v5p:16x20x28", None) > 100 && pauses("v5p:16x20x28", Some(Camera::START)) > 30);
 }
 
 #[test]
