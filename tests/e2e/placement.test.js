@@ -80,7 +80,7 @@ test("the graph opens scope by scope, down to an op", async (t) => {
   const page = await visit(t, "view=placement");
   const box = (label) => page.locator(`.op-graph [data-id][aria-label^="${label}"]`).first();
   await press(page, box("classify"));
-  await press(page, page.locator(`.op-graph [aria-label*="call of"]`));
+  await press(page, page.locator(`.op-graph [aria-label*="call of __inference_classify"]`));
   await press(page, box(`${CLASSIFY}/CheckNumerics`));
   assert.equal(await page.locator(".side h2").innerText(), "CheckNumerics on CPU:0");
 });

@@ -1,6 +1,6 @@
 //! Where each chip and device of a topology goes in a picture.
 
-use super::{Camera, loops};
+use super::Camera;
 use crate::machine::topology::{Torus, TpuDevice, TpuTopology};
 use crate::view::scene::{Point, Rect, point, text_width};
 
@@ -66,8 +66,7 @@ impl Grid {
                 let rim = if space.solid { 0.0 } else { -0.3 };
                 let (across, tall) = (point(x + rim, z + rim).length() * space.pitch, (y + rim) * space.pitch);
                 let tilt = (across / tall).atan().min(Camera::MOST_PITCH.to_radians());
-                point(across + 40.0, tall * tilt.cos() + across * tilt.sin())
-                    + loops::margin(torus, point(x, z).length() * space.pitch)
+                point(across + 40.0, tall * tilt.cos() + across * tilt.sin()) + point(5.5, 3.0) * space.loop_size(torus)
             }
             None => rows(torus.bounds[2], plane_columns, plane),
         };
@@ -145,6 +144,11 @@ impl Space {
             side,
             solid,
         }
+    }
+
+    /// Of the label of a wrap-around loop, which needs a few times as much room. Zero if there is none.
+    pub(super) fn loop_size(&self, Torus { bounds: [x, _, z], wrap, .. }: Torus) -> f32 {
+        if wrap.contains(&true) { (point(x as f32, z as f32).length() * self.pitch / 42.0).max(16.0) } else { 0.0 }
     }
 
     pub(super) fn project(&self, [x, y, z]: [f32; 3]) -> Point {

@@ -3,22 +3,12 @@
 use super::grid::Space;
 use super::sheet::{Sheet, height};
 use crate::machine::topology::Torus;
-use crate::view::scene::{Mark, Paint, Point, Rect, point, text_width};
-
-/// The size of a loop's label, for a slice that is `across` wide. A loop reaches out a few times as far.
-fn label_size(across: f32) -> f32 {
-    (across / 42.0).max(16.0)
-}
-
-/// The room that the loops add to a slice.
-pub(super) fn margin(torus: Torus, across: f32) -> Point {
-    point(5.5, 3.0) * if torus.wrap.contains(&true) { label_size(across) } else { 0.0 }
-}
+use crate::view::scene::{Mark, Paint, Rect, point, text_width};
 
 impl Sheet<'_> {
     pub(super) fn draw_loops(&mut self, space: &Space, slice: u32) {
         let (grid, Torus { bounds, wrap, .. }) = (self.grid, self.grid.torus);
-        let size = label_size(point(bounds[0] as f32, bounds[2] as f32).length() * space.pitch);
+        let size = space.loop_size(grid.torus);
         for axis in (0..3).filter(|&axis| wrap[axis]) {
             // Seen end on, an axis has no direction of its own.
             let ahead = (space.axes[axis] + point(1e-3, -1e-3)).unit();
