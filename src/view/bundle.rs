@@ -40,7 +40,7 @@ pub(crate) const PAGE_FILES: [&str; 17] = [
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' data:; \
     worker-src blob: data:; style-src 'unsafe-inline'; img-src data: blob:";
 
-/// A view, and the content of each input that it shows. The inputs must already be fit to share.
+/// A view, and the content of each input that it shows.
 pub(crate) struct Bundle<Content> {
     state: State,
     pub inputs: Vec<Content>,

@@ -94,6 +94,11 @@ impl Phrase {
 }
 
 impl Block {
+    /// The page draws the picture, so there the blocks are not even made: a pod's would hold it up.
+    pub(crate) fn sketch(blocks: impl FnOnce() -> Vec<Self>) -> Self {
+        Self::Sketch(if cfg!(target_arch = "wasm32") { Vec::new() } else { blocks() })
+    }
+
     pub(crate) fn note(diagnostic: &Diagnostic) -> Self {
         Self::Note(Note { diagnostic: diagnostic.clone(), facts: Vec::new(), actions: Vec::new() })
     }

@@ -43,9 +43,9 @@ fn laid(mesh: &Mesh, style: Style) -> Document {
         body.extend(mesh.size_bytes.into_iter().flat_map(|size| estimates(mesh, size)));
         body.extend(match &mesh.sharding {
             Some(sharding) => sharding.error.is_none().then(|| Block::Table(shards(sharding, &mesh.layout, style))),
-            None => Some(Block::Sketch(vec![device_ids(&mesh.layout, style)])),
+            None => Some(Block::sketch(|| vec![device_ids(&mesh.layout, style)])),
         });
-        body.push(Block::Sketch(Vec::from_iter(optimised_python(mesh, style))));
+        body.push(Block::sketch(|| Vec::from_iter(optimised_python(mesh, style))));
     }
     body.extend(mesh.notes.iter().map(Block::note).chain(lines_read(&mesh.read)));
     Document::new(headline, lead, body)

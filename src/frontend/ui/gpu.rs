@@ -207,7 +207,7 @@ fn toolbar(explorer: &Explorer, Links { wiring, .. }: &Links, host: usize) -> Ht
 /// The strip keeps its height when empty, so that the pictures do not move between two clicks.
 fn draw_selection(report: &Links, on_pick: Callback<Pick>) -> Html {
     let Some(description) = report.selection.clone() else {
-        let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift.";
+        let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift or with Add second.";
         return html! { <div class="gpu-selection" role="status"><span class="muted">{hint}</span></div> };
     };
     let facts =

@@ -53,7 +53,6 @@ requests!(
     ReadTexts(ReadTexts),
     Excerpt(Excerpt),
     MarkLines(MarkLines),
-    WithoutWeights(WithoutWeights),
     WriteBundle(WriteBundle),
     OpenListings(OpenListings),
     Mesh(AboutMachine<MeshOptions>),
@@ -76,12 +75,13 @@ pub(super) struct Excerpt {
 #[derive(Serialize, Deserialize)]
 pub(super) struct MarkLines(pub Option<LinesRead>);
 
+/// The HTML file of a view.
 #[derive(Serialize, Deserialize)]
-pub(super) struct WithoutWeights;
-
-/// The HTML file of the view with this fragment.
-#[derive(Serialize, Deserialize)]
-pub(super) struct WriteBundle(pub String);
+pub(super) struct WriteBundle {
+    pub fragment: String,
+    /// Whether the last file is a model, which still has its weights.
+    pub ends_in_model: bool,
+}
 
 /// Reads the files, all about one machine.
 #[derive(Serialize, Deserialize)]
@@ -158,19 +158,14 @@ impl Query for MarkLines {
     }
 }
 
-impl Query for WithoutWeights {
-    type Answer = Vec<u8>;
-
-    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Vec<u8>> {
-        without_weights(files.first().cloned().ok_or_else(|| garbled("it came without its file"))?)
-    }
-}
-
 impl Query for WriteBundle {
     type Answer = String;
 
     fn answer(self, files: &[Attachment], _: &mut Session) -> Result<String> {
-        Ok(bundle::write(&self.0, &contents(files)))
+        let graph = files.last().filter(|_| self.ends_in_model).cloned().map(without_weights).transpose()?;
+        let mut contents = contents(&files[..files.len() - usize::from(graph.is_some())]);
+        contents.extend(graph.as_deref());
+        Ok(bundle::write(&self.fragment, &contents))
     }
 }
 

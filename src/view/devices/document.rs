@@ -35,7 +35,7 @@ impl Say for Devices<'_> {
         let more = below.len().saturating_sub(MOST_NOTES);
         let rest =
             (more > 0).then(|| Block::Aside(format!("… and {}, which the JSON has.", counted(more, "more note"))));
-        let list = (!is_about_nics(self.machine)).then(|| Block::Sketch(vec![Block::Table(table(self))]));
+        let list = (!is_about_nics(self.machine)).then(|| Block::sketch(|| vec![Block::Table(table(self))]));
         let others = [network_cards(self), host_problems(self)].into_iter().filter(|table| !table.rows.is_empty());
         let tables = list.into_iter().chain(others.map(Block::Table));
         let origin = [provenance(self.machine)].into_iter().chain(self.platform.map(platform_sentence));

@@ -19,8 +19,8 @@ impl Say for Links<'_> {
         let mut document = Document::joined([selection, best, numbering].into_iter().flatten()).unwrap_or_else(|| {
             let troubles =
                 wiring.troubles().into_iter().filter(|text| self.notes.iter().all(|note| note.message != *text));
-            let sketch = matrix(wiring).into_iter().chain(troubles.map(Block::Text));
-            Document::new(wiring.headline(), vec![], vec![Block::Sketch(sketch.collect())])
+            let sketch = Block::sketch(|| matrix(wiring).into_iter().chain(troubles.map(Block::Text)).collect());
+            Document::new(wiring.headline(), vec![], vec![sketch])
         });
         document.body.extend(self.notes.iter().map(Block::note).chain(lines_read(&self.read)));
         document

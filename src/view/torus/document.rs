@@ -4,7 +4,7 @@ use super::facts::{id_note, place, wrapped_axes};
 use crate::api::assign::Assignment;
 use crate::api::topology::{Topology, TopologyReport};
 use crate::base::wording::{bytes, counted, joined, rate};
-use crate::machine::topology::TpuTopology;
+use crate::machine::topology::{TpuDevice, TpuTopology};
 use crate::view::document::{Block, Document, Say, Style};
 use crate::view::source::lines_read;
 use crate::view::table::{Cell, Row, Table};
@@ -16,8 +16,8 @@ impl Say for TopologyReport<'_> {
         match self {
             Self::Slice(Topology { slice, notes, read, .. }) => {
                 let lead =
-                    Block::Sketch(capacities(slice).into_iter().chain(id_note(slice).map(Block::Text)).collect());
-                let body = [Block::Sketch(vec![Block::Table(hosts(slice, style))])].into_iter();
+                    Block::sketch(|| capacities(slice).into_iter().chain(id_note(slice).map(Block::Text)).collect());
+                let body = [Block::sketch(|| vec![Block::Table(hosts(slice, style))])].into_iter();
                 Document::new(
                     summary(slice),
                     vec![lead],
@@ -77,12 +77,13 @@ impl Say for Assignment {
         let cores =
             (0..).zip(&self.devices).flat_map(|(replica, cores)| (0..).zip(cores).map(move |core| (replica, core)));
         let columns = [">Replica", ">Logical core", "Chip", ">Core", ">Task"];
-        let table = Table::new("", &columns, Vec::from_iter(cores), usize::MAX, |(replica, (logical, core))| {
+        let row = |(replica, (logical, core)): (u32, (u32, &TpuDevice))| {
             let [replica, logical, on_chip, task] =
                 [replica, logical, core.core_on_chip, core.process_index].map(Cell::index);
             Row::new([replica, logical, Cell::text(joined(core.coords, ",")), on_chip, task])
-        });
-        let sketch = Block::Sketch(vec![Block::Table(table)]);
+        };
+        let sketch =
+            Block::sketch(|| vec![Block::Table(Table::new("", &columns, Vec::from_iter(cores), usize::MAX, row))]);
         let body =
             [sketch].into_iter().chain(self.notes.iter().map(Block::note)).chain(lines_read(&self.read)).collect();
         Document::new(&self.summary, self.error.iter().map(Block::note).collect(), body)

@@ -6,7 +6,7 @@ use crate::api::excerpt::{self, Excerpts};
 use crate::api::place::PlaceOptions;
 use crate::base::diagnostic::Result;
 use crate::frontend::ui::context::Explorer;
-use crate::frontend::ui::queries::{Excerpt, WithoutWeights, WriteBundle};
+use crate::frontend::ui::queries::{Excerpt, WriteBundle};
 use crate::frontend::ui::{browser, files, machines, models};
 use crate::view::bundle::{Bundle, PAGE_FILES};
 use crate::view::state::{Input, Machine, Model, Place, State, Texts};
@@ -60,16 +60,19 @@ pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob
     if let Some(texts) = &state.log {
         bundle.put_log(named(texts)?);
     }
-    if state.model.input.as_ref().is_some_and(|model| !matches!(model, Model::Example(_))) {
+    let ends_in_model = state.model.input.as_ref().is_some_and(|model| !matches!(model, Model::Example(_)));
+    if ends_in_model {
         let ((name, model), version) = (&explorer.model, explorer.options::<PlaceOptions>()?.version()?);
         let (graph, choice) = models::graph(model, version, engine).await?;
-        let graph = engine.ask_with(WithoutWeights, vec![graph]).await?;
-        bundle.put_model(name, choice.and_then(|it| it.version), browser::blob(&graph, ""));
+        bundle.put_model(name, choice.and_then(|it| it.version), graph);
     }
     let mut contents = Vec::new();
     for path in PAGE_FILES {
         contents.push(engine.asset(path).await?);
     }
     contents.append(&mut bundle.inputs);
-    Ok(browser::blob(engine.ask_with(WriteBundle(bundle.fragment()), contents).await?.as_bytes(), "text/html"))
+    Ok(browser::blob(
+        engine.ask_with(WriteBundle { fragment: bundle.fragment(), ends_in_model }, contents).await?.as_bytes(),
+        "text/html",
+    ))
 }

@@ -19,12 +19,12 @@ type NotFound = Option<(Diagnostic, Vec<usize>)>;
 
 pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<NotFound>) -> Html {
     let topology = state.topology();
-    let id = |device: usize| topology.devices[device].id;
+    let id = |device: usize| topology.explained_id(&topology.devices[device]);
     let (title, facts, hint) = match *state.selected {
         [device] => (
             format!("Device {}", id(device)),
             of_device(state, device),
-            "Shift-click a second device to see the route.",
+            "For a route, select a second device with Shift or with Add second.",
         ),
         [from, to] => (
             format!("From {} to {}", id(from), id(to)),
