@@ -3,6 +3,7 @@
 pub(crate) mod csv;
 pub(crate) mod diagnostic;
 pub(crate) mod progress;
+pub(crate) mod sort;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;

@@ -28,6 +28,7 @@ use self::tensorflow::placements::Counted;
 use self::tensorflow::{assignment, colocation, kernels, placements};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::{Progress, Reporter};
+use crate::base::sort::Sorted as _;
 use crate::base::text::Paste;
 use crate::base::wording::{list, number};
 
@@ -57,7 +58,7 @@ pub(crate) fn diagnose(bytes: &[u8], report: Reporter) -> Result<Diagnosis> {
     }
     // The last message counts even as a repeat, because its lost part may have told it apart.
     let cuts = folded.iter().filter_map(|problem| problem.cut).chain(extents.last().and_then(|last| last.cut));
-    diagnosis.notes.extend(cut_short(paste.line_numbers(cuts.sorted()).into_iter().chain(cut)));
+    diagnosis.notes.extend(cut_short(paste.line_numbers(cuts.small_sorted()).into_iter().chain(cut)));
     diagnosis.notes.extend(unread::warnings(&logged, &paste, &extents));
     stretches.extend(paste.stretches(extents.iter().filter(|it| it.is_used).map(|it| it.lines.clone())));
     diagnosis.read = vec![paste.lines_read(stretches)];
@@ -94,7 +95,7 @@ fn read_messages(text: &str) -> Findings {
 }
 
 fn cut_short(lines: impl Iterator<Item = u32>) -> Option<Diagnostic> {
-    let lines = lines.sorted().dedup().collect_vec();
+    let lines = lines.small_sorted().dedup().collect_vec();
     let more = (lines.len() > MAX_CUTS_NAMED).then(|| "others".to_owned());
     let named = list(lines.iter().take(MAX_CUTS_NAMED).map(|&line| number(line)).chain(more), "and");
     let fact = match lines.len() {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::advice::Absence;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::sort::Sorted as _;
 use crate::base::text::LinesRead;
 use crate::base::wording::{counted, joined, list, number};
 use crate::machine::device::DeviceName;
@@ -245,7 +246,7 @@ impl Finding {
 impl Target {
     /// Opens the devices that have full names.
     fn of_devices(devices: Vec<DeviceName>) -> Option<Self> {
-        let devices = devices.into_iter().filter(DeviceName::is_full).sorted().dedup().collect_vec();
+        let devices = devices.into_iter().filter(DeviceName::is_full).small_sorted().dedup().collect_vec();
         let label = match devices.len() {
             0 => return None,
             1 => "Open the device".to_owned(),

@@ -9,6 +9,7 @@ use super::attr::Attr;
 use super::proto::{entries, integer, integers, lookup, part, parts};
 use crate::analysis::model_file::{Choice, ModelFile, ModelKind};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::Sort as _;
 use crate::base::wire::{self, Value};
 use crate::base::wording::bytes;
 
@@ -134,7 +135,7 @@ impl Model {
 
     fn read_signatures(&self, meta_graph: &[u8]) -> Vec<Signature> {
         let mut found: Vec<_> = entries(meta_graph, 5).collect();
-        found.sort();
+        found.small_sort();
         let mut calls = FxHashMap::default();
         if !found.is_empty() && !self.functions.is_empty() {
             calls.extend(self.partitioned_calls().map(|call| (part(call.0, 1), call)));

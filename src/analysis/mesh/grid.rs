@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::MeshAxis;
+use crate::base::sort::Sorted as _;
 
 /// How far apart the positions of neighbours along `axis` are.
 pub(super) fn stride(shape: &[u32], axis: usize) -> usize {
@@ -58,7 +59,7 @@ pub(super) fn block_order(axes: &[MeshAxis]) -> Vec<usize> {
 
 pub(super) fn divisors(number: u32) -> Vec<u32> {
     let small = (1..=number.isqrt()).filter(|&small| number.is_multiple_of(small));
-    small.flat_map(|small| [small, number / small]).sorted().dedup().collect()
+    small.flat_map(|small| [small, number / small]).small_sorted().dedup().collect()
 }
 
 /// Every way to write `product` with one factor dividing each of `limits`, in ascending order.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::divisors;
+use crate::base::sort::Sorted as _;
 
 const SUGGESTIONS: usize = 3;
 
@@ -62,5 +63,5 @@ fn by_distance(wanted: &[u64], shapes: Vec<Vec<u32>>) -> impl Iterator<Item = Ve
         let squares = shape.iter().zip(wanted).map(|(&size, &want)| (f64::from(size) / want as f64).log2().powi(2));
         (squares.sum::<f64>() * 1e3).round() as u64
     };
-    shapes.into_iter().map(|shape| (distance(&shape), shape)).sorted().dedup().map(|(_, shape)| shape)
+    shapes.into_iter().map(|shape| (distance(&shape), shape)).small_sorted().dedup().map(|(_, shape)| shape)
 }

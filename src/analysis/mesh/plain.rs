@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::grid::{block_order, for_each_send};
 use super::{AxisKind, AxisReport, Estimate, MeshAxis, Reach};
+use crate::base::sort::Sort as _;
 use crate::machine::interconnect::is_fast;
 use crate::machine::snapshot::{Device, LinkClass, Origin, Snapshot};
 
@@ -35,7 +36,7 @@ impl<'a> PlainDevices<'a> {
         let (mut fabrics, mut ids) = (FxHashMap::default(), FxHashMap::default());
         for (index, host) in machine.hosts.iter().enumerate() {
             let mut own = Vec::from_iter(host.program_devices().filter(|(name, _)| name.has_type(device_type)));
-            own.sort_by_key(|(name, _)| name.id);
+            own.small_sort_by_key(|(name, _)| name.id);
             ids.clear();
             for (_, device) in own {
                 ids.extend((has_gpus && !host.links.is_empty()).then_some((device.ordinal(), plain.seats.len())));

@@ -2,6 +2,7 @@
 
 use super::MeshAxis;
 use super::jax::Flags;
+use crate::base::sort::Sort as _;
 use crate::base::wording::joined;
 use crate::machine::topology::{TpuDevice, TpuTopology};
 
@@ -52,7 +53,7 @@ pub(crate) fn for_hosts_of_one_domain(axes: &[MeshAxis]) -> String {
 /// Finds devices by their place, since the layout is one of places and a cluster's ids need not be libtpu's defaults.
 pub(crate) fn for_layout(topology: &TpuTopology, axes: &[MeshAxis], layout: &[TpuDevice]) -> String {
     let mut places: Vec<usize> = layout.iter().map(|device| topology.place_of(device)).collect();
-    places.sort();
+    places.small_sort();
     let rank = |device| places.partition_point(|&place| place < topology.place_of(device));
     let rows = layout.chunks(16).map(|row| format!("    {},\n", joined(row.iter().map(rank), ", ")));
     let (slice, count) = (if topology.slices > 1 { "d.slice_index, " } else { "" }, layout.len());

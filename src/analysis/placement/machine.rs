@@ -9,6 +9,7 @@ use super::DeviceId;
 use super::specs::{Request, Spec, Specs};
 use super::support::{DeviceType, Support};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{list, quoted};
 use crate::machine::device::{DeviceName, ShortDevice};
 
@@ -45,7 +46,7 @@ impl Machine {
         let name = |device: &DeviceName| (specs.request(device.to_string().as_bytes()), specs.intern(device.clone()));
         let names: Vec<_> = devices.iter().map(name).collect();
         let mut preference: Vec<_> = (0..devices.len() as DeviceId).collect();
-        preference.sort_by_key(|&id| {
+        preference.small_sort_by_key(|&id| {
             let id = id as usize;
             (types[id] as u8, !devices[id].same_task(first), specs.text(names[id].0))
         });

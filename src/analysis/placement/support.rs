@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::kinds::{Class, Kind};
 use crate::analysis::graph::{Item, Kernel, KernelDevice, Sort};
+use crate::base::sort::Sorted as _;
 use crate::base::wording::{joined, list};
 use crate::machine::device::DeviceName;
 
@@ -164,7 +165,7 @@ impl Lack {
         for &attr in &constrained {
             let near = kernels_for(kind, device_type).filter(|kernel| fits(kind, kernel, Some(attr)));
             let allowed = near.flat_map(|kernel| &kernel.constraints).filter(|it| it.0 == attr).flat_map(|it| &it.1);
-            let values = allowed.map(|item| item.shown(kind.op.attrs[attr].sort)).sorted().dedup().collect_vec();
+            let values = allowed.map(|item| item.shown(kind.op.attrs[attr].sort)).small_sorted().dedup().collect_vec();
             if !values.is_empty() {
                 return Self { settings: Some(setting(kind, attr)), alternatives: Some(list(values, "and")) };
             }

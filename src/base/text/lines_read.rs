@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Paste;
+use crate::base::sort::Sort as _;
 use crate::base::wording::{list, number};
 
 /// How many ranges a sentence names.
@@ -51,7 +52,7 @@ impl Paste<'_> {
 
     /// Takes the first and last line of each stretch, in any order. Stretches with only blank lines between become one.
     pub(crate) fn lines_read(&self, mut stretches: Vec<[u32; 2]>) -> LinesRead {
-        stretches.sort_unstable();
+        stretches.small_sort();
         let (mut read, mut stretches) = (LinesRead::default(), stretches.into_iter().peekable());
         let (mut reach, mut is_open) = (0, false);
         for (index, _) in self.text.lines().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()) {

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::outliers::{Outlier, outliers};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::{Sort as _, Sorted as _};
 use crate::base::wording::{counted, joined, quoted};
 use crate::machine::snapshot::{Host, Origin, Snapshot};
 use crate::machine::topology::TpuTopology;
@@ -25,10 +26,10 @@ pub(crate) fn join(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
 
 fn join_distinct(mut parts: Vec<Snapshot>) -> Result<Snapshot> {
     let process = |part: &Snapshot| part.tpu.as_ref()?.local_process.filter(|_| part.hosts.len() == 1);
-    let processes = parts.iter().filter_map(process).sorted().dedup().collect_vec();
+    let processes = parts.iter().filter_map(process).small_sorted().dedup().collect_vec();
     let has_places = processes.len() == parts.len();
     if has_places {
-        parts.sort_by_key(process);
+        parts.small_sort_by_key(process);
     }
     let origin =
         if parts.iter().all(|part| part.origin == parts[0].origin) { parts[0].origin } else { Origin::Imported };
@@ -94,7 +95,7 @@ fn join_slices(parts: &mut [Snapshot]) -> Result<Option<TpuTopology>> {
         return Ok(slices.pop());
     }
     let generation = slices.iter().find_map(|slice| slice.generation);
-    let devices = slices.iter().flat_map(|slice| &slice.devices).sorted_by_key(|device| device.id);
+    let devices = slices.iter().flat_map(|slice| &slice.devices).small_sorted_by_key(|device| device.id);
     let topology = TpuTopology::from_devices(devices.dedup().copied().collect(), generation).ok();
     match topology.filter(|_| slices.iter().all(|slice| slice.generation.or(generation) == generation)) {
         Some(topology) => Ok(Some(TpuTopology { twisted: slices[0].twisted, ..topology })),

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::base::sort::Sorted as _;
 use crate::base::wording::{bytes, counted, list, number};
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Snapshot};
 
@@ -124,7 +125,7 @@ fn host_memory(host: &Host) -> Fact {
 }
 
 fn models(host: &Host) -> Fact {
-    let models = host.gpus().filter_map(|gpu| gpu.model.as_deref()).sorted().dedup().collect_vec();
+    let models = host.gpus().filter_map(|gpu| gpu.model.as_deref()).small_sorted().dedup().collect_vec();
     (!models.is_empty()).then(|| list(models, "and")).and_then(plain)
 }
 

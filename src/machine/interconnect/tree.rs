@@ -1,6 +1,7 @@
 //! Link classes from a PCI tree, as nvidia-smi would print them.
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sort as _;
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Nic, Origin, PciKind};
 
 /// Deeper than any real tree. It ends the walk on a saved snapshot whose parents form a loop.
@@ -14,10 +15,10 @@ const MAX_DEPTH: usize = 64;
 pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: Origin) -> Option<Diagnostic> {
     let gpus: Vec<(&Device, Position)> = host.gpus().map(|gpu| (gpu, Position::of_gpu(host, gpu))).collect();
     let mut links = host.links.clone();
-    links.sort_by_key(pair);
+    links.small_sort_by_key(pair);
     let known = links.len();
     let mut direct: Vec<_> = direct.iter().map(|&(a, b, class)| Link::new(a, b, class, origin)).collect();
-    direct.sort_by_key(pair);
+    direct.small_sort_by_key(pair);
 
     let mut uncertain = false;
     for (index, (first, here)) in gpus.iter().enumerate() {
@@ -37,7 +38,7 @@ pub(crate) fn derive(host: &mut Host, direct: &[(u32, u32, LinkClass)], origin: 
             }
         }
     }
-    links.sort_by_key(pair);
+    links.small_sort_by_key(pair);
 
     let paths: Vec<_> = host.nics.iter().map(|nic| nic_paths(host, nic, &gpus)).collect();
     host.nics.iter_mut().zip(paths).for_each(|(nic, paths)| nic.paths = paths);

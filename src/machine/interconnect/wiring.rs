@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::bandwidth::path_bandwidth;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::{Sort as _, Sorted as _};
 use crate::base::wording::{counted, number};
 use crate::machine::snapshot::{Device, Host, Link, LinkClass, Snapshot};
 
@@ -63,7 +64,7 @@ impl<'a> Wiring<'a> {
             let message = format!("the host has {} GPUs, past the limit of {MAX_GPUS} for links", number(gpus.len()));
             return Err(Diagnostic::error("limit", message).hint("describe the machine as several hosts"));
         }
-        gpus.sort_by_key(|gpu| gpu.ordinal());
+        gpus.small_sort_by_key(|gpu| gpu.ordinal());
         let count = gpus.len();
         let mut wiring = Self {
             snapshot,
@@ -125,7 +126,7 @@ impl<'a> Wiring<'a> {
     pub(crate) fn classes(&self, nics: bool) -> Vec<LinkClass> {
         let to_nics = self.nic_paths.iter().filter(|_| nics).flatten().flatten().copied();
         let classes = self.links.iter().flatten().copied().map(class_of).chain(to_nics);
-        classes.dedup().unique().sorted_by_key(|&class| grade(class)).rev().collect()
+        classes.dedup().unique().small_sorted_by_key(|&class| grade(class)).rev().collect()
     }
 
     /// Nominal bytes per second, one way.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::fault::Fault;
+use crate::base::sort::Sorted as _;
 
 #[derive(Default)]
 pub(super) struct Marks {
@@ -41,7 +42,7 @@ impl Marks {
         let origin = text.as_ptr().addr();
         let within =
             self.used.iter().filter(|it| origin <= it.start && it.start < it.end && it.end <= origin + text.len());
-        let stretches = within.map(|it| [it.start - origin, it.end - origin - 1]).sorted_unstable();
+        let stretches = within.map(|it| [it.start - origin, it.end - origin - 1]).small_sorted();
         stretches.coalesce(|a, b| if b[0] <= a[1] { Ok([a[0], a[1].max(b[1])]) } else { Err((a, b)) }).collect()
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::facts;
 use super::fault::{Fault, Reading, Result};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sort as _;
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, MAX_DEVICES, MAX_WIRED_GPUS, Origin, Snapshot};
 
@@ -98,7 +99,7 @@ impl Roster {
 
 /// Gives the host its CPU, and the GPUs in the order of their ordinals.
 pub(super) fn machine(mut gpus: Vec<Device>, mut host: Host) -> Snapshot {
-    gpus.sort_by_key(Device::ordinal);
+    gpus.small_sort_by_key(Device::ordinal);
     let memory_bytes = host.numa_nodes.iter().filter_map(|node| node.memory_bytes).reduce(u64::saturating_add);
     host.devices = vec![Device { memory_bytes, ..Device::local("CPU", 0, Origin::Imported) }];
     host.devices.extend(gpus);
@@ -113,7 +114,7 @@ pub(super) fn number_gpus(gpus: &mut [Device], own: &[Option<u32>]) {
     let own = if own.iter().enumerate().all(is_sound) { own } else { &[] };
     let mut free = (0..).filter(|number| !own.contains(&Some(*number)));
     let mut by_bus = Vec::from_iter(gpus.iter().map(|gpu| gpu.bus_id.clone()).zip(0..));
-    by_bus.sort();
+    by_bus.small_sort();
     for (_, at) in by_bus {
         let number: Option<u32> = own.get(at).copied().flatten().or_else(|| free.next());
         gpus[at].name.id = number.map(|number| number as i32);

@@ -4,6 +4,7 @@ use super::fault::{CUT, tells_of_cut};
 use super::listing::Found;
 use super::scan;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sort as _;
 use crate::base::text::{LinesRead, Paste};
 use crate::base::wording::{counted, number, quoted};
 
@@ -108,7 +109,7 @@ impl Sign {
     fn warning(&self, paste: &Paste, read: &LinesRead) -> Option<Diagnostic> {
         let text = paste.text();
         let mut offsets = Vec::from_iter(self.words.iter().flat_map(|it| scan::around(text, it).map(|it| it.0.len())));
-        offsets.sort_unstable();
+        offsets.small_sort();
         let mut lines = Vec::from_iter(paste.line_numbers(offsets.iter().copied()).into_iter().zip(offsets));
         lines.dedup_by_key(|(line, _)| *line);
         // The signs of a lost GPU and of Ray's folding may stand on a line that was used.

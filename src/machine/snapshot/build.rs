@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Device, Host, Origin, Snapshot};
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::sort::Sort as _;
 use crate::machine::device::DeviceName;
 use crate::machine::topology::{Generation, TpuTopology};
 
@@ -31,7 +32,7 @@ impl Snapshot {
     /// One host for each process, with a CPU and its TPU devices in id order.
     pub(crate) fn of_tpu(topology: TpuTopology, origin: Origin) -> Self {
         let mut members = Vec::from_iter(topology.devices.iter().map(|device| (device.process_index, device.id)));
-        members.sort();
+        members.small_sort();
         let is_alone = members.last().is_none_or(|&(process, _)| process == 0);
         let job = if is_alone { "localhost" } else { "worker" };
         let model = topology.generation.map(|generation| generation.kind());

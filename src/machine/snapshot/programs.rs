@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::{Device, Host, Origin, Snapshot};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, list, number};
 use crate::machine::device::{DeviceName, RuntimeDevices, ShortDevice};
 
@@ -105,7 +106,7 @@ impl Host {
         let place = |gpu: &Device| gpu.runtime_ordinal().filter(|_| is_ordered).unwrap_or(gpu.ordinal());
         self.gpus().any(|gpu| gpu.hidden.is_some() || place(gpu) != gpu.ordinal()).then(|| {
             let mut gpus = Vec::from_iter(shown());
-            gpus.sort_by_key(|gpu| place(gpu));
+            gpus.small_sort_by_key(|gpu| place(gpu));
             gpus
         })
     }

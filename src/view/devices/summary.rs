@@ -1,6 +1,7 @@
 //! The machine in one sentence.
 
 use super::list::{DIFFERS, HIDDEN, HOST_PROBLEM, PROBLEM};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{bytes, counted};
 use crate::machine::snapshot::{Device, Origin, Snapshot};
 use crate::view::document::Phrase;
@@ -74,7 +75,7 @@ fn by_type(snapshot: &Snapshot) -> Vec<(&str, Vec<&Device>)> {
             None => {}
         }
     }
-    groups.sort_by_key(|(kind, _)| *kind == "CPU");
+    groups.small_sort_by_key(|(kind, _)| *kind == "CPU");
     groups
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Works along an abstract axis: `x` is the way that edges go, and `y` is across it.
 
+use crate::base::sort::Sort as _;
 use crate::view::scene::{Point, Rect, point};
 
 const LAYER_GAP: f32 = 34.0;
@@ -142,7 +143,7 @@ fn settle(slots: &mut [Slot], layer: &mut [usize], side: usize) {
                 neighbours.iter().map(|&(other, aside)| slots[other].y + aside).sum::<f32>() / neighbours.len() as f32;
         }
     }
-    layer.sort_by(|&a, &b| slots[a].y.total_cmp(&slots[b].y));
+    layer.small_sort_by(|&a, &b| slots[a].y.total_cmp(&slots[b].y));
     // Packing tightly from each end and taking the mean keeps the gaps, and shares a crowd out to both sides.
     let room = |index: usize| (slots[layer[index]].size.y + slots[layer[index + 1]].size.y) / 2.0 + BOX_GAP;
     let mut down: Vec<f32> = layer.iter().map(|&slot| slots[slot].y).collect();

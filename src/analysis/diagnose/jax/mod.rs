@@ -12,6 +12,7 @@ use super::pieces::{Piece, Pieces};
 use super::report::Target;
 use crate::analysis::advice;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sorted as _;
 use crate::base::wording::{counted, joined, list};
 
 pub(super) const MESSAGES: &[Message] = &[
@@ -273,7 +274,7 @@ fn incompatible_devices(piece: Piece, _: &mut Pieces) -> Option<Facts> {
     let [first, second] = facts.ids.as_slice() else {
         return (!facts.ids.is_empty()).then_some(Facts { is_weak: true, ..facts });
     };
-    let is_same_set = first.iter().sorted().eq(second.iter().sorted());
+    let is_same_set = first.iter().small_sorted().eq(second.iter().small_sorted());
     if first == second || !is_same_set || facts.platforms.first() != facts.platforms.last() {
         return Some(Facts { kind: "device_set", ..facts });
     }

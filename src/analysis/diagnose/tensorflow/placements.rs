@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::analysis::diagnose::cursor::{Cursor, is_device_byte, is_op_byte, last_word};
 use crate::analysis::diagnose::report::Diagnosis;
+use crate::base::sort::Sort as _;
 use crate::base::text::{Paste, ends_in_log_prefix};
 use crate::machine::device::DeviceName;
 
@@ -199,7 +200,7 @@ fn totals(names: &[DeviceName], lines: HashMap<Line, Copies, FxBuildHasher>) -> 
         *by_op.entry((line.op, same[line.device as usize])).or_default() += u64::from(count);
     }
     let mut by_op = Vec::from_iter(by_op.into_iter().filter(|(_, count)| *count > 0));
-    by_op.sort_by_key(|&(key, count)| (Reverse(count), key));
+    by_op.small_sort_by_key(|&(key, count)| (Reverse(count), key));
     let mut diagnosis = Diagnosis::default();
     for ((op, device), count) in by_op {
         *diagnosis.placements.entry(names[device].clone()).or_default() += count;

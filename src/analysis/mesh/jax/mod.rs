@@ -7,6 +7,7 @@ use super::MeshAxis;
 use super::grid::{block_order, odometer, stride};
 use crate::analysis::advice;
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{joined, list};
 use crate::machine::topology::{Generation, TpuDevice};
 
@@ -76,7 +77,7 @@ impl<'a> Devices<'a> {
             Plan::Fixed { by_chip, pattern } => {
                 let mut devices = self.listed.to_vec();
                 if by_chip {
-                    devices.sort_by_key(|device| [device.coords[2], device.coords[1], device.coords[0]]);
+                    devices.small_sort_by_key(|device| [device.coords[2], device.coords[1], device.coords[0]]);
                 }
                 devices.chunks(pattern.len()).flat_map(|run| pattern.iter().map(|&index| run[index])).collect()
             }

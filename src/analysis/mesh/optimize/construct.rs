@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::path::{Digit, Path, Share, Stop};
 use super::problem::{Place, Problem};
 use crate::analysis::mesh::grid::factorisations;
+use crate::base::sort::Sort as _;
 use crate::machine::topology::Torus;
 
 /// Paths are counted one at a time, and helixes can disturb each other, so a few finalists are counted as wholes:
@@ -45,7 +46,7 @@ fn finalists_of(problem: &Problem, helixes: bool) -> Vec<Vec<Path>> {
     for axis in (0..problem.shape.len()).rev() {
         rivals = extend(problem, &rivals, axis, helixes);
     }
-    rivals.sort_by(|a, b| a.hops.cmp(&b.hops));
+    rivals.small_sort_by(|a, b| a.hops.cmp(&b.hops));
     rivals.into_iter().take(FINALISTS).map(|rival| rival.paths).collect()
 }
 

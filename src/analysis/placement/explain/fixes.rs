@@ -5,6 +5,7 @@ use crate::analysis::placement::problem::{Fix, FixChange, OtherFix};
 use crate::analysis::placement::specs::Request;
 use crate::analysis::placement::{Context, Placement, Problem, Reason, Setup};
 use crate::base::progress::{Progress, Reporter};
+use crate::base::sort::Sort as _;
 use crate::base::wording::counted;
 use crate::machine::device::DeviceName;
 
@@ -93,7 +94,7 @@ impl Placement {
     fn failing_nodes(&self) -> Vec<String> {
         let mut names: Vec<_> = self.groups.failures.keys().map(|&node| self.name(node)).collect();
         names.extend(self.errors().iter().flat_map(|error| error.node.iter().chain(&error.others)).cloned());
-        names.sort();
+        names.small_sort();
         names
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::placement::support::DeviceType;
 use crate::analysis::placement::{DeviceId, NodeId, Placement, Problem, Reason};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, joined, number};
 use crate::machine::device::DeviceName;
 
@@ -70,14 +71,14 @@ impl Placement {
         let mut tally = rustc_hash::FxHashMap::<(u8, &str), u32>::default();
         nodes.for_each(|node| *tally.entry((self.reason(node) as u8, self.op(node))).or_default() += 1);
         let mut tally: Vec<_> = tally.into_iter().map(|((reason, op), count)| (Reverse(count), op, reason)).collect();
-        tally.sort();
+        tally.small_sort();
         let group = |reason| {
             let own = tally.iter().filter(|entry| entry.2 == reason as u8);
             let ops: Vec<_> = own.map(|&(Reverse(count), op, _)| (op.to_owned(), count)).collect();
             ReasonGroup { reason, count: ops.iter().map(|op| op.1).sum(), ops }
         };
         let mut groups = Vec::from_iter(Reason::ALL.into_iter().map(group).filter(|group| group.count > 0));
-        groups.sort_by_key(|group| Reverse(group.count));
+        groups.small_sort_by_key(|group| Reverse(group.count));
         groups
     }
 }

@@ -12,6 +12,7 @@ use crate::analysis::placement::support::{DeviceType, Lack, Support};
 use crate::analysis::placement::{Context, NodeId, Placement, Policy, Problem, import};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Reporter;
+use crate::base::sort::Sorted as _;
 use crate::base::wording::{counted, list};
 
 impl Placement {
@@ -47,7 +48,7 @@ impl Placement {
     fn machine_caveats(&self) -> Vec<Diagnostic> {
         let mut caveats = Vec::new();
         let uncovered = self.devices().iter().filter(|device| DeviceType::of(device) == DeviceType::Uncovered);
-        let types = uncovered.filter_map(|device| device.device_type.as_ref()).sorted().dedup().collect_vec();
+        let types = uncovered.filter_map(|device| device.device_type.as_ref()).small_sorted().dedup().collect_vec();
         if !types.is_empty() {
             let message = format!(
                 "{} devices are not covered: only CPU and GPU kernels are known, so an op that would go there is shown as unknown",

@@ -7,6 +7,7 @@ use crate::analysis::placement::NodeId;
 use crate::analysis::placement::body::{Body, Label};
 use crate::analysis::placement::graph::{Adjacency, Edge, Port};
 use crate::analysis::placement::kinds::{Class, Kinds};
+use crate::base::sort::Sort as _;
 
 const UNSORTED: NodeId = NodeId::MAX;
 
@@ -27,7 +28,7 @@ pub(super) fn sort(body: &mut Body, kinds: &Kinds) -> Result<(), NodeId> {
         }
         renumber(body, &incoming, &order, &ranks);
     }
-    body.control_results.sort();
+    body.control_results.small_sort();
     body.control_results.dedup();
     body.argument_edges = vec![Vec::new(); body.argument_count];
     if body.argument_count > 0 {
@@ -104,6 +105,6 @@ fn renumber(body: &mut Body, incoming: &Adjacency, order: &[NodeId], ranks: &[No
         (*result, *source) = (rank(*result), rank(*source));
     }
     body.list_items.iter_mut().for_each(|item| item.node = rank(item.node));
-    body.list_items.sort_by_key(|item| item.node);
+    body.list_items.small_sort_by_key(|item| item.node);
     body.control_results.iter_mut().for_each(|node| *node = rank(*node));
 }

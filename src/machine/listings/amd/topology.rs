@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::rocm_smi::{BANNER, FOOTER, keyed, no_end};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sorted as _;
 use crate::base::wording::{counted, quoted};
 use crate::machine::interconnect::XGMI_COUNT;
 use crate::machine::listings::fault::{Fault, Reading, Result};
@@ -157,7 +158,7 @@ impl<'a> Tables<'a> {
             }
             host.links.push(link);
         }
-        let nodes = gpus.iter().filter_map(|gpu| gpu.numa_node).sorted().dedup();
+        let nodes = gpus.iter().filter_map(|gpu| gpu.numa_node).small_sorted().dedup();
         host.numa_nodes = nodes.map(|id| NumaNode { id, ..NumaNode::default() }).collect();
         let notes = gaps(&host.links, lacks_counts);
         Ok(Snapshot { notes, ..roster::machine(gpus, host) })

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::one_source;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::Sorted as _;
 use crate::base::wording::quoted;
 use crate::machine::cluster;
 use crate::machine::listings::format::Role;
@@ -86,7 +87,7 @@ fn files_of_hosts(listings: &[Listing]) -> Result<Vec<String>> {
     let own = Vec::from_iter(listings.iter().filter(|listing| listing.is_of_one_host() && listing.file.is_some()));
     let files = |like: &Listing| {
         let listings = own.iter().filter(|listing| like.is_like(listing));
-        listings.filter_map(|listing| listing.file.clone()).sorted().dedup().collect_vec()
+        listings.filter_map(|listing| listing.file.clone()).small_sorted().dedup().collect_vec()
     };
     let commands = own.iter().unique_by(|listing| (listing.format.name, &listing.form));
     let Some((shared, one)) = commands.map(|it| (files(it), it)).max_by_key(|(files, _)| files.len()) else {

@@ -14,6 +14,7 @@ use super::format::Role;
 use super::listing::Listing;
 use super::roster::LABEL_HOSTS;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::sort::Sort as _;
 use crate::base::wording::joined;
 use crate::machine::cluster;
 use crate::machine::device::DeviceName;
@@ -42,7 +43,7 @@ pub(super) fn combine(listings: Vec<Listing>) -> Result<Snapshot> {
 
 /// Merges listings that are all about the same hosts.
 fn one_source(mut listings: Vec<Listing>) -> Result<Snapshot> {
-    listings.sort_by_key(|listing| listing.format.role);
+    listings.small_sort_by_key(|listing| listing.format.role);
     let titles = listings.iter().map(|listing| listing.format.name).unique().collect_vec();
     let mut listings = listings.into_iter();
     let first = listings.next().ok_or_else(|| Diagnostic::error("usage", "no listing was given"))?;

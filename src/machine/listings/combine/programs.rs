@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Sides;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, quoted};
 use crate::machine::listings::facts::same_model;
 use crate::machine::snapshot::{Device, Host, Snapshot};
@@ -68,7 +69,7 @@ fn renumber(program: &mut Host, machine: &Host, sides: &Sides) -> Result<Option<
     let count = seen.len();
     let has_bus_ids = seen.iter().all(|gpu| gpu.bus_id.is_some());
     // The driver numbers GPUs in the order of their bus ids.
-    seen.sort_by_key(|gpu| gpu.bus_id.clone());
+    seen.small_sort_by_key(|gpu| gpu.bus_id.clone());
     let is_uniform = cards.windows(2).all(|pair| pair[0].model == pair[1].model);
     for (position, gpu) in seen.into_iter().enumerate() {
         let card = if has_bus_ids && cards.iter().all(|card| card.bus_id.is_some()) {

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, list, quoted};
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
@@ -82,7 +83,7 @@ impl Inventory {
             hosts.iter_mut().zip(0..).for_each(|(host, task)| host.become_task("worker", task));
         }
         let about_nodes = |(note, mut places): (Diagnostic, Vec<usize>)| {
-            places.sort_unstable();
+            places.small_sort();
             places.dedup();
             let names = Vec::from_iter(places.iter().filter_map(|&place| hosts[place].name.as_deref()));
             if names.is_empty() {

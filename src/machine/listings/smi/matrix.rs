@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::{Cell, GAPS, Matrix, Row, labels, next_matrix};
+use crate::base::sort::Sorted as _;
 use crate::base::wording::quoted;
 use crate::machine::listings::fault::{Fault, Reading, Result};
 use crate::machine::listings::marks::Marks;
@@ -84,7 +85,7 @@ impl Matrix<'_> {
             *last = roster::gpu(last.ordinal());
         }
         let node = |gpu: &Device| Some(NumaNode { id: gpu.numa_node?, cpus: gpu.cpus.clone(), memory_bytes: None });
-        host.numa_nodes = gpus.iter().filter_map(node).unique_by(|it| it.id).sorted_by_key(|it| it.id).collect();
+        host.numa_nodes = gpus.iter().filter_map(node).unique_by(|it| it.id).small_sorted_by_key(|it| it.id).collect();
         Ok(roster::machine(gpus, host))
     }
 
