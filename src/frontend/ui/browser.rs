@@ -44,6 +44,11 @@ pub(crate) async fn fetch(url: &str) -> Result<Blob> {
     Ok(settled(response.blob().map_err(|error| failed(message_of(&error)))?).await?.unchecked_into())
 }
 
+/// Lets the browser draw and take input between two pieces of work, each of which takes a while on a pod.
+pub(crate) async fn next_task() {
+    gloo::timers::future::TimeoutFuture::new(0).await;
+}
+
 /// Offers a file for saving.
 pub(crate) fn download(name: &str, file: &Blob) {
     let Ok(url) = Url::create_object_url_with_blob(file) else { return };

@@ -1,6 +1,7 @@
 //! Waiting for answers, and telling the element's `state` attribute about it.
 
-use std::cell::Cell;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
@@ -15,7 +16,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::machine::snapshot::Snapshot;
 
 /// An answer that may be on its way.
-pub(crate) struct Awaited<T> {
+pub(crate) struct Awaited<T: ?Sized> {
     /// The last good one. It stays while a newer one is pending, and after a newer one has failed.
     pub value: Option<Rc<T>>,
     /// Why the latest attempt failed.
@@ -59,36 +60,56 @@ where
     T: 'static,
     F: FnOnce(K) -> LocalBoxFuture<'static, Result<T>> + 'static,
 {
-    let last = use_mut_ref(|| None::<K>);
-    let outcome = use_mut_ref(|| Awaited { value: None, error: None, pending: false });
-    let (latest, redraw) = (use_memo((), |()| Cell::new(0_u32)), use_force_update());
-    if *last.borrow() != key {
-        last.replace(key.clone());
-        latest.update(|run| run + 1);
-        let value = outcome.borrow().value.clone().filter(|_| key.is_some());
-        outcome.replace(Awaited { value, error: None, pending: key.is_some() });
-        if let Some(task) = key.map(start) {
-            let (outcome, run) = (outcome.clone(), latest.get());
-            wasm_bindgen_futures::spawn_local(async move {
-                let (value, error) =
-                    task.await.map_or_else(|error| (None, Some(error)), |it| (Some(Rc::new(it)), None));
-                if latest.get() == run {
-                    outcome.replace_with(|before| Awaited {
-                        value: value.or(before.value.take()),
-                        error,
-                        pending: false,
-                    });
-                    redraw.force_update();
-                }
-            });
-        }
+    let run = use_run();
+    let is_new = run.key.borrow().as_ref().and_then(|last| last.downcast_ref()) != key.as_ref();
+    if is_new {
+        let task = key.clone().map(start).map(|task| Box::pin(async { Ok(Rc::new(task.await?) as Rc<dyn Any>) }) as _);
+        run.start(key.map(|key| Box::new(key) as _), task);
     }
-    let (value, error, pending) = {
-        let now = outcome.borrow();
-        (now.value.clone(), now.error.clone(), now.pending)
-    };
+    let Awaited { value, error, pending } = run.outcome();
     use_status(if pending { Status::Loading } else { Status::Ready });
-    Awaited { value, error, pending }
+    Awaited { value: value.and_then(|value| value.downcast().ok()), error, pending }
+}
+
+/// The part of [`use_task`] that needs no types, so that the page has its code only once.
+#[derive(Default)]
+struct Run {
+    key: RefCell<Option<Box<dyn Any>>>,
+    number: Cell<u32>,
+    value: RefCell<Option<Rc<dyn Any>>>,
+    error: RefCell<Option<Diagnostic>>,
+    pending: Cell<bool>,
+    redraw: RefCell<Option<UseForceUpdateHandle>>,
+}
+
+#[hook]
+fn use_run() -> Rc<Run> {
+    let (run, redraw) = (use_memo((), |()| Run::default()), use_force_update());
+    run.redraw.replace(Some(redraw));
+    run
+}
+
+impl Run {
+    fn start(self: &Rc<Self>, key: Option<Box<dyn Any>>, task: Option<LocalBoxFuture<'static, Result<Rc<dyn Any>>>>) {
+        self.key.replace(key);
+        self.number.update(|number| number + 1);
+        self.error.take();
+        self.pending.set(task.is_some());
+        let Some(task) = task else { return drop(self.value.take()) };
+        let (run, number) = (self.clone(), self.number.get());
+        wasm_bindgen_futures::spawn_local(async move {
+            let outcome = task.await;
+            if run.number.get() == number {
+                run.error.replace(outcome.map(|value| run.value.replace(Some(value))).err());
+                run.pending.set(false);
+                run.redraw.take().inspect(UseForceUpdateHandle::force_update);
+            }
+        });
+    }
+
+    fn outcome(&self) -> Awaited<dyn Any> {
+        Awaited { value: self.value.borrow().clone(), error: self.error.borrow().clone(), pending: self.pending.get() }
+    }
 }
 
 /// The element's `state` is the highest of these that any part reports.

@@ -2,6 +2,7 @@
 //! Positions are those within one slice, and a "core" is a logical device.
 
 use super::{TpuDevice, TpuTopology};
+use crate::base::sort::Sort as _;
 
 /// One host, which is one JAX process and one TensorFlow task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ impl TpuTopology {
     /// The devices in libtpu's order, which is what `jax.devices()` hands to `mesh_utils`: by process, then by id.
     pub(crate) fn list_order(&self) -> Vec<TpuDevice> {
         let mut devices = self.devices.clone();
-        devices.sort_by_key(|device| device.process_index);
+        devices.small_sort_by_key(|device| device.process_index);
         devices
     }
 

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use torus::{Hop, Torus};
 
 use crate::base::diagnostic::{Diagnostic, Result, option};
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, joined, number};
 
 /// libtpu starts each slice's ids at a multiple of this, so no slice can have more devices.
@@ -187,7 +188,7 @@ impl TpuTopology {
     }
 
     fn holding(mut self, mut devices: Vec<TpuDevice>) -> Result<Self> {
-        devices.sort_by_key(|device| device.id);
+        devices.small_sort_by_key(|device| device.id);
         self.devices = devices;
         self.check().map(|()| self)
     }

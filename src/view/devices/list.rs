@@ -2,6 +2,7 @@
 
 use super::program_name;
 use crate::api::devices::Outlier;
+use crate::base::sort::Sort as _;
 use crate::base::wording::{counted, joined};
 use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host, Snapshot};
@@ -240,7 +241,7 @@ pub(crate) fn exported(
 
 /// What is unknown comes last in either direction.
 fn order(items: &mut [(Option<SortKey>, usize)], descending: bool) {
-    items.sort_by(|(a, _), (b, _)| {
+    items.small_sort_by(|(a, _), (b, _)| {
         a.is_none().cmp(&b.is_none()).then_with(|| if descending { b.cmp(a) } else { a.cmp(b) })
     });
 }

@@ -5,6 +5,7 @@ use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
 use crate::api::mesh::LinkLoad;
+use crate::base::sort::Sort as _;
 use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, pace, pause_if, point};
 
@@ -63,7 +64,7 @@ impl<'a> Sheet<'a> {
         }
         pause_if(self.colours.is_large()).await;
         self.marks.sort_by_cached_key(|&(height, _)| hundredths(height));
-        self.targets.sort_by_key(|&(height, _)| hundredths(height));
+        self.targets.small_sort_by_key(|&(height, _)| hundredths(height));
         for (done, (_, mark)) in self.marks.into_iter().enumerate() {
             pace(done).await;
             scene.add(mark);

@@ -7,6 +7,7 @@ use crate::analysis::graph::proto::lookup;
 use crate::analysis::placement::graph::Port;
 use crate::analysis::placement::kinds::Class;
 use crate::analysis::placement::{DeviceId, NodeId, Placement};
+use crate::base::sort::Sort as _;
 use crate::base::wording::joined;
 
 /// The copies from one device to another.
@@ -60,7 +61,7 @@ impl Placement {
             Route { from: edges[0][0], to: edges[0][1], bytes, unsized_count, copies }
         };
         let mut routes: Vec<_> = crossing.chunk_by(|a, b| a[..2] == b[..2]).map(route).collect();
-        routes.sort_by_key(|route| (Reverse((route.bytes, route.copies.len())), route.from, route.to));
+        routes.small_sort_by_key(|route| (Reverse((route.bytes, route.copies.len())), route.from, route.to));
         routes
     }
 
@@ -127,5 +128,5 @@ impl Placement {
 
 /// Largest first.
 pub(super) fn sort(copies: &mut [Transfer]) {
-    copies.sort_by_key(|copy| (Reverse(copy.bytes), copy.source, copy.output, copy.target));
+    copies.small_sort_by_key(|copy| (Reverse(copy.bytes), copy.source, copy.output, copy.target));
 }

@@ -82,8 +82,8 @@ fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -
         let title = format!("{name}: {about}");
         let (explorer, first) =
             (explorer.clone(), host.gpus().chain(&host.devices).next().map(|it| it.name.to_string()));
-        let name =
-            button("link host-name", name, move || explorer.adjust(&[("selected", first.as_deref()), ("host", None)]));
+        let select = move || explorer.adjust(&[("selected", first.as_deref()), ("host", None)]);
+        let name = if overview.snapshot.hosts.len() > 1 { button("link", name, select) } else { name.into() };
         let drawn = html! { <>{name}{flag}<span class="about">{about}</span></> };
         return Drawn(Row { heading: true, ..Row::new([Cell::text(title)]) }, vec![Some(drawn)]);
     };

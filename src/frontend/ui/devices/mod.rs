@@ -18,8 +18,10 @@ use self::monitor::Monitor;
 use self::platform::PlatformPanel;
 use self::poll::Asked;
 pub(crate) use self::probe::ProbeRuns;
+use super::browser::next_task;
 use super::context::{Explorer, use_explorer};
 use super::document::{blocks, headline};
+use super::hooks::use_task;
 use super::live::{Status, use_platform};
 use super::options::{STYLE, session};
 use super::same::Same;
@@ -51,17 +53,24 @@ pub(crate) struct DevicesProps {
 pub(crate) fn DevicesView(DevicesProps { probes }: &DevicesProps) -> Html {
     let explorer = use_explorer();
     let machine = Same(explorer.snapshot.clone());
-    let overview = use_memo(machine.clone(), |_| Overview::of(&explorer).map(Rc::new));
+    let asker = explorer.clone();
+    let overview = use_task(Some(machine.clone()), |_| {
+        Box::pin(async move {
+            next_task().await;
+            let overview = Overview::of(&asker);
+            next_task().await;
+            overview
+        })
+    });
     let choice = use_platform(machine, explorer.live.platform.clone().filter(|_| explorer.is_local()));
     let resets = use_state(|| 0);
     let changing = explorer.is_local() && explorer.live.status == Status::Connected;
     let asked = Asked { platform: Same(choice.platform.clone()), changing, resets: *resets };
 
-    let overview = match &*overview {
-        Ok(overview) => overview,
-        Err(error) => return html! { <Failure error={error.clone()} /> },
+    let (Some(overview), None) = (&overview.value, &overview.error) else {
+        return html! { <Failure error={overview.error} /> };
     };
-    let (snapshot, document) = (&explorer.snapshot, &overview.document);
+    let (snapshot, document) = (&overview.snapshot, &overview.document);
     let selected = explorer.selected_devices().last().and_then(|name| locate(snapshot, name));
     let current = || locate(snapshot, &current_device(snapshot, explorer.chosen_device().as_ref())?.name);
     let shown = selected.or_else(current).or_else(|| Some((0, snapshot.hosts.first()?.devices.first()?)));

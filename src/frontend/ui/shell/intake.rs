@@ -44,6 +44,7 @@ impl Intake {
             Content::Machine(machine) => self.machine(machine).await?,
             Content::Listings(inputs) => self.texts(inputs).await?,
         }
+        browser::next_task().await;
         self.steps.push(Step::Set(then));
         let rest = self.left_out.split_off(self.left_out.len().min(MOST_NAMED));
         let warning = |problem: Diagnostic| {
@@ -126,6 +127,7 @@ impl Intake {
     }
 
     async fn machine(&mut self, machine: Machine) -> Result<()> {
+        browser::next_task().await;
         let snapshot = match machine.is_local() {
             true => machines::local(&self.live).transpose()?,
             false => Some(machines::open(&machine, MachineOptions::default(), &self.engine).await?),

@@ -7,6 +7,7 @@ use futures::future::LocalBoxFuture;
 use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
+use crate::base::sort::Sort as _;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::same::Same;
 use crate::view::action::Action;
@@ -69,7 +70,7 @@ fn sorted(rows: &[Row], sort: Option<Sort>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..rows.len()).collect();
     let Some(sort) = sort else { return order };
     for group in order.split_mut(|&index| rows[index].heading) {
-        group.sort_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
+        group.small_sort_by(|&a, &b| match (rows[a].cells.get(sort.column), rows[b].cells.get(sort.column)) {
             (Some(a), Some(b)) if sort.descending => compare(b, a),
             (Some(a), Some(b)) => compare(a, b),
             (a, b) => a.is_some().cmp(&b.is_some()),
