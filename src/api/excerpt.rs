@@ -1,33 +1,19 @@
-//! What may be passed on of a text: the lines that were read. Each excerpt is read again, and must say the same.
+//! What may be passed on of a text: of a listing its machine, and of a log the lines that were read.
 
-use super::detect::open_listings;
 use crate::analysis::diagnose::{Diagnosis, diagnose};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::{LinesRead, decode};
 use crate::machine::snapshot::Snapshot;
 
-/// Names, each with what is passed on under it.
-pub(crate) type Excerpts = Vec<(String, Vec<u8>)>;
+/// A name, and what is passed on under it.
+pub(crate) type Excerpt = (String, Vec<u8>);
 
-/// Each listing's name and the lines that `snapshot` was read from. Where those do not give it again, as when it warns
-/// of a line that was not read, it is the saved snapshot: that has the warning, and not the line.
-pub(crate) fn of_listings(files: &[(&str, &[u8])], snapshot: &Snapshot) -> Excerpts {
-    if snapshot.read.len() == files.len() {
-        let cut = |(&(name, content), read): (&(&str, &[u8]), _)| (name.to_owned(), lines(content, read));
-        let excerpts = Vec::from_iter(files.iter().zip(&snapshot.read).map(cut));
-        let again = open_listings(&Vec::from_iter(excerpts.iter().map(|(name, content)| (&**name, &**content))));
-        if again.is_ok_and(|again| Snapshot { read: snapshot.read.clone(), ..again } == *snapshot) {
-            return excerpts;
-        }
-    }
-    of_snapshot(snapshot)
+/// A machine goes without its listings. Even their lines that were read hold more, such as a node's labels.
+pub(crate) fn of_snapshot(snapshot: &Snapshot) -> Excerpt {
+    (format!("snapshot of {}", snapshot.title), snapshot.to_line().into_bytes())
 }
 
-pub(crate) fn of_snapshot(snapshot: &Snapshot) -> Excerpts {
-    vec![(format!("snapshot of {}", snapshot.title), snapshot.to_line().into_bytes())]
-}
-
-/// Warnings about unread lines go with those lines.
+/// The excerpt is read again, and must say the same. Warnings about unread lines go with those lines.
 pub(crate) fn of_log(content: &[u8]) -> Result<Vec<u8>> {
     let whole = diagnose(content, &|_| {})?;
     let excerpt = whole.read.first().map(|read| lines(content, read)).unwrap_or_default();
@@ -61,29 +47,37 @@ pub(crate) fn unique(name: &str, taken: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::detect::open_listings;
     use crate::base::testing::test;
 
     const MATRIX: &str = "\tGPU0\tGPU1\nGPU0\t X \tPHB\nGPU1\tPHB\t X \n";
 
-    fn excerpt(text: &str) -> (String, String) {
-        let files = [("a.txt", text.as_bytes())];
-        let (name, content) = of_listings(&files, &open_listings(&files).unwrap()).remove(0);
-        (name, String::from_utf8(content).unwrap())
+    fn shared(listing: &str) -> Snapshot {
+        let saved = of_snapshot(&open_listings(&[("a.txt", listing.as_bytes())]).unwrap()).1;
+        assert!(!decode(&saved).contains("abc123"), "{}", decode(&saved));
+        open_listings(&[("", &saved)]).unwrap()
     }
 
     #[test]
-    fn unread_lines_go_and_the_others_keep_their_numbers() {
-        let text = format!("export HUB_TOKEN=abc123\r\n{MATRIX}export OTHER=def456");
-        assert_eq!(excerpt(&text), ("a.txt".to_owned(), format!("\n{MATRIX}")));
+    fn unread_lines_of_a_log_go_and_the_others_keep_their_numbers() {
         let error = "ValueError: Number of devices 4 must equal the product of mesh_shape (2, 4)\n";
         assert_eq!(of_log(format!("key=abc123\n{error}\nbye\n").as_bytes()).unwrap(), format!("\n{error}").as_bytes());
     }
 
     #[test]
+    fn what_a_reader_passes_over_within_its_format_is_not_passed_on() {
+        let node = "Name: n1\nRoles: <none>\nLabels: team=abc123\nCapacity:\n  cpu: 96\n  nvidia.com/gpu: 8\n\
+            Allocatable:\n  cpu: 95\n  nvidia.com/gpu: 8\n";
+        let slurm =
+            "NodeName=n1 CoresPerSocket=8\n   CPUTot=16\n   Gres=gpu:a100:2\n   State=IDLE\n   Comment=abc123\n";
+        for text in [node, slurm] {
+            assert_eq!(shared(text).hosts, open_listings(&[("a.txt", text.as_bytes())]).unwrap().hosts);
+        }
+    }
+
+    #[test]
     fn a_warning_about_an_unread_line_is_passed_on_without_the_other_lines() {
-        let (name, saved) = excerpt(&format!("export HUB_TOKEN=abc123\n{MATRIX}Failed to initialize NVML: Unknown\n"));
-        assert!(name.starts_with("snapshot of ") && !saved.contains("abc123"), "{name}: {saved}");
-        let notes = open_listings(&[("", saved.as_bytes())]).unwrap().notes;
+        let notes = shared(&format!("export HUB_TOKEN=abc123\n{MATRIX}Failed to initialize NVML: Unknown\n")).notes;
         assert!(notes.iter().any(|note| note.kind == "unread_error"), "{notes:?}");
     }
 }

@@ -51,15 +51,15 @@ impl<Content> Bundle<Content> {
         Self { state: state.only_shown(), inputs: Vec::new() }
     }
 
-    pub(crate) fn put_machine(&mut self, listings: impl IntoIterator<Item = (String, Content)>) {
-        self.state.machine.input = Machine::Listed(self.texts(listings));
+    pub(crate) fn put_machine(&mut self, snapshot: (String, Content)) {
+        self.state.machine.input = Machine::Listed(self.texts(snapshot));
     }
 
-    pub(crate) fn put_other(&mut self, listings: impl IntoIterator<Item = (String, Content)>) {
-        self.state.other = Some(Machine::Listed(self.texts(listings)));
+    pub(crate) fn put_other(&mut self, snapshot: (String, Content)) {
+        self.state.other = Some(Machine::Listed(self.texts(snapshot)));
     }
 
-    pub(crate) fn put_log(&mut self, log: impl IntoIterator<Item = (String, Content)>) {
+    pub(crate) fn put_log(&mut self, log: (String, Content)) {
         self.state.log = Some(self.texts(log));
     }
 
@@ -75,8 +75,8 @@ impl<Content> Bundle<Content> {
         link.fragment()
     }
 
-    fn texts(&mut self, files: impl IntoIterator<Item = (String, Content)>) -> Texts {
-        Texts::new(files.into_iter().map(|(name, content)| self.hold(&name, content)).collect(), &[])
+    fn texts(&mut self, (name, content): (String, Content)) -> Texts {
+        Texts::new(vec![self.hold(&name, content)], None)
     }
 
     fn hold(&mut self, name: &str, content: Content) -> Input {
@@ -138,7 +138,7 @@ mod tests {
         let link =
             Params::parse("listing=AAAA&view=placement&log=BBBB&model=m.zip&model-version=2&search=\"></script>");
         let mut bundle = Bundle::of(&State::default().after(Step::Open { link, has_bridge: false }));
-        bundle.put_machine([("<b>.txt".to_owned(), &b"</script>"[..])]);
+        bundle.put_machine(("<b>.txt".to_owned(), &b"</script>"[..]));
         bundle.put_model("m.zip", Some(2), b"graph");
         let fragment = bundle.fragment();
         assert_eq!(

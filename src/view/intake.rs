@@ -79,7 +79,7 @@ fn one_at_a_time() -> Diagnostic {
 
 fn log(input: Input, content: &[u8]) -> Texts {
     let excerpt = (content.len() <= MOST_EXCERPTED_BYTES).then(|| excerpt::of_log(content).ok()).flatten();
-    Texts::new(vec![input.clone()], &Vec::from_iter(excerpt.map(|excerpt| (input.name, excerpt))))
+    Texts::new(vec![input.clone()], excerpt.map(|excerpt| (input.name, excerpt)).as_ref())
 }
 
 fn machine(listings: &[File], needs_all: bool) -> Result<(Texts, Snapshot)> {
@@ -92,6 +92,6 @@ fn machine(listings: &[File], needs_all: bool) -> Result<(Texts, Snapshot)> {
         return Err(note.clone().with_severity(Severity::Error));
     }
     let is_short = files.iter().map(|file| file.1.len()).sum::<usize>() <= MOST_EXCERPTED_BYTES;
-    let excerpts = if is_short { excerpt::of_listings(&files, &snapshot) } else { Vec::new() };
-    Ok((Texts::new(listings.iter().map(|(input, _)| input.clone()).collect(), &excerpts), snapshot))
+    let excerpt = is_short.then(|| excerpt::of_snapshot(&snapshot));
+    Ok((Texts::new(listings.iter().map(|(input, _)| input.clone()).collect(), excerpt.as_ref()), snapshot))
 }

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 /// The most that a packed input may unpack to.
 const MAX_UNPACKED_BYTES: usize = 256 << 10;
 /// Chat tools and issue trackers cut links that are much longer.
-pub(super) const MAX_PACKED_CHARS: usize = 8_000;
+const MAX_PACKED_CHARS: usize = 8_000;
 
 const FALLBACK: &str = "<p slot=\"fallback\">device-explorer could not load its script, embed.js.</p>";
 

@@ -140,7 +140,7 @@ test("a pasted machine, an earlier one and the live one can each be compared wit
   assert.match(page.url(), /source=gpu=2.*compare-listing=/);
   await enter(page, "Compare with", "v5e-4");
   assert.match(await comparison(), /TPU devices are not covered/);
-  await press(page, "Choose…");
+  await press(page, "Paste or choose…");
   await press(page, "pasted list of device names", page.locator("dialog"));
   assert.match(await comparison(), /GPU:1.*GPU:0/s);
 });

@@ -92,7 +92,7 @@ test("a tap selects and shows the tooltip, and a button adds a second device", a
   await target(page, 1).tap();
   await settled(page);
   assert.match(await page.locator(".picture-tooltip:visible").innerText(), /^Device 1\n/);
-  await page.getByRole("button", { name: "Add second" }).tap();
+  await page.getByRole("button", { name: "Select two" }).tap();
   await target(page, 6).tap();
   await page.getByText("route from 1 to 6").waitFor();
   await target(page, 2).tap();

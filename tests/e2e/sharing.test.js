@@ -55,11 +55,12 @@ test("neither the address, the link, the embed code nor the file has an earlier 
   await paste(page, CARDS);
   await paste(page, TOKEN + MATRIX);
   const [link, code] = [await copied(page, "Copy link"), await copied(page, "Copy embed code")];
-  assert.deepEqual([carried(page.url()), carried(link)], [`\n${MATRIX}`, `\n${MATRIX}`]);
+  const machine = execFileSync(BINARY, ["snapshot", "-"], { input: MATRIX, encoding: "utf8" }).trim();
+  assert.deepEqual([carried(page.url()), carried(link)], [machine, machine]);
   assert.deepEqual([...code.matchAll(/<device-explorer (.*)>/g)][0][1].match(/[\w-]+(?==")/g), ["listing", "view"]);
   assert.equal(await answer(await open(t, browser, link)), await answer(page));
 
-  assert.deepEqual(inputsOf(readFileSync(await saved(t, page))).map(String), [`\n${MATRIX}`]);
+  assert.deepEqual(inputsOf(readFileSync(await saved(t, page))).map(String), [machine]);
   const shown = await page.locator("dialog").innerText();
   assert(shown.includes("PHB") && !shown.includes("abc123"), shown);
   for (const colorScheme of ["dark", "light"]) await page.emulateMedia({ colorScheme }).then(() => settled(page)).then(() => assertAccessible(page));
@@ -71,7 +72,7 @@ test("two listings, a comparison and a sort travel in the link", async (t) => {
   await enter(page, "Compare with", "cpu=1");
   await press(page, "Op", page.locator(".op-table"));
   const other = await open(t, browser, await copied(page, "Copy link"));
-  for (const part of [".in-use", ".body"]) assert.equal(await other.locator(part).innerText(), await page.locator(part).innerText());
+  assert.equal(await other.locator(".body").innerText(), await page.locator(".body").innerText());
 });
 
 test("under `serve` the dialog says who can open a link and what to host, and the embed code then works", async (t) => {

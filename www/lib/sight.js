@@ -1,7 +1,7 @@
 // Keeps the user's place. The focus stays near a control that goes away, and what an action brings about is scrolled into view.
 
 /** What an action may bring about, the most urgent first. */
-const OUTCOMES = ["[role=alert] .diagnostic", ".change-answer", ".part > [role=status]", ".answer"];
+const OUTCOMES = ["[role=alert] .diagnostic", ".change-answer", ".answer"];
 
 /** @param {HTMLElement} root @param {Document | HTMLElement} area where drops and pastes count @param {AbortSignal} signal */
 export function keepInSight(root, area, signal) {

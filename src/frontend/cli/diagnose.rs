@@ -38,7 +38,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
     let report = report.map_err(|problem| problem.about(files::label(&args.file)))?;
     args.html.write(|| {
         let mut bundle = Shown::new(View::Diagnose).bundle()?;
-        bundle.put_log([(files::name(&args.file), api::excerpt::of_log((*text).as_ref())?)]);
+        bundle.put_log((files::name(&args.file), api::excerpt::of_log((*text).as_ref())?));
         Ok(bundle)
     })?;
     Ok(args.output.print(&report, out))

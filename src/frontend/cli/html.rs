@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::files;
 use super::source::{Given, Opened};
 use crate::api::detect::open_listings;
-use crate::api::excerpt::{self, Excerpts};
+use crate::api::excerpt::{self, Excerpt};
 use crate::base::diagnostic::Result;
 use crate::live::page;
 use crate::view::bundle::{self, Bundle, PAGE_FILES};
@@ -51,7 +51,7 @@ impl<'a> Shown<'a> {
             match machine.map(|machine| (&machine.given, machine)) {
                 Some((Given::Name(name), _)) => self.link.set(key, Some(name)),
                 Some((Given::Live, machine)) => *listings = Some(excerpt::of_snapshot(&machine.snapshot)),
-                Some((Given::Listings(files), _)) => *listings = Some(excerpts(files)?),
+                Some((Given::Listings(files), _)) => *listings = Some(excerpt_of(files)?),
                 None => {}
             }
         }
@@ -64,11 +64,11 @@ impl<'a> Shown<'a> {
 }
 
 /// They are read again under their names alone, as the page would have them, so that no path is passed on.
-fn excerpts(listings: &[(PathBuf, crate::api::Attachment)]) -> Result<Excerpts> {
+fn excerpt_of(listings: &[(PathBuf, crate::api::Attachment)]) -> Result<Excerpt> {
     let names = Vec::from_iter(listings.iter().map(|(path, _)| files::name(path)));
     let names = excerpt::unique_names(names.iter().map(String::as_str));
     let named = Vec::from_iter(names.iter().zip(listings).map(|(name, (_, bytes))| (&**name, (**bytes).as_ref())));
-    Ok(excerpt::of_listings(&named, &open_listings(&named)?))
+    Ok(excerpt::of_snapshot(&open_listings(&named)?))
 }
 
 impl HtmlFile {

@@ -146,6 +146,7 @@ fn cuda_variables(explorer: &Explorer) -> Html {
         <div class="toolbar gpu-variables">
             {option_field(explorer, "cuda_visible_devices", "not set")}
             {widgets::select(&label("cuda_device_order"), orders[usize::from(by_bus)].0, &orders, explorer.setter("cuda_device_order"))}
+            <span class="muted">{"These change only the numbering here. A mesh or a placement still uses every GPU."}</span>
         </div>
     }
 }
@@ -207,7 +208,7 @@ fn toolbar(explorer: &Explorer, Links { wiring, .. }: &Links, host: usize) -> Ht
 /// The strip keeps its height when empty, so that the pictures do not move between two clicks.
 fn draw_selection(report: &Links, on_pick: Callback<Pick>) -> Html {
     let Some(description) = report.selection.clone() else {
-        let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift or with Add second.";
+        let hint = "Select a GPU for its nearest NIC and CPUs. For a path, select a cell, or a second GPU with Shift or with Select two.";
         return html! { <div class="gpu-selection" role="status"><span class="muted">{hint}</span></div> };
     };
     let facts =

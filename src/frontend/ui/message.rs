@@ -3,7 +3,7 @@
 use web_sys::File;
 
 use super::live::BridgeAddress;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::view::link::Params;
 use crate::view::state::{Changes, Input, Machine, State, Step, Texts};
 
@@ -18,8 +18,8 @@ pub(crate) enum Message {
     Adjust(Step),
     /// An input that has yet to be read.
     Receive(Arrival),
-    /// It could not be read, so nothing changes.
-    Refuse(Purpose, Diagnostic),
+    /// The steps that put the oldest arrival in use, and its notices. If it could not be read, nothing changes.
+    Read(Purpose, Result<(Vec<Step>, Vec<Diagnostic>)>),
     Dismiss,
     Dialog(Option<Dialog>),
     Look {

@@ -8,7 +8,7 @@ use crate::api::assign::AssignOptions;
 use crate::api::browse::{CountCalls, DrawLevel, Inspect, Rows, Show};
 use crate::api::detect::open_listings;
 use crate::api::diagnose::DiagnoseOptions;
-use crate::api::excerpt::{self, Excerpts};
+use crate::api::excerpt::{self, Excerpt};
 use crate::api::machine::{self, MachineOptions, Source};
 use crate::api::mesh::MeshOptions;
 use crate::api::place::without_weights;
@@ -51,7 +51,7 @@ macro_rules! requests {
 
 requests!(
     ReadTexts(ReadTexts),
-    Excerpt(Excerpt),
+    TakeExcerpt(TakeExcerpt),
     MarkLines(MarkLines),
     WriteBundle(WriteBundle),
     OpenListings(OpenListings),
@@ -67,7 +67,7 @@ requests!(
 
 /// What may be passed on of a log, or of the listings of one machine.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Excerpt {
+pub(super) struct TakeExcerpt {
     pub names: Vec<String>,
     pub is_log: bool,
 }
@@ -138,14 +138,14 @@ impl Query for ReadTexts {
     }
 }
 
-impl Query for Excerpt {
-    type Answer = Excerpts;
+impl Query for TakeExcerpt {
+    type Answer = Excerpt;
 
-    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Excerpts> {
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Excerpt> {
         let files = named(&self.names, files);
         match files[..] {
-            [(name, log), ..] if self.is_log => Ok(vec![(name.to_owned(), excerpt::of_log(log)?)]),
-            _ => Ok(excerpt::of_listings(&files, &open_listings(&files)?)),
+            [(name, log), ..] if self.is_log => Ok((name.to_owned(), excerpt::of_log(log)?)),
+            _ => Ok(excerpt::of_snapshot(&open_listings(&files)?)),
         }
     }
 }

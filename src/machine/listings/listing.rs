@@ -223,7 +223,9 @@ impl Listing {
     /// What to call it beside another.
     pub(super) fn name(&self) -> String {
         let line = self.line.map(|line| format!(" at line {}", number(line))).unwrap_or_default();
-        let file = self.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
+        // A paste is named after its format.
+        let file = self.file.as_ref().filter(|file| !file.ends_with(self.format.name));
+        let file = file.map(|file| format!(" in {file}")).unwrap_or_default();
         format!("the {}{line}{file}", self.format.name)
     }
 

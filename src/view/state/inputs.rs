@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::excerpt::Excerpt;
 use crate::base::wording::{counted, joined};
 use crate::view::link;
 
@@ -32,8 +33,8 @@ pub(crate) enum Place {
 pub(crate) struct Texts {
     /// As they were given.
     pub files: Vec<Input>,
-    /// What was read of them, packed. There is none if that is too long for a link.
-    pub excerpt: Option<Vec<Input>>,
+    /// What may be passed on of them, packed. There is none if that is too long for a link.
+    pub excerpt: Option<Input>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,15 +74,9 @@ impl Input {
 }
 
 impl Texts {
-    /// `excerpts` are names with what was read of them.
-    pub(crate) fn new(files: Vec<Input>, excerpts: &[(String, Vec<u8>)]) -> Self {
-        let mut room = link::MAX_PACKED_CHARS;
-        let pack = |(name, content): &(String, Vec<u8>)| {
-            let packed = link::pack(content)?;
-            room = room.checked_sub(packed.len())?;
-            Some(Input::new(name, Place::Packed(packed)))
-        };
-        Self { files, excerpt: excerpts.iter().map(pack).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()) }
+    pub(crate) fn new(files: Vec<Input>, excerpt: Option<&Excerpt>) -> Self {
+        let pack = |(name, content): &Excerpt| Some(Input::new(name, Place::Packed(link::pack(content)?)));
+        Self { files, excerpt: excerpt.and_then(pack) }
     }
 
     pub(super) fn parse(value: &str) -> Self {
@@ -90,7 +85,7 @@ impl Texts {
 
     /// A text that does not fit goes by its name, so that another tab can say which one it lacks.
     pub(super) fn in_link(&self) -> &[Input] {
-        self.excerpt.as_deref().unwrap_or(&self.files)
+        self.excerpt.as_ref().map_or(&self.files, std::slice::from_ref)
     }
 
     pub(super) fn value(&self) -> String {

@@ -61,7 +61,7 @@ impl Placement {
         let (new_errors, fixed_errors) = (only_in(after, self), only_in(self, after));
         let (headline, gone_copies) = (String::new(), old.len() as u32);
         let comparison = Comparison { headline, moved, added, new_copies, gone_copies, new_errors, fixed_errors };
-        Comparison { headline: comparison.sentence(self.node_count()), ..comparison }
+        Comparison { headline: comparison.sentence(after, self.node_count()), ..comparison }
     }
 
     /// A number for each device that is equal where two placements mean the same one.
@@ -106,7 +106,7 @@ impl Placement {
 }
 
 impl Comparison {
-    fn sentence(&self, node_count: u32) -> String {
+    fn sentence(&self, after: &Placement, node_count: u32) -> String {
         let some = |count: usize, noun| (count, counted(count, noun));
         let errors = |errors: &[Problem]| (errors.len(), Problem::counted(errors, "error"));
         let changes = [
@@ -126,6 +126,8 @@ impl Comparison {
                 format!("{} of {} move{}", number(count), counted(node_count, "op"), if count == 1 { "s" } else { "" })
             }
         };
-        if rest.is_empty() { format!("{moves}.") } else { format!("{moves}; {rest}.") }
+        let still =
+            if after.errors().len() > self.new_errors.len() { " The graph still cannot be placed." } else { "" };
+        if rest.is_empty() { format!("{moves}.{still}") } else { format!("{moves}; {rest}.{still}") }
     }
 }

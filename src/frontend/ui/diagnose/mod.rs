@@ -43,7 +43,7 @@ pub(crate) fn DiagnoseView() -> Html {
     });
     let examples = EXAMPLES.iter().enumerate().map(|(index, &(label, _))| {
         let send = explorer.send.clone();
-        button("chip", label, move || send.emit(Message::go(Step::Log(Some(Texts::new(vec![example(index)], &[]))))))
+        button("chip", label, move || send.emit(Message::go(Step::Log(Some(Texts::new(vec![example(index)], None))))))
     });
     let invitation = if explorer.state.log.is_none() { "This is an example. Paste or drop" } else { "Paste or drop" };
     let value = read.value.as_deref().filter(|_| read.error.is_none());

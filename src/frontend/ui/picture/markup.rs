@@ -38,7 +38,7 @@ impl Picture {
             html!(<button type="button" {class} title={label} aria-label={label} aria-pressed={pressed} {onclick}>{text}</button>)
         };
         let adding = (props.takes_two && !scene.targets().is_empty()).then(|| {
-            tool("Add second", "Add second device to the selection (or hold Shift)", || Message::ToggleAdding)
+            tool("Select two", "Select two devices, one after the other (or hold Shift)", || Message::ToggleAdding)
         });
         html! {
             <figure class="picture">

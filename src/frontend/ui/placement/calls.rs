@@ -55,11 +55,14 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
             }
             <>{call.map(|call| call_section(&explorer, overview, call))}</>
             <>{changes::section(&explorer, overview, Change::WhatIf)}</>
+            <>{call.filter(|call| call.inlined).map(nodes)}</>
             <>{changes::section(&explorer, overview, Change::Machine)}</>
         </>
     };
     let is_op = call.is_none_or(|call| inspection.node.as_ref().is_some_and(|node| node.name != call.name));
-    view_layout(main, node_panel(&explorer, overview, &inspection).filter(|_| is_op || !inspection.others.is_empty()))
+    // An inlined call leaves only a NoOp under its name.
+    let has_panel = is_op || (!inspection.others.is_empty() && call.is_some_and(|call| !call.inlined));
+    view_layout(main, node_panel(&explorer, overview, &inspection).filter(|_| has_panel))
 }
 
 fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
@@ -67,10 +70,13 @@ fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Ht
         <>
             {facts(call_facts(call))}
             <div class="toolbar">{what_if_controls(explorer, overview, call)}{open_body(explorer, overview, call)}</div>
-            if call.inlined { <RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /> }
         </>
     };
     html! { <div class="call">{section(&call.function, Html::default(), body)}</div> }
+}
+
+fn nodes(call: &CallInfo) -> Html {
+    html! { <RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /> }
 }
 
 fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {

@@ -68,7 +68,7 @@ fn comparison(explorer: &Explorer) -> Html {
     html! {
         <span class="actions compare">
             {checked_field("Compare with", &explorer.other_label(), "a machine: cpu=1,gpu=1", is_invalid, on_name)}
-            {button("quiet", "Choose…", ask)}
+            {button("quiet", "Paste or choose…", ask)}
         </span>
     }
 }

@@ -91,14 +91,14 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     }
 }
 
-/// Reads the input that has arrived. A newer one overtakes it.
+/// Reads the oldest input that has arrived.
 #[hook]
 fn use_intake(props: &FrameProps, machine: &Opened, live: &Live) {
     let intake = Intake::new(props.state.clone(), machine.snapshot.clone(), props.engine.clone(), live.clone());
-    let read = use_task(props.arrival.clone(), |Same(arrival)| {
+    let read = use_task(props.arrivals.first().cloned(), |Same(arrival)| {
         Box::pin(async move {
             let outcome = intake.read(Rc::unwrap_or_clone(arrival.clone())).await;
-            Ok(Cell::new(Some(outcome.unwrap_or_else(|problem| Message::Refuse(arrival.purpose, problem)))))
+            Ok(Cell::new(Some(Message::Read(arrival.purpose, outcome))))
         })
     });
     let send = props.send.clone();

@@ -56,7 +56,12 @@ fn machine_chooser(props: &FrameProps, snapshot: Option<&Snapshot>) -> Html {
         });
         html! { <optgroup label={entries[0].group}>{for options}</optgroup> }
     });
-    let on_choose = props.send.reform(|name| Message::receive(Content::Machine(Machine::Named(name)), Purpose::Any));
+    let earlier = Vec::from_iter(props.state.earlier.iter().cloned().map(Machine::Listed));
+    let pasted = Vec::from_iter(earlier.iter().map(|machine| option(&machine.value(), machine.label())));
+    let on_choose = props.send.reform(move |value: String| {
+        let machine = earlier.iter().find(|machine| machine.value() == value).cloned();
+        Message::receive(Content::Machine(machine.unwrap_or(Machine::Named(value))), Purpose::Any)
+    });
     let origin = snapshot.map(|snapshot| snapshot.origin.word());
     html! {
         <div class="machine">
@@ -65,6 +70,7 @@ fn machine_chooser(props: &FrameProps, snapshot: Option<&Snapshot>) -> Html {
                 <Chooser value={source.to_owned()} {on_choose}>
                     {(!is_offered).then(|| option(source, title.to_owned()))}
                     {props.bridge.as_ref().map(|_| option(LOCAL, "This machine".to_owned()))}
+                    {(!pasted.is_empty()).then(|| html! { <optgroup label="Pasted earlier">{for pasted}</optgroup> })}
                     <>{for groups}</>
                 </Chooser>
             </label>

@@ -6,9 +6,9 @@ use super::FrameProps;
 use crate::api::machine::MachineOptions;
 use crate::frontend::ui::hooks::use_task;
 use crate::frontend::ui::lines::Lines;
-use crate::frontend::ui::machines;
 use crate::frontend::ui::message::{Content, Dialog, Message, Purpose};
 use crate::frontend::ui::widgets::{Failure, button, close_button, select};
+use crate::frontend::ui::{files, machines};
 use crate::view::state::{Machine, Model, Step, Texts, View};
 
 /// More listings than this go under one name.
@@ -57,7 +57,15 @@ pub(super) fn draw(props: &FrameProps) -> Option<Html> {
     });
     let earlier = Vec::from_iter(earlier);
     let model = state.model.input.iter().filter(|model| !matches!(model, Model::Example(_)));
-    let model = model.map(|it| chip(it.label(), step(Step::View(View::Placement)), none(), step(Step::Model(None))));
+    let model = model.map(|model| {
+        let is_gone = matches!(model, Model::Held(input) if files::all_of(input).is_err());
+        let gone = if is_gone {
+            html! { <span class="muted">{"(drop it again)"}</span> }
+        } else {
+            none()
+        };
+        chip(model.label(), step(Step::View(View::Placement)), gone, step(Step::Model(None)))
+    });
     let other = state.other.iter().filter_map(Machine::texts);
     let other = other.map(|it| chip(it.label(), look_into(it, 0), none(), step(Step::Compare(None))));
     let log =
@@ -122,7 +130,7 @@ pub(super) fn Listings(ListingsProps { frame, texts, first }: &ListingsProps) ->
     html! {
         <>
             <div class="toolbar">{select("Listing", &numbers[index], &options, on_choose)}{action}</div>
-            <p role="status">{said}{" A link or a saved file holds only the lines that were used."}</p>
+            <p role="status">{said}{" A link or a saved file holds only the machine that they describe."}</p>
             <Lines engine={frame.engine.clone()} {text} read={read.cloned().unwrap_or_default()} />
         </>
     }

@@ -13,7 +13,7 @@ use crate::base::text::{decode, is_binary};
 use crate::base::wording::counted;
 use crate::frontend::ui::engine::Engine;
 use crate::frontend::ui::live::Live;
-use crate::frontend::ui::message::{Arrival, Content, Message, Purpose};
+use crate::frontend::ui::message::{Arrival, Content, Purpose};
 use crate::frontend::ui::{browser, files, machines, models};
 use crate::machine::snapshot::Snapshot;
 use crate::view::intake::ReadTexts;
@@ -37,7 +37,10 @@ impl Intake {
         Self { state, snapshot, engine, live, purpose: Purpose::Any, steps: Vec::new(), left_out: Vec::new() }
     }
 
-    pub(super) async fn read(mut self, Arrival { content, purpose, then }: Arrival) -> Result<Message> {
+    pub(super) async fn read(
+        mut self,
+        Arrival { content, purpose, then }: Arrival,
+    ) -> Result<(Vec<Step>, Vec<Diagnostic>)> {
         self.purpose = purpose;
         match content {
             Content::Files(files) => self.files(files).await?,
@@ -52,7 +55,7 @@ impl Intake {
         };
         let more = Diagnostic::warning("left_out", format!("{} left out too", counted(rest.len(), "more file")));
         let notices = self.left_out.into_iter().map(warning).chain((!rest.is_empty()).then_some(more));
-        Ok(Message::Go(self.steps, notices.collect()))
+        Ok((self.steps, notices.collect()))
     }
 
     async fn files(&mut self, files: Vec<File>) -> Result<()> {

@@ -41,8 +41,8 @@ struct FrameProps {
     dark: bool,
     compact: bool,
     bridge: Option<BridgeAddress>,
-    /// The input that is being read.
-    arrival: Option<Same<Arrival>>,
+    /// The input that is being read, and those that wait for it.
+    arrivals: Vec<Same<Arrival>>,
     dialog: Option<Dialog>,
     /// What the last input left to say, and what that input was for.
     notices: (Purpose, Vec<Diagnostic>),
@@ -70,7 +70,7 @@ impl Component for Shell {
             dark: false,
             compact: false,
             bridge: None,
-            arrival: None,
+            arrivals: Vec::new(),
             dialog: None,
             notices: (Purpose::Any, Vec::new()),
             refusals: 0,
@@ -86,7 +86,7 @@ impl Component for Shell {
                 // The address may have been edited since, or written by another release.
                 let saved = saved.filter(|saved| saved.link() == link);
                 let saved = saved.map(|saved| saved.without_lost_files(|number| files::held(number).is_some()));
-                (frame.arrival, frame.dialog, frame.notices.1) = (None, None, Vec::new());
+                (frame.arrivals, frame.dialog, frame.notices.1) = (Vec::new(), None, Vec::new());
                 self.show(saved.unwrap_or_else(|| state.after(Step::Open { link, has_bridge })), true);
             }
             Message::Attributes(changed, now) => {
@@ -94,20 +94,30 @@ impl Component for Shell {
             }
             Message::Go(steps, notices) => {
                 (frame.dialog, frame.notices) = (None, (Purpose::Any, notices));
-                let next = steps.into_iter().fold(state, State::after);
-                if next != *frame.state {
-                    self.show(next, false);
-                }
+                self.go(steps);
             }
             Message::Adjust(step) => self.show(state.after(step), true),
             Message::Receive(mut arrival) => {
                 if let Some(Dialog::Ask(purpose, then)) = &frame.dialog {
                     (arrival.purpose, arrival.then) = (*purpose, then.clone());
                 }
-                (frame.arrival, frame.notices.1) = (Some(Same(Rc::new(arrival))), Vec::new());
+                frame.notices.1.clear();
+                frame.arrivals.push(Same(Rc::new(arrival)));
             }
-            Message::Refuse(purpose, problem) => {
-                (frame.notices, frame.refusals) = ((purpose, vec![problem]), frame.refusals + 1);
+            Message::Read(_, _) if frame.arrivals.is_empty() => return false,
+            Message::Read(purpose, outcome) => {
+                frame.arrivals.remove(0);
+                match outcome {
+                    Ok((steps, notices)) => {
+                        (frame.dialog, frame.notices.0) = (None, Purpose::Any);
+                        frame.notices.1.extend(notices);
+                        self.go(steps);
+                    }
+                    Err(problem) => {
+                        (frame.notices.0, frame.refusals) = (purpose, frame.refusals + 1);
+                        frame.notices.1.push(problem);
+                    }
+                }
             }
             Message::Dismiss => frame.notices.1.clear(),
             Message::Dialog(dialog) => (frame.dialog, frame.notices.1) = (dialog, Vec::new()),
@@ -127,6 +137,13 @@ impl Component for Shell {
 }
 
 impl Shell {
+    fn go(&mut self, steps: Vec<Step>) {
+        let next = steps.into_iter().fold(State::clone(&self.frame.state), State::after);
+        if next != *self.frame.state {
+            self.show(next, false);
+        }
+    }
+
     /// `replace` is whether Back skips the change.
     fn show(&mut self, state: State, replace: bool) {
         let host = &self.frame.host;

@@ -3,7 +3,7 @@
 use yew::prelude::*;
 
 use super::shared;
-use crate::base::wording::{counted, list, quoted};
+use crate::base::wording::{list, quoted};
 use crate::frontend::ui::browser;
 use crate::frontend::ui::context::Explorer;
 use crate::frontend::ui::hooks::use_task;
@@ -12,13 +12,12 @@ use crate::frontend::ui::lines::Lines;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{CopyButton, Failure, button, facts, rich_text};
 use crate::view::document::Fact;
-use crate::view::state::{Machine, Model, State};
-
-/// Of a file for each host, the first few are shown.
-const MOST_SHOWN: usize = 3;
+use crate::view::state::{Input, Machine, Model, State};
 
 const FILE: &str = "One file with the page and this view inside it. It opens from disk and makes no request. \
     It holds no token, no weights and no unread lines.";
+const LIVE: &str =
+    "This machine goes as a snapshot, with its host name and UUIDs. Its load and its probes are left out.";
 const OWN_SITE: &str =
     "Write the page's files with `device-explorer site explorer`, and put that folder beside your page.";
 const OTHER_SITE: &str =
@@ -48,11 +47,13 @@ pub(super) fn Share(ShareProps { explorer, host }: &ShareProps) -> Html {
         return html! { <Failure error={shared.error} /> };
     };
 
+    let shown = explorer.state.only_shown();
+    let has_local = shown.machine.input.is_local() || shown.other.as_ref().is_some_and(Machine::is_local);
     let (link, too_large) = (state.link(), state.beyond_a_link());
     let misfit = (!too_large.is_empty()).then(|| {
         let verb = if too_large.len() == 1 { "does" } else { "do" };
         format!(
-            "{} {verb} not fit. Save the HTML file instead.",
+            "{} {verb} not fit: a link holds only short texts. Save the HTML file instead.",
             list(too_large.iter().map(|name| quoted(name)), "and")
         )
     });
@@ -76,6 +77,7 @@ pub(super) fn Share(ShareProps { explorer, host }: &ShareProps) -> Html {
     html! {
         <>
             {facts(contents(&state))}
+            {has_local.then(|| html! { <p class="muted">{LIVE}</p> })}
             {texts(&state, explorer)}
             {copy("Link", "Copy link", address, about_link)}
             {copy("Embed code", "Copy embed code", Some(link.embed_code(&script)), if is_private { OWN_SITE } else { OTHER_SITE })}
@@ -107,11 +109,8 @@ fn contents(state: &State) -> Vec<Fact> {
 
 fn texts(state: &State, explorer: &Explorer) -> Html {
     let machines = [&state.machine.input].into_iter().chain(&state.other).filter_map(Machine::texts);
-    let files = Vec::from_iter(machines.chain(&state.log).flat_map(|texts| &texts.files));
-    let draw = |&text: &&crate::view::state::Input| {
-        html! { <div class="section"><h3>{"What it holds of "}{&text.name}</h3><Lines engine={explorer.engine.clone()} text={text.clone()} /></div> }
+    let draw = |text: &Input| {
+        html! { <div class="section"><h3>{"Its text: "}{&text.name}</h3><Lines engine={explorer.engine.clone()} text={text.clone()} /></div> }
     };
-    let more = files.len().saturating_sub(MOST_SHOWN);
-    let more = (more > 0).then(|| html! { <p class="muted">{format!("It also holds the lines that were read of {}.", counted(more, "more file"))}</p> });
-    files.iter().take(MOST_SHOWN).map(draw).chain(more).collect()
+    machines.chain(&state.log).flat_map(|texts| &texts.files).map(draw).collect()
 }

@@ -1,12 +1,12 @@
-//! What leaves the tab when a view is shared: of a text the lines that were read, of a model its graph without weights.
+//! What leaves the tab when a view is shared: of a listing its machine, of a log the lines that were read, of a model its graph without weights.
 
 use web_sys::Blob;
 
-use crate::api::excerpt::{self, Excerpts};
+use crate::api::excerpt::{self, Excerpt};
 use crate::api::place::PlaceOptions;
 use crate::base::diagnostic::Result;
 use crate::frontend::ui::context::Explorer;
-use crate::frontend::ui::queries::{Excerpt, WriteBundle};
+use crate::frontend::ui::queries::{TakeExcerpt, WriteBundle};
 use crate::frontend::ui::{browser, files, machines, models};
 use crate::view::bundle::{Bundle, PAGE_FILES};
 use crate::view::state::{Input, Machine, Model, Place, State, Texts};
@@ -36,21 +36,18 @@ pub(super) async fn state(explorer: &Explorer) -> Result<State> {
 }
 
 async fn excerpt_of(texts: &Texts, is_log: bool, explorer: &Explorer) -> Result<Texts> {
-    let query = Excerpt { names: machines::names(texts), is_log };
+    let query = TakeExcerpt { names: machines::names(texts), is_log };
     Ok(held(&explorer.engine.ask_with(query, files::texts(&texts.files)?).await?))
 }
 
-fn held(excerpts: &Excerpts) -> Texts {
-    let hold = |(name, content): &(String, Vec<u8>)| files::hold_text(name, browser::blob(content, ""));
-    Texts::new(excerpts.iter().map(hold).collect(), excerpts)
+fn held(excerpt: &Excerpt) -> Texts {
+    Texts::new(vec![files::hold_text(&excerpt.0, browser::blob(&excerpt.1, ""))], Some(excerpt))
 }
 
 /// `state` is what [`state`] gave.
 pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob> {
     let (engine, mut bundle) = (&explorer.engine, Bundle::of(state));
-    let named = |texts: &Texts| -> Result<Vec<_>> {
-        Ok(texts.files.iter().map(|file| file.name.clone()).zip(files::texts(&texts.files)?).collect())
-    };
+    let named = |texts: &Texts| files::texts(&texts.files).map(|mut blobs| (texts.label(), blobs.swap_remove(0)));
     if let Some(texts) = state.machine.input.texts() {
         bundle.put_machine(named(texts)?);
     }

@@ -24,7 +24,7 @@ pub(super) fn panel(state: &Rc<State>, not_found: &UseStateHandle<NotFound>) -> 
         [device] => (
             format!("Device {}", id(device)),
             of_device(state, device),
-            "For a route, select a second device with Shift or with Add second.",
+            "For a route, select a second device with Shift or with Select two.",
         ),
         [from, to] => (
             format!("From {} to {}", id(from), id(to)),
