@@ -98,7 +98,8 @@ pub(super) fn slice_of(machine: &Snapshot) -> Result<&TpuTopology> {
         let problem = if machine.devices().any(|device| device.name.has_type("TPU")) {
             Diagnostic::error("no_topology", "the source names TPU devices, but not where their chips are")
         } else {
-            Diagnostic::error("no_topology", "the source has no TPU").hint("for GPUs, look at the links between them")
+            Diagnostic::error("no_topology", "the source has no TPU")
+                .hint("for GPUs, the `links` command and the page's Topology view show the wiring")
         };
         problem.hint("give a slice such as `v5p-128`, the output of `jax.devices()`, or a TopologyProto")
     })

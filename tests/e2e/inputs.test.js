@@ -144,3 +144,25 @@ test("a pasted machine, an earlier one and the live one can each be compared wit
   await press(page, "pasted list of device names", page.locator("dialog"));
   assert.match(await comparison(), /GPU:1.*GPU:0/s);
 });
+
+test("a paste right after a model waits for it, and both take effect", async (t) => {
+  const page = await at(t, "source=gpu=1");
+  await page.evaluate(([model, cards]) => {
+    for (const file of [new File([Uint8Array.fromBase64(model)], "m.pb"), new File(["nonsense"], "bad.txt"), new File([cards], "cards.txt")]) {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(file);
+      document.querySelector("device-explorer").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }
+  }, [MODEL.toString("base64"), CARDS]);
+  await group(page, "Listings").waitFor();
+  assert.deepEqual([await inUse(page, "Model"), await inUse(page, "Listings")], [["m.pb"], ["cards.txt"]]);
+  assert.match(await notice(page), /bad\.txt/);
+});
+
+test("a pasted machine that was replaced is offered under Machine", async (t) => {
+  const page = await at(t, "");
+  await drop(page, { "three.txt": THREE_GPUS });
+  const before = await answer(page);
+  for (const choice of ["dgx-1", { label: "three.txt" }]) await page.locator(".machine select").selectOption(choice).then(() => settled(page));
+  assert.equal(await answer(page), before);
+});
