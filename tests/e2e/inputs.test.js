@@ -122,7 +122,7 @@ test("a small file keeps its name, and shows which of its lines were read", asyn
   await assertAccessible(page);
   await page.reload();
   await settled(page);
-  assert.deepEqual(await inUse(page, "Listings"), ["wiring.txt"]);
+  assert.deepEqual(await inUse(page, "Listings"), ["snapshot of nvidia-smi matrix"]);
 });
 
 test("a pasted machine, an earlier one and the live one can each be compared with", async (t) => {

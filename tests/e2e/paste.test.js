@@ -93,8 +93,8 @@ test("Diagnose opens on an example, and a mesh error opens its mesh", async (t) 
   assert.match(await answer(page), /ResourceSparseApplyRMSProp/);
   await page.getByRole("button", { name: "JAX mesh error" }).click();
   await page.getByRole("button", { name: "Try mesh 64,2 on v5p:4x4x8" }).click();
-  await page.getByText("no whole physical axes multiply").first().waitFor();
-  assert.match(page.url(), /view=topology/);
+  await page.waitForURL(/view=topology/);
+  await page.locator(".torus").getByText("no whole physical axes multiply").first().waitFor();
 });
 
 test("a name with markup or a formula stays text in the page, the SVG and the CSV", async (t) => {

@@ -39,7 +39,7 @@ test("a dropped model shows its calls", async (t) => {
   assert.match(await answer(page), /^8 of 9 calls are inlined: 7 as multi_device, 1 as single_device\. 1 stays/);
   await press(page, row(page, ".call-tree", "squash"));
   assert.match(await page.locator(".call .facts").innerText(), /single_device/);
-  assert.deepEqual((await cells(page, ".call", "Tanh")).slice(0, 6), ["body", "Tanh", "Tanh", "CPU:0", "GPU:1", "GPU:1"]);
+  assert.deepEqual((await cells(page, ".call-nodes", "Tanh")).slice(0, 6), ["body", "Tanh", "Tanh", "CPU:0", "GPU:1", "GPU:1"]);
   await assertAccessible(page);
 });
 
@@ -112,7 +112,7 @@ test("a what-if changes a call's policy, and survives a reload", async (t) => {
   await settled(page);
   assert.deepEqual((await cells(page, ".what-if", "Tanh")).slice(1, 3), ["GPU:1", "CPU:0"]);
   await press(page, page.getByRole("button", { name: "Undo" }));
-  assert.equal((await cells(page, ".call", "Tanh"))[5], "GPU:1");
+  assert.equal((await cells(page, ".call-nodes", "Tanh"))[5], "GPU:1");
 });
 
 test("the chosen device is the default, and a function can be chosen", async (t) => {
@@ -156,6 +156,6 @@ test("long work can be cancelled, and the page goes on", async (t) => {
   const dropped = drop(page, { "huge.pbtxt": doublingCalls(17) });
   await page.locator(".activity", { hasText: /Inlining/ }).getByRole("button", { name: "Cancel", includeHidden: true }).dispatchEvent("click");
   await dropped;
-  assert.match(await page.locator(".diagnostic").innerText(), /cancelled/);
+  assert.match(await page.locator(".notices").innerText(), /cancelled/);
   assert.match(await answer(page), /of 91 ops/);
 });

@@ -98,7 +98,7 @@ test("what does not fit in a link is named, and the file has it", async (t) => {
   await drop(page, { "cluster.txt": cluster(400) });
   const file = await saved(t, page);
   for (const name of ["Link", "Embed code"]) {
-    assert.match(await way(page, name).innerText(), /cluster\.txt does not fit/);
+    assert.match(await way(page, name).innerText(), /cluster of 400 hosts does not fit/);
     assert.equal(await way(page, name).getByRole("button").count(), 0);
   }
   assert.equal(await answer(await openFile(t, file)), await answer(page));

@@ -59,8 +59,9 @@ for (const [label, text, link] of [["Estimate times for", "lots", "size=lots"], 
     assert.equal(await enter(page, label, text), "error");
     assert(await field(page, label).evaluate((input) => input.matches(":focus[aria-invalid]")));
     assert.doesNotMatch(await alert(page), /--/);
-    const [above, below] = await Promise.all([field(page, label).boundingBox(), page.locator(".body [role=alert] .diagnostic").boundingBox()]);
-    assert(below.y > above.y && below.y - above.y < 140, `${below.y - above.y} px apart`);
+    const [controls, message] = await Promise.all([".torus-folds", ".body [role=alert] .diagnostic"].map((it) => page.locator(it).boundingBox()));
+    const gap = message.y - (controls.y + controls.height);
+    assert(gap >= 0 && gap < 30, `${gap} px under the controls`);
     const linked = await at(t, `source=v5e:4x4&view=topology&mesh=4,4&${link}`);
     assert.equal(await field(linked, label).inputValue(), text);
   });

@@ -76,7 +76,7 @@ fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Ht
 }
 
 fn nodes(call: &CallInfo) -> Html {
-    html! { <RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /> }
+    html! { <div class="call-nodes"><RemoteTable title="Its nodes" table={Table::CallNodes(call.name.clone())} rows_in_sight=12 /></div> }
 }
 
 fn what_if_controls(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {

@@ -53,7 +53,7 @@ pub(super) fn Share(ShareProps { explorer, host }: &ShareProps) -> Html {
     let misfit = (!too_large.is_empty()).then(|| {
         let verb = if too_large.len() == 1 { "does" } else { "do" };
         format!(
-            "{} {verb} not fit: a link holds only short texts. Save the HTML file instead.",
+            "This form holds only short texts, so {} {verb} not fit. Save the HTML file instead.",
             list(too_large.iter().map(|name| quoted(name)), "and")
         )
     });
