@@ -81,6 +81,11 @@ async function share(page) {
   await page.keyboard.press("Escape");
 }
 
+/** @param {string} table a selector @returns {Action} */
+const exportFrom = (table) => async (page) => {
+  for (const format of ["CSV", "JSON"]) await Promise.all([page.waitForEvent("download"), press(page, format, page.locator(table))]);
+};
+
 const folder = mkdtempSync(path.join(tmpdir(), "tasks-bench-"));
 const graph = path.join(folder, "flat.pb");
 execFileSync("python3", ["-B", path.join(ROOT, "tools/placement/generate/benchmark_graph.py"), "flat", "100000", graph]);
@@ -102,16 +107,17 @@ const WALKS = {
     ["pod: find a better layout", (page) => enter(page, "Mesh", "560,16").then(() => page.getByLabel("Find a better layout").check())],
     ["pod: list its devices", (page) => press(page, "Devices")],
     ["pod: sort them", (page) => page.locator("th button").first().click()],
+    ["pod: export them", exportFrom(".devices")],
     ["pod: share", share],
   ],
   "source=gpu=2&view=placement": [
     ["nodes: open them", (page) => page.locator(".intake input[type=file]").setInputFiles(graph)],
+    ["nodes: export them", exportFrom(".op-table")],
     ["nodes: search", (page) => page.getByRole("searchbox").fill("op:MatMul").then(() => page.waitForURL(/search/))],
     ["nodes: sort", (page) => page.locator(".op-table th button").first().click()],
     ["nodes: go to the last", (page) => page.locator(".op-table .table-frame").press("End")],
     ["nodes: show it in the graph", (page) => press(page, "Show in the graph")],
     ["nodes: compare", (page) => enter(page, "Compare with", "cpu=1")],
-    ["nodes: export", (page) => Promise.all([page.waitForEvent("download"), press(page, "CSV", page.locator(".op-table"))])],
     ["nodes: share", share],
   ],
 };

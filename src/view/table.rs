@@ -124,6 +124,33 @@ impl Column {
     }
 }
 
+/// Of an export.
+#[cfg(any(target_arch = "wasm32", test))]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Format {
+    Csv,
+    Json,
+}
+
+#[cfg(any(target_arch = "wasm32", test))]
+impl Format {
+    pub(crate) fn write(self, table: &Table) -> String {
+        match self {
+            Self::Csv => table.to_csv(),
+            Self::Json => table.to_json(),
+        }
+    }
+
+    /// Adds the rows of `more` to what was written of the same table. Neither may be without rows.
+    pub(crate) fn append(self, written: &mut String, more: &Table) {
+        let text = self.write(more);
+        match self {
+            Self::Csv => *written += text.split_once('\n').unwrap_or_default().1,
+            Self::Json => written.replace_range(written.len() - 1.., &text.replacen('[', ",", 1)),
+        }
+    }
+}
+
 impl Row {
     pub(crate) fn new(cells: impl IntoIterator<Item = Cell>) -> Self {
         Self::keyed("", cells)
@@ -220,6 +247,16 @@ mod tests {
         let table = Table::new("", &["Name", ">Memory", "Model"], ["=A1", "b"], 1, row);
         assert_eq!((table.to_csv().as_str(), table.left_out), ("Name,Memory,Model\n'=A1,1024,\n", 1));
         assert_eq!(table.to_json(), r#"[{"Name":"=A1","Memory":1024,"Model":null}]"#);
+    }
+
+    #[test]
+    fn an_export_in_parts_equals_the_whole() {
+        let table = |names: &[&str]| Table::new("", &["Name"], names.to_vec(), 9, |name| Row::new([Cell::text(name)]));
+        for format in [Format::Csv, Format::Json] {
+            let mut written = format.write(&table(&["a]"]));
+            format.append(&mut written, &table(&["[b\n", "c"]));
+            assert_eq!(written, format.write(&table(&["a]", "[b\n", "c"])));
+        }
     }
 
     #[test]

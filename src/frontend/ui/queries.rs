@@ -19,6 +19,8 @@ use crate::machine::snapshot::Snapshot;
 use crate::view::bundle;
 use crate::view::intake::{Read, ReadTexts};
 use crate::view::marked::{Stretch, stretches};
+use crate::view::placement::{columns_of, tables};
+use crate::view::table::{Format, Table};
 
 /// A query that is listed in [`Request`].
 pub(crate) trait Routed: Query {
@@ -60,6 +62,7 @@ requests!(
     Diagnose(AboutFile<DiagnoseOptions>),
     Show(Show),
     Rows(Rows),
+    ExportRows(ExportRows),
     Inspect(Inspect),
     DrawLevel(DrawLevel),
     CountCalls(CountCalls),
@@ -74,6 +77,9 @@ pub(super) struct TakeExcerpt {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct MarkLines(pub Option<LinesRead>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ExportRows(pub Rows, pub Format);
 
 /// The HTML file of a view.
 #[derive(Serialize, Deserialize)]
@@ -155,6 +161,16 @@ impl Query for MarkLines {
 
     fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Vec<Stretch>> {
         Ok(stretches(only(files)?, self.0.as_ref()))
+    }
+}
+
+impl Query for ExportRows {
+    type Answer = String;
+
+    fn answer(self, files: &[Attachment], session: &mut Session) -> Result<String> {
+        let columns = columns_of(&self.0.table).to_vec();
+        let rows = self.0.answer(files, session)?.lines.iter().map(tables::row).collect();
+        Ok(self.1.write(&Table { columns, rows, ..Table::default() }))
     }
 }
 

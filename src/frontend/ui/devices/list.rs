@@ -10,13 +10,15 @@ use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::action_button;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, button, export_buttons, section, text_field};
+use crate::machine::device::DeviceName;
 use crate::machine::snapshot::{Device, Host};
 use crate::view::action::Action;
 use crate::view::devices::{Field, Line, exported, host_summary, lines, narrow_link, program_name, short_name};
-use crate::view::table::{Cell, Column, Row};
+use crate::view::table::{Cell, Column, Format, Row};
 
 /// A column's word, after a `-` if it is descending.
 const SORT: &str = "device-sort";
+const EXPORTED_PER_TASK: usize = 250;
 
 #[derive(PartialEq, Properties)]
 pub(super) struct DeviceListProps {
@@ -66,10 +68,23 @@ fn actions(explorer: &Explorer, overview: Same<Overview>, lines: Rc<Vec<Line>>) 
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", filter_setter(explorer, &overview.0))}
             if filter.is_some() { {action_button(explorer, Action::new("Show all", &[("device_filter", None)]))} }
-            {export_buttons("devices", async move || Some(exported(&overview.snapshot, &overview.outliers, [overview.default.as_ref(), chosen.as_ref()], &lines)))}
+            {export_buttons("devices", async move |format| Some(export(&overview, chosen.as_ref(), &lines, format).await))}
             {button("quiet", "Save snapshot", save)}
         </>
     }
+}
+
+/// A pod's list is too long for one task.
+async fn export(overview: &Overview, chosen: Option<&DeviceName>, lines: &[Line], format: Format) -> String {
+    let devices = Vec::from_iter(lines.iter().copied().filter(|line| line.device.is_some()));
+    let table = |lines| exported(&overview.snapshot, &overview.outliers, [overview.default.as_ref(), chosen], lines);
+    let mut parts = devices.chunks(EXPORTED_PER_TASK);
+    let mut text = format.write(&table(parts.next().unwrap_or_default()));
+    for part in parts {
+        browser::next_task().await;
+        format.append(&mut text, &table(part));
+    }
+    text
 }
 
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {

@@ -10,10 +10,10 @@ use crate::api::browse::{Rows, Table};
 use crate::api::place::lines::{Field, Line};
 use crate::base::wording::{counted, number};
 use crate::frontend::ui::context::use_explorer;
+use crate::frontend::ui::queries::ExportRows;
 use crate::frontend::ui::widgets::{Drawn, Sort, WindowedTable, export_buttons, rich_text, section};
 use crate::view::placement::tables::{self, tally_text};
 use crate::view::placement::{columns_of, why_empty, with_short_names};
-use crate::view::table;
 
 /// Rows are fetched three pages at a time, so that a little scrolling asks for nothing.
 const PAGE: u32 = 50;
@@ -58,10 +58,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
     let (engine, all) =
         (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.unfolded(), start: 0, count });
-    let export = async move || {
-        let rows = engine.ask(all.clone()).await.ok()?.lines.iter().map(tables::row).collect();
-        Some(table::Table { columns: columns_of(&all.table).to_vec(), rows, ..Default::default() })
-    };
+    let export = async move |format| engine.ask(ExportRows(all.clone(), format)).await.ok();
     let exports = match count {
         0 => Html::default(),
         1..=MOST_EXPORTED => export_buttons(&props.title, export),

@@ -12,7 +12,7 @@ use crate::frontend::ui::browser;
 use crate::frontend::ui::same::Same;
 use crate::view::action::Action;
 use crate::view::scene::device_colour;
-use crate::view::table::{Cell, Meaning, Row, Table};
+use crate::view::table::{Cell, Format, Meaning, Row, Table};
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct DataTableProps {
@@ -37,9 +37,9 @@ pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let (table, dark, on_action) = (&props.table, props.dark, props.on_action.clone());
     let order = use_memo((table.clone(), *sort), |(table, sort)| sorted(&table.rows, *sort));
     let (exported, all) = (table.clone(), order.clone());
-    let export = async move || {
+    let export = async move |format: Format| {
         let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
-        Some(Table { columns: exported.columns.clone(), rows, ..Table::default() })
+        Some(format.write(&Table { columns: exported.columns.clone(), rows, ..Table::default() }))
     };
     let shown = table.clone();
     let row = Callback::from(move |index: usize| {
@@ -88,12 +88,12 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
     number(a).total_cmp(&number(b)).then_with(|| natural(&a.text).cmp(&natural(&b.text)))
 }
 
-/// Buttons that save a table as CSV and as JSON. `table` gives all of it, or `None` if the worker failed to.
-pub(crate) fn export_buttons(name: &str, table: impl AsyncFn() -> Option<Table> + 'static) -> Html {
-    let (stem, table) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(table));
-    let make = Callback::from(move |()| {
-        let table = table.clone();
-        Box::pin(async move { table().await }) as LocalBoxFuture<_>
+/// Buttons that save a table as CSV and as JSON. `text` gives all of it, or `None` if the worker failed to.
+pub(crate) fn export_buttons(name: &str, text: impl AsyncFn(Format) -> Option<String> + 'static) -> Html {
+    let (stem, text) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(text));
+    let make = Callback::from(move |format| {
+        let text = text.clone();
+        Box::pin(async move { text(format).await }) as LocalBoxFuture<_>
     });
     html! { <Exports {stem} {make} /> }
 }
@@ -101,24 +101,22 @@ pub(crate) fn export_buttons(name: &str, table: impl AsyncFn() -> Option<Table> 
 #[derive(PartialEq, Properties)]
 struct ExportsProps {
     stem: String,
-    make: Callback<(), LocalBoxFuture<'static, Option<Table>>>,
+    make: Callback<Format, LocalBoxFuture<'static, Option<String>>>,
 }
 
 #[function_component]
 fn Exports(ExportsProps { stem, make }: &ExportsProps) -> Html {
     let has_failed = use_state_eq(|| false);
-    type Writer = fn(&Table) -> String;
-    let formats: [(_, _, Writer); 2] =
-        [("CSV", "text/csv", Table::to_csv), ("JSON", "application/json", Table::to_json)];
-    let buttons = formats.map(|(format, media_type, write)| {
+    let formats = [("CSV", "text/csv", Format::Csv), ("JSON", "application/json", Format::Json)];
+    let buttons = formats.map(|(label, media_type, format)| {
         let (file, make, has_failed) =
-            (format!("{stem}.{}", format.to_ascii_lowercase()), make.clone(), has_failed.setter());
-        button("quiet export", format, move || {
-            let (file, table, has_failed) = (file.clone(), make.emit(()), has_failed.clone());
+            (format!("{stem}.{}", label.to_ascii_lowercase()), make.clone(), has_failed.setter());
+        button("quiet export", label, move || {
+            let (file, text, has_failed) = (file.clone(), make.emit(format), has_failed.clone());
             has_failed.set(false);
             wasm_bindgen_futures::spawn_local(async move {
-                match table.await {
-                    Some(table) => browser::download(&file, &browser::blob(write(&table).as_bytes(), media_type)),
+                match text.await {
+                    Some(text) => browser::download(&file, &browser::blob(text.as_bytes(), media_type)),
                     None => has_failed.set(true),
                 }
             });
