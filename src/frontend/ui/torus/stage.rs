@@ -96,7 +96,8 @@ fn use_drawing(figure: Figure) -> Option<Rc<Drawing>> {
         job.take_if(|job| !is_but_turned(&job.0));
         let is_behind = |done: &Option<Rc<Drawing>>| done.as_ref().is_none_or(|done| *done.figure() != figure);
         if is_behind(done) {
-            let deadline = js_sys::Date::now() + MS_PER_TASK;
+            // The task that asks for a drawing has done much else, so it takes only the first step.
+            let deadline = js_sys::Date::now() + if job.is_some() { MS_PER_TASK } else { 0.0 };
             let (_, work) = job.get_or_insert_with(|| (figure.clone(), figure.clone().draw()));
             if let Some(drawing) = work.advance(|| js_sys::Date::now() < deadline) {
                 (*done, *job) = (Some(Rc::new(drawing)), None);
