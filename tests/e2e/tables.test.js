@@ -49,6 +49,7 @@ const VIEWS = [
   [`view=placement&compare=cpu=1&node=${CLASSIFY}/MatMul`, CLUSTER],
   [`view=calls&call=${CLASSIFY}/squash&policy=multi_device&node=${CLASSIFY}/squash/Tanh`, CLUSTER],
   [`view=calls&node=${CLASSIFY}/MatMul`, CLUSTER],
+  [`source=cpu=1,gpu=2&view=calls&node=${CLASSIFY}/MatMul`],
   ["view=diagnose", LOG],
 ];
 

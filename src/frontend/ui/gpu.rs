@@ -25,6 +25,7 @@ use crate::view::source::lines_read;
 
 /// With more hosts than this, the host is typed rather than chosen from a list.
 const MAX_LISTED_HOSTS: usize = 200;
+const ONLY_NUMBERING: &str = "The variables below change only this table. A mesh or a placement still uses every GPU.";
 
 #[function_component]
 pub(crate) fn GpuView() -> Html {
@@ -64,7 +65,9 @@ pub(crate) fn GpuView() -> Html {
     };
     let numbered = report.numbering.as_ref().filter(|_| !wiring.gpus.is_empty()).map(|it| {
         let rows = Vec::from_iter(selected.iter().map(|&gpu| target_id(&[gpu])));
-        part(&explorer, &numbering(wiring, it), |_| picking(rows.clone(), cuda_variables(&explorer)))
+        let mut said = numbering(wiring, it);
+        said.lead.push(Block::Aside(ONLY_NUMBERING.to_owned()));
+        part(&explorer, &said, |_| picking(rows.clone(), cuda_variables(&explorer)))
     });
     let pair = if let [a, b] = *selected { vec![target_id(&[a.min(b), a.max(b)])] } else { Vec::new() };
     let laid = mesh.value.as_ref().filter(|_| mesh.error.is_none());
@@ -146,7 +149,6 @@ fn cuda_variables(explorer: &Explorer) -> Html {
         <div class="toolbar gpu-variables">
             {option_field(explorer, "cuda_visible_devices", "not set")}
             {widgets::select(&label("cuda_device_order"), orders[usize::from(by_bus)].0, &orders, explorer.setter("cuda_device_order"))}
-            <span class="muted">{"These change only the numbering here. A mesh or a placement still uses every GPU."}</span>
         </div>
     }
 }

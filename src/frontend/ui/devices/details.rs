@@ -55,7 +55,7 @@ fn role(explorer: &Explorer, overview: &Overview, device: &Device, in_program: &
                 {styled_button(explorer, "", Action::new(label, &[("default_device", choice)]))}
                 <CopyButton label="Copy name" text={name.clone()} />
             </div>
-            <p class="muted">{effect}{" ops that name no device here."}{is_default.then_some(" It is this machine's default device.")}</p>
+            <p class="muted">{effect}{" ops that name no device here."}{is_default.then_some(" With no current device they go here too, since it is the default.")}</p>
         </div>
     }
 }

@@ -12,7 +12,7 @@ use crate::api::browse::{Change, CountCalls, Inspect, Overview, Table};
 use crate::api::place::{CallInfo, Policy};
 use crate::frontend::ui::context::{Explorer, use_explorer};
 use crate::frontend::ui::document::headline;
-use crate::frontend::ui::widgets::{facts, section, select, view_layout};
+use crate::frontend::ui::widgets::{facts_drawn_by, rich_text, section, select, view_layout};
 use crate::view::action::Action;
 use crate::view::link::NO_DEVICE;
 use crate::view::placement::calls_sentence;
@@ -68,7 +68,7 @@ pub(super) fn Calls(ViewProps { overview }: &ViewProps) -> Html {
 fn call_section(explorer: &Explorer, overview: &Overview, call: &CallInfo) -> Html {
     let body = html! {
         <>
-            {facts(call_facts(call))}
+            {facts_drawn_by(&call_facts(call), rich_text)}
             <div class="toolbar">{what_if_controls(explorer, overview, call)}{open_body(explorer, overview, call)}</div>
         </>
     };

@@ -31,9 +31,13 @@ pub(crate) fn details_panel(title: &str, on_close: Option<Callback<()>>, body: H
 
 /// Names and values. A value of `None` is shown as unknown.
 pub(crate) fn facts(rows: impl AsRef<[Fact]>) -> Html {
-    let rows = rows.as_ref().iter().map(|(name, value)| {
+    facts_drawn_by(rows.as_ref(), |value| value.into())
+}
+
+pub(crate) fn facts_drawn_by(rows: &[Fact], draw: fn(&str) -> Html) -> Html {
+    let rows = rows.iter().map(|(name, value)| {
         let class = value.is_none().then_some("unknown");
-        html! { <><dt>{*name}</dt><dd {class}>{value.as_deref().unwrap_or("unknown")}</dd></> }
+        html! { <><dt>{*name}</dt><dd {class}>{draw(value.as_deref().unwrap_or("unknown"))}</dd></> }
     });
     html! { <dl class="facts">{for rows}</dl> }
 }
