@@ -205,3 +205,14 @@ test("each checked fix can be applied, and keeps the default device", async (t) 
     assert.equal(new URLSearchParams(new URL(page.url()).hash.slice(1)).get("device"), device);
   }
 });
+
+test("a checked fix of the other machine's error is applied there", async (t) => {
+  const page = await visit(t, "source=gpu=2&view=placement");
+  await drop(page, { "pinned.pbtxt": 'node { name: "n" op: "NoOp" device: "/gpu:1" }' });
+  await page.evaluate(() => (location.hash += "&soft=off&compare=gpu=1"));
+  await settled(page);
+  await press(page, page.getByRole("button", { name: "Apply a fix on that machine…" }));
+  assert.match(await answer(page), /would refuse/);
+  await press(page, page.getByRole("button", { name: /^Turn soft placement on/ }));
+  assert.match(await answer(page), /runs on GPU:0/);
+});

@@ -18,6 +18,10 @@ use crate::view::state::Step;
 
 pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) -> Option<Html> {
     let difference = overview.differences[change as usize].as_ref()?;
+    let switch_button = |class, label: &'static str| {
+        let (explorer, keeps_default) = (explorer.clone(), difference.keeps_default_device);
+        button(class, label, move || switch(&explorer, keeps_default))
+    };
     let (class, title, actions) = match change {
         Change::WhatIf => {
             let [call, policy, device] = WHAT_IF_OPTIONS.map(|name| explorer.option(name));
@@ -25,15 +29,15 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
             ("what-if", what_if_title(call, policy, device), vec![undo])
         }
         Change::Machine => {
-            let (asker, send, keeps_default) =
-                (explorer.clone(), explorer.send.clone(), difference.keeps_default_device);
-            let switch = button("quiet", "Switch to it", move || switch(&asker, keeps_default));
+            let (send, switch) = (explorer.send.clone(), switch_button("quiet", "Switch to it"));
             let close = button("quiet", "Close", move || send.emit(Message::go(Step::Compare(None))));
             ("comparison", format!("On {}", quoted(&explorer.other_label())), vec![switch, close])
         }
     };
     // The fixes of these errors are for the other placement, not for the one that a click would change.
     let mut errors = difference.new_errors.clone();
+    let has_fixes = errors.iter().any(|error| !error.fixes.is_empty() || !error.other_fixes.is_empty());
+    let to_fixes = (has_fixes && change == Change::Machine).then(|| switch_button("", "Apply a fix on that machine…"));
     errors.iter_mut().for_each(|error| (error.fixes, error.other_fixes) = Default::default());
     let of_machine = explorer.other.iter().filter(|_| change == Change::Machine).flat_map(|it| it.program_warnings());
     let lost = (!difference.keeps_default_device).then(|| no_default_device(explorer));
@@ -46,6 +50,7 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
             <p class="change-answer" role="status">{rich_text(&difference.headline)}</p>
             <>{for caveats.map(|caveat| diagnostic_card(&caveat, Html::default()))}</>
             {problems::errors(explorer, &errors, &overview.summary.devices)}
+            <div class="actions">{to_fixes}</div>
             if has_tables && difference.moved > 0 { <RemoteTable title="Ops that move" table={Table::Moved(change)} rows_in_sight=6 /> }
             if has_tables && difference.new_copies > 0 { <RemoteTable title="New copies" table={Table::NewCopies(change)} rows_in_sight=6 /> }
         </div>
