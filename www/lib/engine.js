@@ -6,7 +6,7 @@ import { assetUrl, bundle, compile } from "./wasm.js";
 /**
  * @typedef {import("./handler.js").Report} Report
  * @typedef {(stage: string, done: number, total?: number) => void} OnProgress
- * @typedef {PromiseWithResolvers<Uint8Array> & import("./handler.js").Question & {onProgress: OnProgress}} Job
+ * @typedef {PromiseWithResolvers<Uint8Array | Blob> & import("./handler.js").Question & {onProgress: OnProgress}} Job
  * @typedef {{port: MessagePort, worker?: Worker}} Line
  */
 
@@ -22,10 +22,16 @@ export class Engine {
   /** @type {Promise<Line> | undefined} */
   #line;
 
-  /** @param {Uint8Array} request @param {Blob[]} files @param {OnProgress} onProgress @returns {Promise<Uint8Array>} */
-  ask(request, files, onProgress) {
+  /**
+   * @param {Uint8Array} request
+   * @param {Blob[]} files
+   * @param {boolean} asBlob whether the response comes as a file, which this thread need not copy
+   * @param {OnProgress} onProgress
+   * @returns {Promise<Uint8Array | Blob>}
+   */
+  ask(request, files, asBlob, onProgress) {
     /** @type {Job} */
-    const job = { ...Promise.withResolvers(), request, files, onProgress };
+    const job = { ...Promise.withResolvers(), request, files, asBlob, onProgress };
     if (this.#jobs.push(job) === 1) this.#sendNext();
     return job.promise;
   }
@@ -50,7 +56,7 @@ export class Engine {
       if (job !== this.#jobs[0]) return;
       port.onmessage = ({ data }) => job === this.#jobs[0] && this.#receive(job, data);
       if (worker) worker.onerror = (event) => this.stop(event.message);
-      port.postMessage({ request: job.request, files: job.files });
+      port.postMessage({ request: job.request, files: job.files, asBlob: job.asBlob });
     } catch (error) {
       if (job === this.#jobs[0]) this.stop(String(error));
     }

@@ -3,8 +3,8 @@
 import { instantiate } from "./wasm.js";
 
 /**
- * @typedef {{request: Uint8Array, files: Blob[]}} Question
- * @typedef {{ready: true} | {progress: [string, number, number?]} | {response: Uint8Array} | {died: string}} Report
+ * @typedef {{request: Uint8Array, files: Blob[], asBlob: boolean}} Question
+ * @typedef {{ready: true} | {progress: [string, number, number?]} | {response: Uint8Array | Blob} | {died: string}} Report
  */
 
 /** Drawing progress more often than this would only take time from the work. */
@@ -31,8 +31,9 @@ export async function answerOn(port, module, instanceName) {
   port.onmessage = async (/** @type {MessageEvent<Question>} */ { data }) => {
     try {
       const files = await Promise.all(data.files.map(async (file) => new Uint8Array(await file.arrayBuffer())));
-      const response = handler.handle(data.request, files);
-      send({ response }, [response.buffer]);
+      const response = /** @type {Uint8Array<ArrayBuffer>} */ (handler.handle(data.request, files));
+      if (data.asBlob) send({ response: new Blob([response]) });
+      else send({ response }, [response.buffer]);
     } catch (error) {
       // A failed allocation traps without a panic.
       send({ died: panic || (error instanceof WebAssembly.RuntimeError ? "it ran out of memory" : String(error)) });

@@ -62,8 +62,8 @@ export class Host {
   }
 
   /** @type {Engine["ask"]} */
-  ask(request, files, onProgress) {
-    return this.#engine.ask(request, files, onProgress);
+  ask(request, files, asBlob, onProgress) {
+    return this.#engine.ask(request, files, asBlob, onProgress);
   }
 
   cancel() {

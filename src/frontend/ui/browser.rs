@@ -13,6 +13,10 @@ pub(crate) fn blob(content: &[u8], media_type: &str) -> Blob {
     Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(content)), &options).unwrap_throw()
 }
 
+pub(crate) fn with_media_type(file: &Blob, media_type: &str) -> Blob {
+    file.slice_with_f64_and_f64_and_content_type(0.0, file.size(), media_type).unwrap_throw()
+}
+
 /// A text that was typed, in the form in which a paste arrives.
 pub(crate) fn typed(text: &str) -> File {
     File::new_with_str_sequence(&Array::of1(&text.into()), "").unwrap_throw()

@@ -11,13 +11,14 @@ use yew::Callback;
 
 use super::browser;
 use super::host::Host;
-use super::queries::{Routed, garbled};
+use super::queries::{Request, Routed, garbled};
 use super::same::Same;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Progress;
 
 /// The kind of the error that a request gets when the user cancels it.
 pub(crate) const CANCELLED: &str = "cancelled";
+const MAX_REFUSAL_BYTES: u64 = 1 << 16;
 
 /// One for each element. Requests are answered in the order asked.
 #[derive(Clone, PartialEq)]
@@ -43,7 +44,21 @@ impl Engine {
 
     /// The files are read in the worker, as the request's attachments.
     pub(crate) async fn ask_with<Q: Routed>(&self, query: Q, files: Vec<Blob>) -> Result<Q::Answer> {
-        let request = postcard::to_allocvec(&query.into_request()).map_err(garbled)?;
+        let reply = self.send(query.into_request(), files, false).await?;
+        postcard::from_bytes(&Uint8Array::unchecked_from_js(reply).to_vec()).map_err(garbled)?
+    }
+
+    /// For a text that is only saved. It may be many megabytes, so it never enters the page's memory.
+    pub(crate) async fn ask_for_file(&self, query: impl Routed<Answer = String>, files: Vec<Blob>) -> Result<Blob> {
+        let reply: Blob = self.send(query.into_request(), files, true).await?.unchecked_into();
+        // Postcard writes a text as its length and then its bytes.
+        let head = browser::read(&reply, 0, MAX_REFUSAL_BYTES).await?;
+        let length = postcard::from_bytes::<Result<u64>>(&head).map_err(garbled)??;
+        Ok(reply.slice_with_f64(reply.size() - length as f64).unwrap_throw())
+    }
+
+    async fn send(&self, request: Request, files: Vec<Blob>, as_blob: bool) -> Result<JsValue> {
+        let request = postcard::to_allocvec(&request).map_err(garbled)?;
         let engine = self.clone();
         let on_progress = Closure::<dyn Fn(String, f64, Option<f64>)>::new(move |stage, done, total: Option<f64>| {
             engine.report(Some(Progress { stage, done: done as u64, total: total.map(|total| total as u64) }));
@@ -52,17 +67,15 @@ impl Engine {
         if shared.waiting.replace(shared.waiting.get() + 1) == 0 {
             self.report(Some(Progress::new("Working", 0, None)));
         }
-        let reply = JsFuture::from(shared.host.ask(request, files, on_progress.into_js_value().unchecked_ref())).await;
+        let reply =
+            JsFuture::from(shared.host.ask(request, files, as_blob, on_progress.into_js_value().unchecked_ref())).await;
         if shared.waiting.replace(shared.waiting.get() - 1) == 1 {
             self.report(None);
         }
-        match reply {
-            Ok(bytes) => postcard::from_bytes(&Uint8Array::unchecked_from_js(bytes).to_vec()).map_err(garbled)?,
-            Err(error) => {
-                shared.generation.set(self.generation().max(generation + 1));
-                Err(stopped(&error))
-            }
-        }
+        reply.map_err(|error| {
+            shared.generation.set(self.generation().max(generation + 1));
+            stopped(&error)
+        })
     }
 
     /// A file that is shipped with the page, such as `data/…`.

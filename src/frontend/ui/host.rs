@@ -28,7 +28,13 @@ extern "C" {
     #[wasm_bindgen(method, js_name = announceSelection)]
     pub fn announce_selection(this: &Host, devices: Vec<String>, node: Option<String>);
     #[wasm_bindgen(method)]
-    pub fn ask(this: &Host, request: Vec<u8>, files: Vec<web_sys::Blob>, on_progress: &Function) -> Promise;
+    pub fn ask(
+        this: &Host,
+        request: Vec<u8>,
+        files: Vec<web_sys::Blob>,
+        as_blob: bool,
+        on_progress: &Function,
+    ) -> Promise;
     #[wasm_bindgen(method)]
     pub fn warm(this: &Host);
     #[wasm_bindgen(method)]

@@ -97,7 +97,10 @@ fn host(root: &Element, assets: &[(&str, &[u8])]) -> Host {
             documentUrl: (url) => url, link: (fragment) => '#' + fragment,
             assetUrl: (path) => path, isPrivate: () => false, asset: async (path) => (await fetch(urls.get(path))).blob(),
             setState: (state) => root.setAttribute('state', state),
-            ask: async (request, files) => handle(request, await Promise.all(files.map((file) => file.bytes()))),
+            async ask(request, files, asBlob) {
+                const response = handle(request, await Promise.all(files.map((file) => file.bytes())));
+                return asBlob ? new Blob([response]) : response;
+            },
         };",
     );
     make.call3(&JsValue::NULL, root, &handle.into_js_value(), &urls).unwrap().unchecked_into()

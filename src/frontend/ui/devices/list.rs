@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use web_sys::Blob;
 use yew::prelude::*;
 
 use super::{FILTER, Overview, badge, filter_setter, swatch};
@@ -75,7 +76,7 @@ fn actions(explorer: &Explorer, overview: Same<Overview>, lines: Rc<Vec<Line>>) 
 }
 
 /// A pod's list is too long for one task.
-async fn export(overview: &Overview, chosen: Option<&DeviceName>, lines: &[Line], format: Format) -> String {
+async fn export(overview: &Overview, chosen: Option<&DeviceName>, lines: &[Line], format: Format) -> Blob {
     let devices = Vec::from_iter(lines.iter().copied().filter(|line| line.device.is_some()));
     let table = |lines| exported(&overview.snapshot, &overview.outliers, [overview.default.as_ref(), chosen], lines);
     let mut parts = devices.chunks(EXPORTED_PER_TASK);
@@ -84,7 +85,7 @@ async fn export(overview: &Overview, chosen: Option<&DeviceName>, lines: &[Line]
         browser::next_task().await;
         format.append(&mut text, &table(part));
     }
-    text
+    browser::blob(text.as_bytes(), "")
 }
 
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {

@@ -58,7 +58,7 @@ pub(super) fn RemoteTable(props: &TableProps) -> Html {
     let on_window = move |rows: Range<usize>| page.set(rows.start as u32 / PAGE);
     let (engine, all) =
         (explorer.engine.clone(), Rows { ticket: display.ticket, table: props.table.unfolded(), start: 0, count });
-    let export = async move |format| engine.ask(ExportRows(all.clone(), format)).await.ok();
+    let export = async move |format| engine.ask_for_file(ExportRows(all.clone(), format), Vec::new()).await.ok();
     let exports = match count {
         0 => Html::default(),
         1..=MOST_EXPORTED => export_buttons(&props.title, export),

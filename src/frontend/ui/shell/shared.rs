@@ -68,8 +68,6 @@ pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob
         contents.push(engine.asset(path).await?);
     }
     contents.append(&mut bundle.inputs);
-    Ok(browser::blob(
-        engine.ask_with(WriteBundle { fragment: bundle.fragment(), ends_in_model }, contents).await?.as_bytes(),
-        "text/html",
-    ))
+    let file = engine.ask_for_file(WriteBundle { fragment: bundle.fragment(), ends_in_model }, contents).await?;
+    Ok(browser::with_media_type(&file, "text/html"))
 }

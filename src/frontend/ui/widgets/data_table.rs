@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
+use web_sys::Blob;
 use yew::prelude::*;
 
 use super::{Drawn, Sort, WindowedTable, button, section, swatch};
@@ -39,7 +40,8 @@ pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let (exported, all) = (table.clone(), order.clone());
     let export = async move |format: Format| {
         let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
-        Some(format.write(&Table { columns: exported.columns.clone(), rows, ..Table::default() }))
+        let text = format.write(&Table { columns: exported.columns.clone(), rows, ..Table::default() });
+        Some(browser::blob(text.as_bytes(), ""))
     };
     let shown = table.clone();
     let row = Callback::from(move |index: usize| {
@@ -89,7 +91,7 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
 }
 
 /// Buttons that save a table as CSV and as JSON. `text` gives all of it, or `None` if the worker failed to.
-pub(crate) fn export_buttons(name: &str, text: impl AsyncFn(Format) -> Option<String> + 'static) -> Html {
+pub(crate) fn export_buttons(name: &str, text: impl AsyncFn(Format) -> Option<Blob> + 'static) -> Html {
     let (stem, text) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(text));
     let make = Callback::from(move |format| {
         let text = text.clone();
@@ -101,7 +103,7 @@ pub(crate) fn export_buttons(name: &str, text: impl AsyncFn(Format) -> Option<St
 #[derive(PartialEq, Properties)]
 struct ExportsProps {
     stem: String,
-    make: Callback<Format, LocalBoxFuture<'static, Option<String>>>,
+    make: Callback<Format, LocalBoxFuture<'static, Option<Blob>>>,
 }
 
 #[function_component]
@@ -116,7 +118,7 @@ fn Exports(ExportsProps { stem, make }: &ExportsProps) -> Html {
             has_failed.set(false);
             wasm_bindgen_futures::spawn_local(async move {
                 match text.await {
-                    Some(text) => browser::download(&file, &browser::blob(text.as_bytes(), media_type)),
+                    Some(text) => browser::download(&file, &browser::with_media_type(&text, media_type)),
                     None => has_failed.set(true),
                 }
             });
