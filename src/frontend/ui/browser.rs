@@ -3,18 +3,12 @@
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, File, HtmlAnchorElement, HtmlInputElement, Response, Url};
+use web_sys::{Blob, File, HtmlAnchorElement, HtmlInputElement, Response, Url};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
-pub(crate) fn blob(content: &[u8], media_type: &str) -> Blob {
-    let options = BlobPropertyBag::new();
-    options.set_type(media_type);
-    Blob::new_with_u8_array_sequence_and_options(&Array::of1(&Uint8Array::from(content)), &options).unwrap_throw()
-}
-
-pub(crate) fn with_media_type(file: &Blob, media_type: &str) -> Blob {
-    file.slice_with_f64_and_f64_and_content_type(0.0, file.size(), media_type).unwrap_throw()
+pub(crate) fn blob(content: &[u8]) -> Blob {
+    Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(content))).unwrap_throw()
 }
 
 /// A text that was typed, in the form in which a paste arrives.
@@ -54,8 +48,9 @@ pub(crate) async fn next_task() {
 }
 
 /// Offers a file for saving.
-pub(crate) fn download(name: &str, file: &Blob) {
-    let Ok(url) = Url::create_object_url_with_blob(file) else { return };
+pub(crate) fn download(name: &str, media_type: &str, file: &Blob) {
+    let file = file.slice_with_f64_and_f64_and_content_type(0.0, file.size(), media_type).unwrap_throw();
+    let Ok(url) = Url::create_object_url_with_blob(&file) else { return };
     let anchor: HtmlAnchorElement = gloo::utils::document().create_element("a").unwrap_throw().unchecked_into();
     anchor.set_href(&url);
     anchor.set_download(name);

@@ -89,7 +89,7 @@ impl Explorer {
             Some((_, None)) => return self.send.emit(Message::Dialog(Some(Dialog::Ask(Purpose::Machine, then)))),
             Some(("source", Some(name))) => Content::Machine(Machine::Named(name.clone())),
             Some((_, Some(text))) => {
-                Content::Listings(vec![hold_text("devices of the error", browser::blob(text.as_bytes(), ""))])
+                Content::Listings(vec![hold_text("devices of the error", browser::blob(text.as_bytes()))])
             }
         };
         self.send.emit(Message::Receive(Arrival { content, purpose: Purpose::Machine, then }));

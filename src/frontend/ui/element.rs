@@ -59,7 +59,7 @@ impl Page {
 /// The value of `listing` or `log` that stands for an element's inline text.
 #[wasm_bindgen(js_name = keyOfText)]
 pub fn key_of_text(text: &str) -> String {
-    let held = || files::hold_text(INLINE, browser::blob(text.as_bytes(), ""));
+    let held = || files::hold_text(INLINE, browser::blob(text.as_bytes()));
     link::pack(text.as_bytes()).map_or_else(held, |packed| Input::new(INLINE, Place::Packed(packed))).value()
 }
 

@@ -18,6 +18,7 @@ use crate::base::progress::Progress;
 
 /// The kind of the error that a request gets when the user cancels it.
 pub(crate) const CANCELLED: &str = "cancelled";
+/// This much of a reply is read, in case it is an error and not the file.
 const MAX_REFUSAL_BYTES: u64 = 1 << 16;
 
 /// One for each element. Requests are answered in the order asked.

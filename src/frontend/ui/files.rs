@@ -40,7 +40,7 @@ pub(crate) fn held(number: u64) -> Option<Files> {
 
 pub(crate) fn all_of(input: &Input) -> Result<Files> {
     match &input.place {
-        Place::Packed(packed) => Ok(vec![(String::new(), browser::blob(&link::unpack(packed)?, "text/plain"))]),
+        Place::Packed(packed) => Ok(vec![(String::new(), browser::blob(&link::unpack(packed)?))]),
         Place::Held(number) => held(*number).ok_or_else(|| {
             Diagnostic::error(
                 "file_gone",

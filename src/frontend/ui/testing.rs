@@ -87,7 +87,7 @@ fn host(root: &Element, assets: &[(&str, &[u8])]) -> Host {
     });
     let urls = js_sys::Map::new();
     for (path, content) in assets {
-        let url = web_sys::Url::create_object_url_with_blob(&super::browser::blob(content, "")).unwrap();
+        let url = web_sys::Url::create_object_url_with_blob(&super::browser::blob(content)).unwrap();
         urls.set(&(*path).into(), &url.into());
     }
     let make = Function::new_with_args(

@@ -64,7 +64,7 @@ pub(super) fn DeviceList(DeviceListProps { overview }: &DeviceListProps) -> Html
 fn actions(explorer: &Explorer, overview: Same<Overview>, lines: Rc<Vec<Line>>) -> Html {
     let (filter, saved, chosen) = (explorer.param(FILTER), overview.snapshot.clone(), explorer.chosen_device());
     let save =
-        move || browser::download("snapshot.json", &browser::blob(saved.to_line().as_bytes(), "application/json"));
+        move || browser::download("snapshot.json", "application/json", &browser::blob(saved.to_line().as_bytes()));
     html! {
         <>
             {text_field("Filter", filter.unwrap_or_default(), "host, model or type", filter_setter(explorer, &overview.0))}
@@ -85,7 +85,7 @@ async fn export(overview: &Overview, chosen: Option<&DeviceName>, lines: &[Line]
         browser::next_task().await;
         format.append(&mut text, &table(part));
     }
-    browser::blob(text.as_bytes(), "")
+    browser::blob(text.as_bytes())
 }
 
 fn row(explorer: &Explorer, overview: &Overview, fields: &[Field], line: Line) -> Drawn {

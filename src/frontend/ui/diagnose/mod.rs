@@ -81,7 +81,7 @@ async fn read(text: Input, options: Result<DiagnoseOptions>, engine: Engine) -> 
 fn draw_text(Read { diagnosis, text, .. }: &Read, engine: Engine) -> Html {
     let answer = serde_json::to_string(diagnosis).unwrap_or_default();
     let save = button("quiet export", "Save the answer as JSON", move || {
-        browser::download("diagnosis.json", &browser::blob(answer.as_bytes(), "application/json"));
+        browser::download("diagnosis.json", "application/json", &browser::blob(answer.as_bytes()));
     });
     let read = diagnosis.read.first().cloned();
     let body = html! { <><Lines {engine} text={text.clone()} {read} /><div class="actions">{save}</div></> };

@@ -14,7 +14,7 @@ const MOST_SIDE: f32 = 16_000.0;
 
 pub(super) fn svg(props: &PictureProps, dark: bool) {
     let svg = Plate::new(&props.scene, &props.overlay).to_svg(dark);
-    download(&format!("{}.svg", props.name), &blob(svg.as_bytes(), "image/svg+xml"));
+    download(&format!("{}.svg", props.name), "image/svg+xml", &blob(svg.as_bytes()));
 }
 
 /// At twice the size where that is possible, to be sharp on dense screens. It is painted rather than converted from
@@ -28,6 +28,7 @@ pub(super) fn png(props: &PictureProps, dark: bool) {
     for (marks, place) in plate.layers() {
         brush.paint(marks, place);
     }
-    let save = Closure::once_into_js(move |png: Option<Blob>| png.iter().for_each(|png| download(&name, png)));
+    let save =
+        Closure::once_into_js(move |png: Option<Blob>| png.iter().for_each(|png| download(&name, "image/png", png)));
     _ = canvas.to_blob(save.unchecked_ref());
 }

@@ -37,7 +37,6 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
     // The fixes of these errors are for the other placement, not for the one that a click would change.
     let mut errors = difference.new_errors.clone();
     let has_fixes = errors.iter().any(|error| !error.fixes.is_empty() || !error.other_fixes.is_empty());
-    let to_fixes = (has_fixes && change == Change::Machine).then(|| switch_button("", "Apply a fix on that machine…"));
     errors.iter_mut().for_each(|error| (error.fixes, error.other_fixes) = Default::default());
     let of_machine = explorer.other.iter().filter(|_| change == Change::Machine).flat_map(|it| it.program_warnings());
     let lost = (!difference.keeps_default_device).then(|| no_default_device(explorer));
@@ -50,7 +49,7 @@ pub(super) fn section(explorer: &Explorer, overview: &Overview, change: Change) 
             <p class="change-answer" role="status">{rich_text(&difference.headline)}</p>
             <>{for caveats.map(|caveat| diagnostic_card(&caveat, Html::default()))}</>
             {problems::errors(explorer, &errors, &overview.summary.devices)}
-            <div class="actions">{to_fixes}</div>
+            if has_fixes && change == Change::Machine { <div class="actions">{switch_button("", "Apply a fix on that machine…")}</div> }
             if has_tables && difference.moved > 0 { <RemoteTable title="Ops that move" table={Table::Moved(change)} rows_in_sight=6 /> }
             if has_tables && difference.new_copies > 0 { <RemoteTable title="New copies" table={Table::NewCopies(change)} rows_in_sight=6 /> }
         </div>

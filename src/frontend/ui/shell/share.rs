@@ -39,7 +39,7 @@ pub(super) fn Share(ShareProps { explorer, host }: &ShareProps) -> Html {
         Box::pin(async move {
             let (name, file) =
                 (format!("device-explorer-{}.html", state.view.word()), shared::html_file(&state, &writer).await?);
-            browser::download(&name, &file);
+            browser::download(&name, "text/html", &file);
             Ok(format!("Saved {name}, {}.", crate::base::wording::bytes(file.size() as u64)))
         })
     });

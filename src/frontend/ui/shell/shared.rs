@@ -41,7 +41,7 @@ async fn excerpt_of(texts: &Texts, is_log: bool, explorer: &Explorer) -> Result<
 }
 
 fn held(excerpt: &Excerpt) -> Texts {
-    Texts::new(vec![files::hold_text(&excerpt.0, browser::blob(&excerpt.1, ""))], Some(excerpt))
+    Texts::new(vec![files::hold_text(&excerpt.0, browser::blob(&excerpt.1))], Some(excerpt))
 }
 
 /// `state` is what [`state`] gave.
@@ -68,6 +68,5 @@ pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob
         contents.push(engine.asset(path).await?);
     }
     contents.append(&mut bundle.inputs);
-    let file = engine.ask_for_file(WriteBundle { fragment: bundle.fragment(), ends_in_model }, contents).await?;
-    Ok(browser::with_media_type(&file, "text/html"))
+    engine.ask_for_file(WriteBundle { fragment: bundle.fragment(), ends_in_model }, contents).await
 }

@@ -41,7 +41,7 @@ pub(crate) fn DataTable(props: &DataTableProps) -> Html {
     let export = async move |format: Format| {
         let rows = all.iter().map(|&index| exported.rows[index].clone()).collect();
         let text = format.write(&Table { columns: exported.columns.clone(), rows, ..Table::default() });
-        Some(browser::blob(text.as_bytes(), ""))
+        Some(browser::blob(text.as_bytes()))
     };
     let shown = table.clone();
     let row = Callback::from(move |index: usize| {
@@ -90,12 +90,12 @@ fn compare(a: &Cell, b: &Cell) -> Ordering {
     number(a).total_cmp(&number(b)).then_with(|| natural(&a.text).cmp(&natural(&b.text)))
 }
 
-/// Buttons that save a table as CSV and as JSON. `text` gives all of it, or `None` if the worker failed to.
-pub(crate) fn export_buttons(name: &str, text: impl AsyncFn(Format) -> Option<Blob> + 'static) -> Html {
-    let (stem, text) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(text));
+/// Buttons that save a table as CSV and as JSON. `write` gives all of it, or `None` if the worker failed to.
+pub(crate) fn export_buttons(name: &str, write: impl AsyncFn(Format) -> Option<Blob> + 'static) -> Html {
+    let (stem, write) = (name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-"), Rc::new(write));
     let make = Callback::from(move |format| {
-        let text = text.clone();
-        Box::pin(async move { text(format).await }) as LocalBoxFuture<_>
+        let write = write.clone();
+        Box::pin(async move { write(format).await }) as LocalBoxFuture<_>
     });
     html! { <Exports {stem} {make} /> }
 }
@@ -111,14 +111,14 @@ fn Exports(ExportsProps { stem, make }: &ExportsProps) -> Html {
     let has_failed = use_state_eq(|| false);
     let formats = [("CSV", "text/csv", Format::Csv), ("JSON", "application/json", Format::Json)];
     let buttons = formats.map(|(label, media_type, format)| {
-        let (file, make, has_failed) =
+        let (name, make, has_failed) =
             (format!("{stem}.{}", label.to_ascii_lowercase()), make.clone(), has_failed.setter());
         button("quiet export", label, move || {
-            let (file, text, has_failed) = (file.clone(), make.emit(format), has_failed.clone());
+            let (name, file, has_failed) = (name.clone(), make.emit(format), has_failed.clone());
             has_failed.set(false);
             wasm_bindgen_futures::spawn_local(async move {
-                match text.await {
-                    Some(text) => browser::download(&file, &browser::with_media_type(&text, media_type)),
+                match file.await {
+                    Some(file) => browser::download(&name, media_type, &file),
                     None => has_failed.set(true),
                 }
             });
