@@ -65,6 +65,20 @@ export interface Placement extends PlacementSummary, Required<Pick<Generated.Pla
 export function place(model: Content, options: PlaceOptions & { summary?: false }): Promise<Placement>;
 export function place(model: Content, options: PlaceOptions): Promise<PlacementSummary>;
 
+/** The text of `compiled.as_text()`, or the files of a dump by their names. Each may be gzipped. */
+export type ProgramFiles = Content | Record<string, Content>;
+
+export interface ProgramOptions extends MachineOptions, Generated.ProgramOptions {
+  /** The machine to lay it on. */
+  devices?: Source;
+  /** An older program, to see what changed. */
+  against?: ProgramFiles;
+}
+
+export type ProgramReport = Generated.ProgramReport;
+
+export function program(files: ProgramFiles, options?: ProgramOptions): Promise<ProgramReport>;
+
 /** An answer whose type has every `cause`. */
 export type JobDiagnosis = Generated.Diagnosis;
 export type JobFinding = Generated.Finding;

@@ -25,6 +25,7 @@ pub use api::collective::CollectiveOptions;
 pub use api::machine::MachineOptions;
 pub use api::mesh::MeshOptions;
 pub use api::place::PlaceOptions;
+pub use api::program::ProgramOptions;
 pub use base::diagnostic::Diagnostic;
 #[doc(hidden)]
 #[cfg(not(target_arch = "wasm32"))]
@@ -32,4 +33,4 @@ pub use frontend::cli::main;
 #[doc(hidden)]
 #[cfg(fuzzing)]
 pub use frontend::fuzzing::open_link;
-pub use frontend::library::{Machine, Model, diagnose};
+pub use frontend::library::{Machine, Model, Program, diagnose};

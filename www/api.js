@@ -6,6 +6,7 @@ import { compile, instantiate, readAsset } from "./lib/wasm.js";
  * @typedef {typeof import("../npm/types.js")} Types
  * @typedef {import("../npm/types.js").Content} Content
  * @typedef {import("../npm/types.js").Source} Source
+ * @typedef {[names: string[], contents: Uint8Array[]]} NamedBytes
  * @typedef {{api: import("./device-explorer.js").Api, hasRegistry: boolean, panic?: string}} Instance
  */
 
@@ -40,6 +41,10 @@ export const diagnose = async (/** @type {Source} */ texts, /** @type {unknown} 
   // As a callback of `map`, it is given an index.
   run("diagnose", { ...(typeof options === "object" && options), texts: await allBytesOf(texts) });
 
+/** @type {Types["program"]} */
+export const program = async (files, { against, ...options } = {}) =>
+  run("program", { ...options, files: await namedBytesOf(files), against: against === undefined ? undefined : await namedBytesOf(against) });
+
 /** A question whose options decide the type of its answer. @param {string} command @returns {(source: Source, options?: object) => Promise<never>} */
 function overloaded(command) {
   return (source, options) => run(command, { ...options, devices: source });
@@ -49,7 +54,7 @@ function overloaded(command) {
 let current;
 let instances = 0;
 
-/** @template T @param {string} command @param {{devices?: Source, compare?: Source, texts?: Uint8Array[]}} options @param {Uint8Array} [file] @returns {Promise<T>} */
+/** @template T @param {string} command @param {{devices?: Source, compare?: Source, texts?: Uint8Array[], files?: NamedBytes, against?: NamedBytes}} options @param {Uint8Array} [file] @returns {Promise<T>} */
 async function run(command, options, file) {
   const plain = { ...options };
   for (const key of /** @type {const} */ (["devices", "compare"])) {
@@ -98,6 +103,13 @@ async function plainSource(source) {
 /** @param {Source} contents @returns {Promise<Uint8Array[]>} */
 function allBytesOf(contents) {
   return Promise.all((Array.isArray(contents) ? contents : [contents]).map(bytesOf));
+}
+
+/** @param {import("../npm/types.js").ProgramFiles} files @returns {Promise<NamedBytes>} */
+async function namedBytesOf(files) {
+  const isDump = typeof files === "object" && files !== null && Object.getPrototypeOf(files) === Object.prototype;
+  const named = /** @type {Record<string, Content>} */ (isDump ? files : { "": files });
+  return [Object.keys(named), await allBytesOf(Object.values(named))];
 }
 
 /** @param {Content} content @returns {Promise<Uint8Array>} */

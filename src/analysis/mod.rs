@@ -8,3 +8,4 @@ pub(crate) mod health;
 pub(crate) mod mesh;
 pub(crate) mod model_file;
 pub(crate) mod placement;
+pub(crate) mod program;

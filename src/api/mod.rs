@@ -19,6 +19,8 @@ pub(crate) mod options;
 pub(crate) mod place;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) mod probe;
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports, reason = "the page's build checks it"))]
+pub(crate) mod program;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod schema_tests;
 pub(crate) mod topology;

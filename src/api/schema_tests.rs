@@ -43,6 +43,7 @@ fn the_schema_is_current() {
     add::<place::PlaceOptions>(options, reports);
     add::<place::ListOptions>(options, reports);
     add::<diagnose::DiagnoseOptions>(options, reports);
+    add::<program::ProgramOptions>(options, reports);
     add::<name::NameOptions>(options, reports);
     options.subschema_for::<probe::ProbeOptions>();
     reports.subschema_for::<probe::Probes>();

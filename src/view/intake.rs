@@ -58,7 +58,7 @@ impl ReadTexts {
                     logs.push((input, content));
                     has_log = true;
                 }
-                Ok(Kind::Model) => read.left_out.push(one_at_a_time().about(input.name)),
+                Ok(Kind::Model | Kind::Program) => read.left_out.push(one_at_a_time().about(input.name)),
                 Err(problem) if is_binary(content) => read.left_out.push(problem.about(input.name)),
                 // Beside a log, it is the output of another rank, which may have no line that means anything alone.
                 Err(problem) => {

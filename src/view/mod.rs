@@ -19,6 +19,7 @@ pub(crate) mod mesh;
 mod name;
 pub(crate) mod placement;
 pub(crate) mod probe;
+pub(crate) mod program;
 pub(crate) mod scene;
 pub(crate) mod source;
 pub(crate) mod state;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{letters, list, quoted};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Operation {
     AllReduce,

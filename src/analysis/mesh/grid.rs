@@ -6,7 +6,7 @@ use super::MeshAxis;
 use crate::base::sort::Sorted as _;
 
 /// How far apart the positions of neighbours along `axis` are.
-pub(super) fn stride(shape: &[u32], axis: usize) -> usize {
+pub(crate) fn stride(shape: &[u32], axis: usize) -> usize {
     shape[axis + 1..].iter().product::<u32>() as usize
 }
 
@@ -43,14 +43,14 @@ pub(super) fn for_each_send(shape: &[u32], axis: usize, mut send: impl FnMut(usi
 }
 
 /// Counts through `(size, stride)` digits, the last fastest, and gives each sum. This is NumPy's transpose and reshape.
-pub(super) fn odometer(digits: &[(u32, usize)]) -> Vec<usize> {
+pub(crate) fn odometer(digits: &[(u32, usize)]) -> Vec<usize> {
     digits.iter().filter(|(size, _)| *size > 1).fold(vec![0], |offsets, &(size, stride)| {
         offsets.iter().flat_map(|offset| (0..size as usize).map(move |digit| offset + digit * stride)).collect()
     })
 }
 
 /// Where each position of a hybrid mesh lies in its slices' meshes, laid end to end. This is NumPy's `block`.
-pub(super) fn block_order(axes: &[MeshAxis]) -> Vec<usize> {
+pub(crate) fn block_order(axes: &[MeshAxis]) -> Vec<usize> {
     let (inner, outer) = (MeshAxis::slice_shape(axes), MeshAxis::dcn_shape(axes));
     let per_slice = inner.iter().product::<u32>() as usize;
     let digits = |axis| [(outer[axis], stride(&outer, axis) * per_slice), (inner[axis], stride(&inner, axis))];

@@ -18,5 +18,5 @@ pub(crate) mod spec;
 
 pub(crate) use axis::{AxisKind, AxisReport, Reach, link_loads, report_axes};
 pub(crate) use cost::Estimate;
-pub(crate) use grid::{factorisations, groups, mesh_index, shown_axes};
+pub(crate) use grid::{block_order, factorisations, groups, mesh_index, odometer, shown_axes, stride};
 pub(crate) use shape::MeshAxis;

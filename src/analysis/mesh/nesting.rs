@@ -41,7 +41,20 @@ impl Nesting {
     /// Never worse than JAX's. `heaviest` has each axis once, and an earlier one counts for more than all later ones.
     pub(crate) fn best(plain: &PlainDevices, axes: &[MeshAxis], heaviest: &[usize], size: u64) -> Self {
         let jax = Self::of_jax(axes);
-        let Some((cluster, seats)) = &plain.cluster else { return jax };
+        let shape = MeshAxis::shape(axes);
+        let scores = |nesting: &Self| {
+            let ids = nesting.ids();
+            let traffic = heaviest.iter().filter_map(|&axis| plain.traffic(&shape, &ids, axis));
+            Vec::from_iter(traffic.map(|it| (it.domains(), it.time(Operation::AllReduce, size).seconds)))
+        };
+        let candidates = Self::candidates(plain, axes, heaviest).into_iter().filter(|it| *it != jax);
+        let scored = [jax.clone()].into_iter().chain(candidates).map(|it| (scores(&it), it));
+        scored.reduce(|best, next| if beats(&next.0, &best.0) { next } else { best }).map_or(jax.clone(), |best| best.1)
+    }
+
+    /// The layouts that may serve these weights best. There are none for CPUs.
+    pub(crate) fn candidates(plain: &PlainDevices, axes: &[MeshAxis], heaviest: &[usize]) -> Vec<Self> {
+        let Some((cluster, seats)) = &plain.cluster else { return Vec::new() };
         let (shape, order) = (MeshAxis::shape(axes), Vec::from_iter(heaviest.iter().rev().copied()));
         let domains = Vec::from_iter(seats.chunk_by(|a, b| a.member == b.member).map(|host| cluster.domain(host[0])));
         let by_domain = Vec::from_iter((0..domains.len()).small_sorted_by_key(|&host| domains[host]));
@@ -55,16 +68,8 @@ impl Nesting {
             inner[axis] = common_divisor(room, shape[axis]);
             room /= inner[axis];
         }
-
-        let scores = |nesting: &Self| {
-            let ids = nesting.ids();
-            let traffic = heaviest.iter().filter_map(|&axis| plain.traffic(&shape, &ids, axis));
-            Vec::from_iter(traffic.map(|it| (it.domains(), it.time(Operation::AllReduce, size).seconds)))
-        };
-        let candidates = [jax.clone(), Self::new(axes, &order, &shape), Self::new(axes, &order, &inner)];
-        let candidates = candidates.into_iter().map(|it| Self { hosts: hosts.clone(), ..it }).filter(|it| *it != jax);
-        let scored = [jax.clone()].into_iter().chain(candidates).map(|it| (scores(&it), it));
-        scored.reduce(|best, next| if beats(&next.0, &best.0) { next } else { best }).map_or(jax.clone(), |best| best.1)
+        let candidates = [Self::of_jax(axes), Self::new(axes, &order, &shape), Self::new(axes, &order, &inner)];
+        candidates.into_iter().map(|it| Self { hosts: hosts.clone(), ..it }).collect()
     }
 
     /// The parts in the order of the mesh's axes, which is the transpose.

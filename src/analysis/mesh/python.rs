@@ -1,10 +1,10 @@
-//! Python that builds a layout as a `jax.sharding.Mesh`. Axis names need no escaping: `shape` lets no quote through.
+//! Python that builds a layout as a `jax.sharding.Mesh`.
 
 use super::MeshAxis;
 use super::jax::Flags;
 use super::nesting::Nesting;
 use crate::base::sort::Sort as _;
-use crate::base::wording::joined;
+use crate::base::wording::{joined, printable};
 use crate::machine::topology::{TpuDevice, TpuTopology};
 
 /// Which of `mesh_utils`' functions is called.
@@ -97,8 +97,9 @@ pub(super) fn host_order(nesting: &Nesting, array: &str) -> String {
     )
 }
 
-pub(super) fn names(axes: &[MeshAxis]) -> String {
-    tuple(axes.iter().map(|axis| format!("\"{}\"", axis.name)).collect())
+/// A string in JSON is one in Python too.
+pub(crate) fn names(axes: &[MeshAxis]) -> String {
+    tuple(axes.iter().map(|axis| serde_json::Value::from(&*printable(&axis.name))).collect())
 }
 
 pub(super) fn tuple<T: std::fmt::Display>(items: Vec<T>) -> String {

@@ -6,7 +6,7 @@ use crate::analysis::advice;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, joined, list, quoted};
 
-const MAX_AXES: usize = 16;
+pub(crate) const MAX_AXES: usize = 16;
 const TIMES: &str = "xX×*";
 
 /// One axis of a whole mesh.
@@ -75,6 +75,11 @@ impl Shape {
             0 | 1 => Ok(shape),
             _ => Err(refuse("only one size may be -1".to_owned())),
         }
+    }
+
+    pub(crate) fn of(axes: &[MeshAxis]) -> Self {
+        let (names, sizes) = axes.iter().map(|axis| (axis.name.clone(), Some(u64::from(axis.size)))).unzip();
+        Self { names, sizes }
     }
 
     fn add_name(&mut self, name: &str) -> Result<(), String> {
@@ -158,6 +163,10 @@ impl Shape {
             MeshAxis { name, size: size * slices, slices }
         };
         sizes.iter().enumerate().map(axis).collect()
+    }
+
+    pub(crate) fn is_named(&self) -> bool {
+        !self.names.is_empty()
     }
 
     /// Other sizes for the same axes, written as the user wrote these.

@@ -8,7 +8,7 @@ use super::HEAD_BYTES;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::bytes;
 
-pub(super) const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// As much of the first few kilobytes as there is.
 pub(super) fn head(gzip: impl BufRead) -> Vec<u8> {
@@ -18,7 +18,7 @@ pub(super) fn head(gzip: impl BufRead) -> Vec<u8> {
     head
 }
 
-pub(super) fn unpack(gzip: impl BufRead, limit: u64) -> Result<Vec<u8>> {
+pub(crate) fn unpack(gzip: impl BufRead, limit: u64) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     match MultiGzDecoder::new(gzip).take(limit + 1).read_to_end(&mut content) {
         Ok(_) if content.len() as u64 <= limit => Ok(content),

@@ -2,7 +2,7 @@
 
 pub(super) mod binary;
 mod choice;
-mod compressed;
+pub(crate) mod compressed;
 mod text;
 pub(crate) mod zip;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::Kind::{self, Log, Machine, Model};
+use super::Kind::{self, Log, Machine, Model, Program};
 use crate::analysis::model_file::{self, EXPORT_FROM_KERAS, HEAD_BYTES, ONLY_TENSORFLOW, zip};
 use crate::base::text::is_gzip;
 
@@ -17,7 +17,7 @@ pub(super) struct Foreign {
     is_it: fn(&Sample) -> bool,
 }
 
-const ANY: &[Kind] = &[Model, Machine, Log];
+const ANY: &[Kind] = &[Model, Machine, Log, Program];
 const ORIGINAL: &str = "give the SavedModel that it was converted from";
 const BESIDE: &str = "give the saved_model.pb or the .meta file that was written with it";
 
@@ -54,7 +54,7 @@ const THINGS: &[Foreign] = &[
         it.at(257, b"ustar")
     }),
     thing(&[Machine, Log], "a zip or gzip archive, not text", "unpack it first", |it| it.is_archive),
-    thing(&[Machine, Log], "packed with xz, zstd or bzip2, which are not read", "unpack it first", |it| {
+    thing(&[Machine, Log, Program], "packed with xz, zstd or bzip2, which are not read", "unpack it first", |it| {
         it.at(0, b"\xfd7zXZ") || it.at(0, b"\x28\xb5\x2f\xfd") || it.at(0, b"BZh") && it.at(4, b"1AY&SY")
     }),
     thing(ANY, "an image", "give the text or the file itself", |it| it.at(0, b"\x89PNG") || it.at(0, b"\xff\xd8")),

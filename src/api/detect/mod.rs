@@ -15,6 +15,7 @@ pub(crate) use self::unlabelled::*;
 use super::Attachment;
 use crate::analysis::diagnose::{Diagnosis, Failure, glance};
 use crate::analysis::model_file::{self, ModelFile};
+use crate::analysis::program;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::{self, Paste};
 use crate::machine::listings;
@@ -32,6 +33,8 @@ pub(crate) enum Kind {
     Machine,
     /// An error or a log that can be diagnosed.
     Log,
+    /// A compiled XLA program.
+    Program,
 }
 
 /// [`model_file::open`], with its refusal explained.
@@ -65,6 +68,8 @@ pub(crate) fn explain_refusal(mut problem: Diagnostic, wanted: Kind, bytes: &[u8
     // A model names devices, so it may have been taken for a damaged listing.
     let (message, hint) = if wanted != Kind::Model && model_file::looks_like_model(bytes) {
         of_kind(Kind::Model)
+    } else if wanted != Kind::Program && program::is_program(&bytes[..bytes.len().min(model_file::HEAD_BYTES)]) {
+        of_kind(Kind::Program)
     } else if let Some(thing) = other_model(bytes).filter(|_| wanted != Kind::Model || problem.kind == refusal) {
         of_thing(thing)
     } else if problem.kind != refusal {
@@ -99,6 +104,9 @@ impl Kind {
         match self {
             Self::Model => ("not_a_model", "a TensorFlow model", "place it on a machine to see where its ops run"),
             Self::Machine => ("unknown_format", "a listing of devices", "give it as the machine to look at"),
+            Self::Program => {
+                (program::NOT_HLO, "the HLO of a compiled program", "open it as a program to see what it sends")
+            }
             Self::Log => ("unrecognised", "an error or log that can be diagnosed", "diagnose it to see what it means"),
         }
     }

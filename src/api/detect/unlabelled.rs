@@ -4,6 +4,7 @@ use super::{Kind, as_log, as_logged, is_driver_failure, no_listing, not_known, o
 use crate::analysis::diagnose::{Failure, is_error_line, unrecognised};
 pub(crate) use crate::analysis::model_file::HEAD_BYTES;
 use crate::analysis::model_file::{self, zip};
+use crate::analysis::program;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::{self, Paste};
 use crate::machine::presets;
@@ -26,6 +27,9 @@ pub(crate) fn is_model(head: &[u8]) -> bool {
 pub(crate) fn detect(bytes: &[u8]) -> Result<Kind> {
     if is_model(&bytes[..bytes.len().min(HEAD_BYTES)]) {
         return Ok(Kind::Model);
+    }
+    if program::is_program(&bytes[..bytes.len().min(HEAD_BYTES)]) {
+        return Ok(Kind::Program);
     }
     if let Some(refusal) = script::refusal(REFUSAL, bytes) {
         return Err(refusal);

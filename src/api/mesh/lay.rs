@@ -12,24 +12,24 @@ use crate::analysis::mesh::sharding::Sharding;
 use crate::analysis::mesh::{MeshAxis, optimize, report_axes, spec};
 use crate::api::topology::wiring_notes;
 use crate::base::diagnostic::{Diagnostic, Result, option};
-use crate::base::wording::{counted, joined};
+use crate::base::wording::joined;
 use crate::machine::snapshot::Snapshot;
 use crate::machine::topology::{Generation, TpuDevice, TpuTopology};
 
 const COUNTS_ARE_NOT_TIMINGS: &str = "hops and loads are counts, not timings. They bear on `ppermute`-style traffic; \
     XLA may order the ring of a built-in collective for itself";
 
-pub(super) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Result<Mesh> {
+pub(crate) fn lay(shape: &str, options: &MeshOptions, machine: &Snapshot) -> Result<Mesh> {
     let (mut wanted, target) = (Wanted::read(shape, options)?, Target::of(machine)?);
     if options.optimize && target.is_gpu_cluster() {
         // Layouts of GPUs are judged by their times, so those are shown.
         wanted.size.get_or_insert(plain::JUDGED_BYTES);
     }
-    let (Laid { axes, jax, optimised, notes }, place) = match &target {
-        Target::Tpu(topology, generation) => (on_tpu(&wanted, topology, *generation), topology.name_with_slices()),
-        Target::Plain(plain) => (plain::lay(&wanted, plain, machine)?, counted(plain.devices.len(), plain.device_type)),
+    let Laid { axes, jax, optimised, notes } = match &target {
+        Target::Tpu(topology, generation) => on_tpu(&wanted, topology, *generation),
+        Target::Plain(plain) => plain::lay(&wanted, plain, machine)?,
     };
-    let summary = summary(&jax, optimised.as_ref(), &place);
+    let summary = summary(&jax, optimised.as_ref(), &target.name());
     let (mut layout, jax) = match optimised {
         Some(optimised) => (optimised, Some(jax)),
         None => (jax, None),

@@ -47,6 +47,11 @@ impl<'a> Paste<'a> {
         Self { text: decode(bytes), ..Self::default() }
     }
 
+    /// For text that is clean already.
+    pub(crate) fn of_text(text: String) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
     pub(crate) fn text(&self) -> &str {
         &self.text
     }

@@ -16,6 +16,7 @@ mod output;
 mod picture;
 mod place;
 mod probe;
+mod program;
 mod progress;
 mod serve;
 mod site;
@@ -40,6 +41,7 @@ Examples:
   device-explorer collective p5.48xlarge --hosts 32    what should an all-reduce get?
   device-explorer mesh v5p-128 --shape data=4,model=16 how does my mesh land on it?
   device-explorer place my_model/ --devices gpu=2      where will each op run, and why?
+  device-explorer program dump/ --devices v5e:4x4      what does my JAX step send, and from which line?
   device-explorer diagnose error.log                   what does this error or log mean?
 
 Exit status: 0 for an answer, 1 when the answer is \"this cannot work\", 2 for unusable input.";
@@ -65,6 +67,7 @@ enum Command {
     Mesh(mesh::Args),
     Assign(assign::Args),
     Place(place::Args),
+    Program(program::Args),
     Diagnose(diagnose::Args),
     Name(name::Args),
     Snapshot(snapshot::Args),
@@ -126,6 +129,7 @@ fn run(command: Command, out: &mut Terminal) -> Result<Verdict> {
         Command::Mesh(args) => mesh::run(args, session, out),
         Command::Assign(args) => assign::run(args, session, out),
         Command::Place(args) => place::run(args, session, out),
+        Command::Program(args) => program::run(args, session, out),
         Command::Diagnose(args) => diagnose::run(args, session, out),
         Command::Name(args) => name::run(args, session, out),
         Command::Snapshot(args) => snapshot::run(args, session, out),

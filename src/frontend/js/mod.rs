@@ -18,6 +18,7 @@ use crate::api::links::LinksOptions;
 use crate::api::machine::{self, MachineOptions, Source};
 use crate::api::mesh::MeshOptions;
 use crate::api::place::{PlaceInput, PlaceOptions};
+use crate::api::program::{self, Program, ProgramOptions, Programs};
 use crate::api::topology::TopologyOptions;
 use crate::api::{self, Attachment, Question, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -45,6 +46,7 @@ impl Api {
         match command {
             "registry" => return self.0.load_registry(&file).map(|()| Outcome::Answer(()).json()),
             "diagnose" => return self.diagnose(keys),
+            "program" => return self.program(keys),
             _ => {}
         }
         let missing = || Diagnostic::error("usage", "no machine was given").hint("give a name such as `cpu=1,gpu=2`");
@@ -78,6 +80,17 @@ impl Api {
         self.ask::<DiagnoseOptions>("diagnose", Logs::of(&files, machine.as_ref()), keys)
     }
 
+    fn program(&mut self, keys: &mut Keys) -> Result<String> {
+        let program = &open_program(&keys.take("files").unwrap_or_default())?;
+        let against = keys.take("against").as_ref().map(open_program).transpose()?;
+        let machine = keys.take("devices").map(|source| self.open(source, &keys.options()?)).transpose()?;
+        self.ask::<ProgramOptions>(
+            "program",
+            Programs { program, against: against.as_ref(), machine: machine.as_ref() },
+            keys,
+        )
+    }
+
     fn ask<'a, Q: Question<'a>>(&mut self, command: &str, input: Q::Input, keys: &mut Keys) -> Result<String> {
         let options = keys.options::<Q>()?;
         keys.refuse_unread(command)?;
@@ -97,6 +110,14 @@ impl Api {
         let files = Vec::from_iter(labels.iter().map(String::as_str).zip(listings.iter().map(Vec::as_slice)));
         machine::open(Source::Listings(&files), options, &self.0)
     }
+}
+
+/// From an array of names and an array of byte arrays.
+fn open_program(files: &JsValue) -> Result<Program> {
+    let files = Array::from(files);
+    let names = Vec::from_iter(Array::from(&files.get(0)).iter().map(|name| name.as_string().unwrap_or_default()));
+    let contents = contents(&files.get(1));
+    program::open(&Vec::from_iter(names.iter().map(String::as_str).zip(contents.iter().map(Vec::as_slice))))
 }
 
 /// Of an array of byte arrays.

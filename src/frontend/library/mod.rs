@@ -2,11 +2,13 @@
 
 mod machine;
 mod model;
+mod program;
 
 use serde_json::Value;
 
 pub use self::machine::Machine;
 pub use self::model::Model;
+pub use self::program::Program;
 use crate::api::diagnose::{DiagnoseOptions, Logs};
 use crate::api::{self, Question, Session};
 use crate::base::diagnostic::Diagnostic;

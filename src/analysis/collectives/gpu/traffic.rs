@@ -51,17 +51,24 @@ impl<'a> GpuTraffic<'a> {
             seats.extend(group);
             ends.push(seats.len());
         }
-        Self::of_joined(cluster, seats, &ends)
+        Self::of_joined(cluster, seats, &ends, usize::MAX)
     }
 
-    fn of_joined(cluster: &'a GpuCluster, mut seats: Vec<Seat>, ends: &[usize]) -> Self {
+    /// Each is a sender and a receiver. Only the sender's adapter is taken, since a link carries both ways at once.
+    pub(crate) fn of_sends(cluster: &'a GpuCluster, pairs: Vec<Seat>) -> Self {
+        let ends = Vec::from_iter((0..=pairs.len()).step_by(2));
+        Self::of_joined(cluster, pairs, &ends, 1)
+    }
+
+    /// The first `senders` of each group send.
+    fn of_joined(cluster: &'a GpuCluster, mut seats: Vec<Seat>, ends: &[usize], senders: usize) -> Self {
         let mut adapters = Adapters::of(cluster);
         for pair in ends.windows(2) {
             let group = &mut seats[pair[0]..pair[1]];
-            group.sort_unstable_by_key(|&seat| (cluster.domain(seat), seat));
-            if group.first().map(|&it| cluster.domain(it)) != group.last().map(|&it| cluster.domain(it)) {
-                group.iter().for_each(|&seat| adapters.take(seat));
+            if group.iter().any(|&seat| cluster.domain(seat) != cluster.domain(group[0])) {
+                group.iter().take(senders).for_each(|&seat| adapters.take(seat));
             }
+            group.sort_unstable_by_key(|&seat| (cluster.domain(seat), seat));
         }
         let (mut spans, mut rates) = (Vec::new(), Rates::default());
         for group in ends.windows(2).map(|pair| &seats[pair[0]..pair[1]]).filter(|group| group.len() > 1) {

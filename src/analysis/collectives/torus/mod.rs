@@ -7,5 +7,5 @@ mod time;
 mod traffic;
 
 pub(crate) use links::{LinkCounter, LinkLoad};
-pub(crate) use time::transfer_seconds;
+pub(crate) use time::{sends_time, transfer_seconds};
 pub(crate) use traffic::{Traffic, Wiring};

@@ -10,9 +10,18 @@ const SECONDS_PER_HOP: f64 = 1e-6;
 impl Traffic<'_> {
     /// `bytes` is the size of one group's array, gathered or before it is reduced.
     pub(crate) fn time(&self, operation: Operation, bytes: u64) -> Time {
+        self.time_of(operation, bytes, 1.0)
+    }
+
+    /// The same where each group has an array of its own, so that those of a slice share its network.
+    pub(crate) fn time_for_each_group(&self, operation: Operation, bytes: u64) -> Time {
+        self.time_of(operation, bytes, self.topology.slice_capacity() as f64 / f64::from(self.devices))
+    }
+
+    fn time_of(&self, operation: Operation, bytes: u64, arrays_per_slice: f64) -> Time {
         if operation == Operation::AllReduce {
             // It is a reduce-scatter and then an all-gather, which take the same time.
-            let half = self.time(Operation::AllGather, bytes);
+            let half = self.time_of(Operation::AllGather, bytes, arrays_per_slice);
             return Time { seconds: half.seconds.map(|seconds| 2.0 * seconds), ..half };
         }
         let Some(generation) = self.topology.generation else { return Time::unknown("the generation is not known") };
@@ -30,7 +39,7 @@ impl Traffic<'_> {
             return Time::unknown(format!("no rate is known for the network between {generation} slices"));
         };
         let chips = self.topology.torus().chip_count();
-        let bandwidth = chips as f64 * each;
+        let bandwidth = chips as f64 * each / arrays_per_slice;
         let across = match operation {
             Operation::AllToAll => bytes / (4.0 * bandwidth),
             _ => (SECONDS_PER_HOP * f64::from(self.crossings) / 2.0).max(bytes / bandwidth),
@@ -92,6 +101,31 @@ impl Traffic<'_> {
             algorithm: times.map(|_| algorithm),
             ..Time::default()
         }
+    }
+}
+
+/// An estimate for sends that all run at once: that of the busiest link, or of the busiest device's network.
+pub(crate) fn sends_time(topology: &TpuTopology, hops: u32, link_bytes: f64, network_bytes: f64) -> Time {
+    let Some(generation) = topology.generation else { return Time::unknown("the generation is not known") };
+    let over = |bytes: f64, rate: Option<f64>| if bytes > 0.0 { Some(bytes / rate?) } else { Some(0.0) };
+    let Some(on_links) = over(link_bytes, generation.spec().link_bytes_per_second) else {
+        return Time::unknown(format!("no link rate is published for {generation}"));
+    };
+    let per_chip = network_bytes * f64::from(topology.devices_per_chip);
+    let Some(on_network) = over(per_chip, generation.spec().dcn_bytes_per_second) else {
+        return Time::unknown(format!("no rate is known for the network between {generation} slices"));
+    };
+    if on_links + on_network == 0.0 {
+        return Time::unknown("no rate is published between the cores of a chip");
+    }
+    let times =
+        [(SECONDS_PER_HOP * f64::from(hops), Limit::Latency), (on_links, Limit::TpuLink), (on_network, Limit::Network)];
+    let (seconds, limit) = times.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unzip();
+    Time {
+        seconds,
+        limit,
+        algorithm: Some(Algorithm::SendRecv),
+        ..Time::unknown("the busiest link of the shortest routes")
     }
 }
 

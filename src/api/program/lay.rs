@@ -1,0 +1,161 @@
+//! Lays a program on a machine, in JAX's order of the devices or in a better one.
+
+use super::{Collective, Layout, Program, ProgramOptions};
+use crate::analysis::collectives::Time;
+use crate::analysis::mesh::{MeshAxis, python};
+use crate::analysis::program::optimize::{self, Better};
+use crate::analysis::program::{Backend, Cost, Laid, ProgramMesh, Scope, findings};
+use crate::api::cluster::unlike_hosts;
+use crate::api::mesh::{MeshLayout, MeshOptions, Target, lay_mesh};
+use crate::api::options::filled;
+use crate::api::topology::wiring_notes;
+use crate::base::diagnostic::{Diagnostic, Result, Severity, option};
+use crate::base::wording::{counted, joined};
+use crate::machine::snapshot::Snapshot;
+
+const ESTIMATES: &str = "times are estimates, not measurements. They add the collectives up, and do not model their overlap \
+    with computation or with each other, which can hide much of them";
+
+/// What a machine adds to the answer.
+#[derive(Default)]
+pub(super) struct Landed {
+    pub backend: Option<Backend>,
+    pub device_bytes: Option<u64>,
+    /// Neither is there if JAX refuses the mesh.
+    pub device_ids: Option<Vec<u32>>,
+    pub layout: Option<Layout>,
+    pub finding: Option<Diagnostic>,
+    pub notes: Vec<Diagnostic>,
+}
+
+/// Also gives each collective its time.
+pub(super) fn lay(
+    options: &ProgramOptions,
+    mesh: &ProgramMesh,
+    program: &Program,
+    machine: &Snapshot,
+    collectives: &mut [Collective],
+) -> Result<Landed> {
+    let target = Target::of(machine)?;
+    check_count(&target, mesh, program)?;
+    let (backend, plain, mut notes) = match &target {
+        Target::Tpu(topology, _) => (Backend::Tpu, None, wiring_notes(topology)),
+        Target::Plain(plain) if plain.cluster.is_some() => {
+            (Backend::Gpu, Some(&**plain), Vec::from_iter(unlike_hosts(machine)))
+        }
+        Target::Plain(_) => (Backend::Cpu, None, Vec::new()),
+    };
+    notes.splice(0..0, machine.program_warnings());
+    if backend == Backend::Tpu && !mesh.is_known && program.device_count > 1 {
+        let message = "JAX orders a TPU's devices by the mesh's shape, so without one the links and times are a guess";
+        notes.push(Diagnostic::warning("assumed_mesh", message).hint_naming("state it with {}", &[option("shape")]));
+    }
+    let jax = jax_layout(options, mesh, machine)?;
+    let landed = Landed { backend: Some(backend), device_bytes: target.device_memory(), ..Landed::default() };
+    let mut layout = Layout {
+        machine: target.name(),
+        estimated_seconds: None,
+        untimed: collectives.len(),
+        optimized: false,
+        jax_estimated_seconds: None,
+        links: Vec::new(),
+        python: jax.python.filter(|_| mesh.is_known),
+    };
+    let Some(fabric) = target.fabric() else {
+        notes.push(Diagnostic::note("no_estimate", "there are no formulas for CPUs, so no time is estimated"));
+        return Ok(Landed {
+            device_ids: jax.ok.then_some(jax.device_ids),
+            layout: jax.ok.then_some(layout),
+            finding: jax.error,
+            notes,
+            ..landed
+        });
+    };
+
+    let (laid, weights) = (Laid::new(fabric, mesh, &*collectives), optimize::axis_bytes(&mesh.axes, collectives));
+    let theirs = jax.ok.then(|| laid.cost(&jax.device_ids, |_, _| {}));
+    let search = |is_thorough| {
+        optimize::search(&laid, plain, &weights, theirs.as_ref().map(|cost| (&*jax.device_ids, cost)), is_thorough)
+    };
+    let (device_ids, finding) = match (options.optimize.then(|| search(true)).flatten(), &theirs) {
+        (Some(Better { device_ids, python, .. }), _) => {
+            (layout.optimized, layout.python) = (true, Some(python));
+            layout.jax_estimated_seconds = theirs.as_ref().filter(|it| it.untimed == 0).map(|it| it.seconds);
+            notes.extend(jax.error.map(|refusal| refusal.with_severity(Severity::Note)));
+            (device_ids, None)
+        }
+        (None, Some(cost)) => {
+            let axes = findings::misplaced_axes(&laid, &jax.device_ids, &weights).filter(|_| !options.optimize);
+            let finding = axes.and_then(|axes| {
+                Some(findings::heavy_axis_crosses(&laid, collectives, (&weights, axes), (cost, &search(false)?)))
+            });
+            let message = "no order of the devices was found that serves this program better than JAX's own";
+            notes.extend(options.optimize.then(|| Diagnostic::note("no_better_layout", message)));
+            (jax.device_ids.clone(), finding)
+        }
+        (None, None) => return Ok(Landed { finding: jax.error, notes, ..landed }),
+    };
+
+    let mut times = Vec::from_iter(collectives.iter().map(|it| (it.scope != Scope::Host).then_some(0.0)));
+    let mut untimed_why = None;
+    let cost = laid.cost(&device_ids, |index, Time { seconds, basis, .. }| {
+        times[index] = *seconds;
+        untimed_why = untimed_why.take().or_else(|| seconds.is_none().then(|| basis.clone()));
+    });
+    collectives.iter_mut().zip(times).for_each(|(collective, seconds)| collective.estimated_seconds = seconds);
+    notes.extend(caveats(&cost, untimed_why));
+    layout.estimated_seconds = Some(cost.seconds).filter(|&seconds| seconds > 0.0 || cost.untimed == 0);
+    (layout.untimed, layout.links) = (cost.untimed, fabric.links(&cost.link_bytes));
+    Ok(Landed { device_ids: Some(device_ids), layout: Some(layout), finding, notes, ..landed })
+}
+
+fn check_count(target: &Target, mesh: &ProgramMesh, program: &Program) -> Result<()> {
+    let (parts, needed) = (target.part_sizes(), (program.device_count * mesh.copies) as usize);
+    let has: usize = parts.iter().sum();
+    if has == needed {
+        return Ok(());
+    }
+    let message =
+        format!("the program is for {}, but the machine has {}", counted(needed, "device"), counted(has, "device"));
+    let problem = Diagnostic::error("device_count", message);
+    let count = (needed / parts[0].max(1)).to_string();
+    Err(match target {
+        _ if !needed.is_multiple_of(parts[0]) => problem,
+        Target::Tpu(..) => problem.hint_naming("{} takes enough of these slices", &[option("slices").set_to(count)]),
+        Target::Plain(plain) if plain.cluster.is_some() => {
+            problem.hint_naming("{} takes enough of these hosts", &[option("hosts").set_to(count)])
+        }
+        Target::Plain(_) => problem,
+    }
+    .hint(format!("give a machine of {}, or compile the program for {has}", counted(needed, "device"))))
+}
+
+/// What `mesh` answers. A dump's names may be any text, so it is asked by sizes alone.
+fn jax_layout(options: &ProgramOptions, mesh: &ProgramMesh, machine: &Snapshot) -> Result<MeshLayout> {
+    let (axes, is_hybrid) = (&mesh.axes, mesh.copies > 1 || filled(&options.dcn_shape).is_some());
+    let asked = MeshOptions {
+        dcn_shape: is_hybrid.then(|| joined(MeshAxis::dcn_shape(axes), ",")),
+        split_physical_axes: options.split_physical_axes,
+        contiguous_submeshes: options.contiguous_submeshes,
+        ..MeshOptions::default()
+    };
+    let layout = lay_mesh(&joined(MeshAxis::slice_shape(axes), ","), &asked, machine)?.layout;
+    let numbered = |axis: &crate::api::mesh::Axis| MeshAxis { name: axis.name.clone(), size: axis.size, slices: 1 };
+    let unnamed = python::names(&Vec::from_iter(layout.axes.iter().map(numbered)));
+    let python = layout.python.map(|code| code.replace(&unnamed, &python::names(axes)));
+    Ok(MeshLayout { python, ..layout })
+}
+
+fn caveats(cost: &Cost, untimed_why: Option<String>) -> impl Iterator<Item = Diagnostic> {
+    let untimed = untimed_why.map(|why| {
+        Diagnostic::warning(
+            "no_estimate",
+            format!("the time leaves out {}, since {why}", counted(cost.untimed, "collective")),
+        )
+    });
+    let unrouted = (cost.unrouted > 0).then(|| {
+        let left_out = counted(cost.unrouted, "all-to-all");
+        Diagnostic::warning("unrouted", format!("the links' bytes leave out {left_out} with too many routes to count"))
+    });
+    [untimed, unrouted, (cost.seconds > 0.0).then(|| Diagnostic::note("estimates", ESTIMATES))].into_iter().flatten()
+}

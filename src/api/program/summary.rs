@@ -1,0 +1,61 @@
+//! A program in a few sentences.
+
+use super::{GroupBy, Layout, ProgramReport};
+use crate::analysis::program::{Scope, checks};
+use crate::base::wording::{bytes, counted, duration, list};
+
+pub(super) fn summary(report: &ProgramReport) -> String {
+    let sentences = [Some(traffic(report)), report.layout.as_ref().and_then(time), verdict(report)];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+}
+
+fn traffic(report: &ProgramReport) -> String {
+    let sending = Vec::from_iter(report.collectives.iter().filter(|it| it.total_bytes() > 0));
+    let (by_axis, name) = (GroupBy::Axis.shares(sending.iter().copied()), &report.name);
+    let Some(heaviest) = by_axis.first() else {
+        let is_hidden = report.notes.iter().any(|note| note.kind == "custom_calls");
+        let doubt = if is_hidden { ", but its custom calls may communicate" } else { "" };
+        return match report.device_count {
+            1 => format!("{name} runs on one device, and so has no collectives between devices."),
+            count => format!("The text of {name} sends nothing between its {}{doubt}.", counted(count, "device")),
+        };
+    };
+    let share = match by_axis.len() {
+        1 => "all".to_owned(),
+        _ => format!("{:.0}%", (100.0 * heaviest.bytes as f64 / report.sent_bytes as f64).min(99.0)),
+    };
+    let reach = match &heaviest.first().axes {
+        Some(axes) => format!("along {}{}", list(axes, "and"), if axes.len() > 1 { " together" } else { "" }),
+        None if heaviest.first().scope == Scope::Slices => "between slices".to_owned(),
+        None => format!("in {}", heaviest.first().reach()),
+    };
+    let once = if sending.iter().any(|it| it.executions.is_none()) { " if loops without a count run once" } else { "" };
+    let lines = GroupBy::Line.shares(sending.iter().copied());
+    let (most, lines) = (if lines.len() > 3 { "Most" } else { "It" }, checks::lines(&lines[..lines.len().min(3)]));
+    format!(
+        "In one step of {name}, each of {} sends {} in {}{once}, {share} of it {reach}. {most} comes from {lines}.",
+        counted(report.device_count, "device"),
+        bytes(report.sent_bytes),
+        counted(sending.len(), "collective"),
+    )
+}
+
+fn time(layout: &Layout) -> Option<String> {
+    let seconds = duration(layout.estimated_seconds.filter(|&seconds| seconds > 0.0)?);
+    let what = if layout.untimed > 0 { "the part that can be timed" } else { "that" };
+    let order = match layout.jax_estimated_seconds {
+        Some(theirs) => format!(" in the optimised order, against {} in JAX's", duration(theirs)),
+        None => if layout.optimized { " in the optimised order" } else { "" }.to_owned(),
+    };
+    Some(format!("On {} {what} takes an estimated {seconds}{order}.", layout.machine))
+}
+
+fn verdict(report: &ProgramReport) -> Option<String> {
+    let unmet = report.checks.iter().filter(|check| !check.met).count();
+    let faults = [
+        report.findings.iter().any(|it| it.kind.starts_with("mesh_")).then(|| "JAX refuses its mesh".to_owned()),
+        (report.memory.fits == Some(false)).then(|| "it does not fit in a device's memory".to_owned()),
+        (unmet > 0).then(|| format!("it fails {}", counted(unmet, "check"))),
+    ];
+    Some(format!("But {}.", list(faults.into_iter().flatten(), "and"))).filter(|_| !report.ok)
+}
