@@ -43,7 +43,7 @@ export const diagnose = async (/** @type {Source} */ texts, /** @type {unknown} 
 
 /** @type {Types["program"]} */
 export const program = async (files, { against, ...options } = {}) =>
-  run("program", { ...options, files: await namedBytesOf(files), against: against === undefined ? undefined : await namedBytesOf(against) });
+  run("program", { ...options, files: await namedBytesOf(files), against: against === undefined || against === null ? undefined : await namedBytesOf(against) });
 
 /** A question whose options decide the type of its answer. @param {string} command @returns {(source: Source, options?: object) => Promise<never>} */
 function overloaded(command) {

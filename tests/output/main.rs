@@ -96,6 +96,21 @@ fn collective() {
 }
 
 #[test]
+fn program() {
+    let example = "www/examples/transformer-step.hlo.gz";
+    let flags = [
+        "--devices v5e:4x4",
+        "--devices dgx-h100 --hosts 2 --forbid all-gather:data,all-to-all --max-bytes 20GiB",
+        "--devices v5e:2x4 --slices 2 --dcn-shape 2,1 --optimize --python",
+        "--devices dgx-h100",
+        "--shape data=3,model=7",
+        "--forbid all-gather:modle",
+    ];
+    let cases = flags.map(|flags| format!("{example} {flags}\n")).concat();
+    pin("program", &(cases + "docs/samples\ndocs/samples/gpus.csv"));
+}
+
+#[test]
 fn snapshot() {
     pin("snapshot", "gpu=1\ndocs/samples/jax-devices.txt --generation v5e");
 }

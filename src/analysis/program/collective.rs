@@ -1,15 +1,12 @@
-//! The instructions that communicate.
+//! A collective, and what it sends.
 
 use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::groups::Devices;
-use super::hlo::{Computation, Instruction, Module, Source, arrays, elements};
-use super::runs::Runs;
+use super::hlo::Source;
 use crate::analysis::collectives::{Exchange, Operation};
-use crate::base::diagnostic::Result;
 
 /// Groups or pairs of positions. Equal ones are the same allocation.
 pub(crate) type Members = Rc<Vec<Vec<u32>>>;
@@ -93,8 +90,8 @@ impl Kind {
         Self::ALL[self as usize].1
     }
 
-    fn of(instruction: &Instruction) -> Option<Self> {
-        let opcode = instruction.opcode.strip_suffix("-start").unwrap_or(instruction.opcode);
+    pub(super) fn of_opcode(opcode: &str) -> Option<Self> {
+        let opcode = opcode.strip_suffix("-start").unwrap_or(opcode);
         Self::ALL.iter().find(|kind| kind.1 == opcode).map(|kind| kind.0)
     }
 
@@ -155,80 +152,4 @@ impl Collective {
             Some((_, size)) => of_others(size),
         };
     }
-}
-
-pub(super) fn find<'a>(module: &Module<'a>, runs: &[Runs], devices: &mut Devices<'a>) -> Result<Vec<Collective>> {
-    let mut found = Vec::new();
-    for (computation, runs) in module.computations.iter().zip(runs).filter(|(_, runs)| runs.is_reached) {
-        for instruction in &computation.instructions {
-            let Some(kind) = Kind::of(instruction).filter(|_| !is_later_piece(computation, instruction)) else {
-                continue;
-            };
-            let (kind, scope, [operand_bytes, result_bytes]) =
-                measure(computation, instruction, kind).ok_or_else(|| module.unreadable(instruction, "shapes"))?;
-            let members = (scope == Scope::Devices).then(|| devices.members(module, instruction, kind)).transpose()?;
-            let (groups, pairs) = if kind.has_pairs() { (None, members) } else { (members, None) };
-            let around = || std::iter::once(instruction).chain(runs.wrappers.iter().copied());
-            found.push(Collective {
-                name: instruction.name.to_owned(),
-                kind,
-                scope,
-                groups,
-                pairs,
-                axes: None,
-                operand_bytes,
-                result_bytes,
-                sent_bytes: 0,
-                executions: runs.count,
-                in_loop: runs.in_loop,
-                conditional: runs.in_branch,
-                source: around().find_map(|it| module.source(it)),
-                op_name: around().find_map(Instruction::op_name),
-                estimated_seconds: None,
-            });
-        }
-    }
-    Ok(found)
-}
-
-/// A TPU repeats one collective in a chain of fusions, and answers a `send` between slices with a `recv`.
-fn is_later_piece(computation: &Computation, instruction: &Instruction) -> bool {
-    let marks = instruction.attributes.within("frontend_attributes");
-    let starts = |it: &Instruction| it.attributes.get("custom_call_target") == Some("\"AsyncCollectiveStart\"");
-    (marks.find("chain_id").is_some() && !computation.instructions.iter().any(starts))
-        || (instruction.opcode == "recv" && marks.find("_xla_megascale_transfer_type").is_some())
-}
-
-/// Its true kind, its scope, and the bytes of its operands and its result.
-fn measure(computation: &Computation, instruction: &Instruction, mut kind: Kind) -> Option<(Kind, Scope, [u64; 2])> {
-    let bytes = |shape: &str| arrays(shape)?.iter().try_fold(0u64, |sum, it| sum.checked_add(it.payload_bytes));
-    let element = |shape, index: usize| elements(shape)?.get(index).copied();
-    let operands = instruction.operands.iter().take(if kind == Kind::RaggedAllToAll { 1 } else { usize::MAX });
-    let sent = operands.map(|&it| bytes(computation.shape_of(it)?)).try_fold(0u64, |sum, it| sum.checked_add(it?))?;
-    let (marks, mut scope) = (instruction.attributes.within("frontend_attributes"), Scope::Devices);
-    if matches!(kind, Kind::Infeed | Kind::Outfeed) || instruction.attributes.is_set("is_host_transfer") {
-        scope = Scope::Host;
-    }
-    let received = match kind {
-        Kind::Send if let Some(transfer) = marks.text("_xla_megascale_transfer_type") => {
-            let named = Kind::ALL.iter().find(|kind| kind.1 == transfer.to_ascii_lowercase().replace('_', "-"));
-            (kind, scope) = (named.map_or(Kind::Permute, |kind| kind.0), Scope::Slices);
-            let key =
-                |it: &Instruction| it.attributes.within("frontend_attributes").text("_xla_host_transfer_rendezvous");
-            let answer = computation.instructions.iter().find(|it| it.opcode == "recv" && key(it) == key(instruction));
-            answer.map_or(Some("()"), |answer| element(answer.shape, 0))?
-        }
-        Kind::Send | Kind::Outfeed => "()",
-        Kind::Recv | Kind::Infeed => element(instruction.shape, 0)?,
-        // A TPU writes a reduce-scatter as an all-reduce and a slice.
-        Kind::AllReduce if computation.name.starts_with("all-reduce-scatter") => {
-            kind = Kind::ReduceScatter;
-            computation.root().shape
-        }
-        // An older `all-reduce-start` has the shape of its result. All other starts have their operands before it.
-        Kind::AllReduce if !instruction.shape.starts_with("((") => instruction.shape,
-        _ if instruction.opcode.ends_with("-start") => element(instruction.shape, 1)?,
-        _ => instruction.shape,
-    };
-    Some((kind, scope, [sent, bytes(received)?]))
 }

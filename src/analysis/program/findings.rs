@@ -62,7 +62,7 @@ fn split(array: &Array, mesh: &ProgramMesh) -> Option<(String, u32)> {
 
 /// XLA can only give an output the buffer of a parameter that has its shape and type.
 pub(crate) fn not_donated(parameters: &[Parameter], outputs: &[Array]) -> Option<Diagnostic> {
-    let key = |it: &Array| (it.dtype.clone(), it.shard_shape.clone(), it.shape.clone());
+    let key = |it: &Array| (it.dtype.clone(), it.shard_shape.clone());
     let mut free = FxHashMap::<_, usize>::default();
     outputs.iter().filter(|it| !it.donated && !it.on_host).for_each(|it| *free.entry(key(it)).or_default() += 1);
     let mut takes_one = |it: &Array| free.get_mut(&key(it)).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
@@ -114,7 +114,8 @@ pub(crate) fn misplaced_axes(laid: &Laid, device_ids: &[u32], weights: &[u64]) -
     let (crossing, staying): (Vec<_>, Vec<_>) = (0..shape.len()).filter(|&axis| shape[axis] > 1).partition(crosses);
     let heavy = crossing.into_iter().max_by_key(|&axis| weights[axis])?;
     let light = staying.into_iter().min_by_key(|&axis| weights[axis])?;
-    (weights[heavy] / 2 > weights[light]).then_some([heavy, light])
+    // The compiler has fixed which axes of a program for several slices cross them.
+    (weights[heavy] / 2 > weights[light] && laid.mesh.copies == 1).then_some([heavy, light])
 }
 
 pub(crate) fn heavy_axis_crosses(

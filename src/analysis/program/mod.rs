@@ -8,6 +8,7 @@ pub(crate) mod checks;
 mod collective;
 pub(crate) mod compare;
 mod dump;
+mod find;
 pub(crate) mod findings;
 mod groups;
 mod hlo;
@@ -17,8 +18,6 @@ pub(crate) mod optimize;
 mod read;
 mod runs;
 pub(crate) mod shares;
-#[cfg(test)]
-mod tests;
 mod text;
 mod trips;
 

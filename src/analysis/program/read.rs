@@ -6,7 +6,7 @@ use super::dump::{self, Dump};
 use super::groups::Devices;
 use super::hlo::{Instruction, Module, Source, meshes_in};
 use super::text::{self, GIVE_COMPILED, NOT_HLO};
-use super::{Backend, Program, Scope, arrays, collective, runs};
+use super::{Backend, Program, Scope, arrays, find, runs};
 use crate::analysis::mesh::MeshAxis;
 use crate::analysis::mesh::shape::MAX_AXES;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -84,7 +84,7 @@ fn read(files: &[(&str, &[u8])], dump: &Dump) -> Result<Program> {
     let mut devices = Devices::of(&module)?;
     let (parameters, outputs) = arrays::read(&module, original.as_ref(), &mut devices)?;
     let runs = runs::of(&module);
-    let mut collectives = collective::find(&module, &runs, &mut devices)?;
+    let mut collectives = find::collectives(&module, &runs, &mut devices)?;
     let (device_count, backend) = (devices.count(), dump::backend_in(file_name).or_else(|| backend_of(&module)));
 
     // A program for several slices counts the devices of one, but its shardings count all.
@@ -120,7 +120,7 @@ fn largest_module(text: &str) -> Result<(Module<'_>, usize)> {
     Ok((Module::parse(text, largest)?, modules.len()))
 }
 
-pub(crate) fn largest_of(name: &str, others: usize) -> Diagnostic {
+fn largest_of(name: &str, others: usize) -> Diagnostic {
     let message =
         format!("{} is the largest of {}, and the only one read", quoted(name), counted(others + 1, "module"));
     Diagnostic::note("several_modules", message)

@@ -76,7 +76,7 @@ impl Share<'_> {
 impl Collective {
     /// Its line, such as `train.py:64`.
     pub(crate) fn place(&self) -> String {
-        self.source.as_ref().map_or_else(|| "no known line".to_owned(), ToString::to_string)
+        self.source.as_ref().map_or_else(|| "ops with no line".to_owned(), ToString::to_string)
     }
 
     /// Its axes, such as `data+model`, or what is known in their place.

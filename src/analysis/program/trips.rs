@@ -78,7 +78,7 @@ impl<'a> Loops<'a> {
             "LE" => (gap + 1, closing),
             "GT" => (-gap, -closing),
             "GE" => (1 - gap, -closing),
-            "NE" if gap.checked_rem(closing) == Some(0) => (gap.abs(), closing * gap.signum()),
+            "NE" if gap == 0 || gap.checked_rem(closing) == Some(0) => (gap.abs(), closing * gap.signum()),
             _ => return None,
         };
         let trips = if gap <= 0 { 0 } else { (gap + closing - 1) / Some(closing).filter(|&it| it > 0)? };

@@ -9,6 +9,7 @@ use crate::base::testing::test;
 const MODEL: &[u8] = b"node { name: 'a' op: 'NoOp' }";
 const LISTING: &[u8] = b"GPU 0: Tesla T4 (UUID: GPU-0)\n";
 const LOG: &[u8] = b"Executing op Add in device /job:localhost/replica:0/task:0/device:GPU:0";
+const PROGRAM: &[u8] = b"HloModule m, is_scheduled=true\nENTRY e {\n  ROOT x = f32[] parameter(0)\n}\n";
 const ONNX: &[u8] = b"\x08\x08\x12\x07pytorch\x3a\x0e\x0a\x0c\x0a\x01x\x12\x01y\x22\x04Relu";
 
 fn refusal(wanted: Kind, bytes: &[u8]) -> String {
@@ -16,6 +17,7 @@ fn refusal(wanted: Kind, bytes: &[u8]) -> String {
         Kind::Model => model_file::open(Rc::new(bytes.to_vec()), None).err(),
         Kind::Machine => listings::read(&[("input", bytes)]).err(),
         Kind::Log => run(&DiagnoseOptions {}, Logs::of(&[("", bytes)], None), &mut Session::default()).err(),
+        Kind::Program => program::open(&[("", bytes)]).err(),
     };
     let problem = explain_refusal(problem.unwrap(), wanted, bytes);
     assert_eq!(problem.kind, wanted.words().0);
@@ -30,7 +32,7 @@ fn gzip(content: &[u8]) -> Vec<u8> {
 
 #[test]
 fn each_kind_is_detected_and_named_by_the_other_questions() {
-    let samples = [(Kind::Model, MODEL), (Kind::Machine, LISTING), (Kind::Log, LOG)];
+    let samples = [(Kind::Model, MODEL), (Kind::Machine, LISTING), (Kind::Log, LOG), (Kind::Program, PROGRAM)];
     for (kind, bytes) in samples {
         assert_eq!(detect(bytes), Ok(kind));
         for (wanted, _) in samples.into_iter().filter(|(wanted, _)| *wanted != kind) {
@@ -68,7 +70,7 @@ fn what_no_question_takes_is_named_by_all() {
     ];
     for (bytes, name) in cases {
         assert!(detect(bytes).unwrap_err().message.contains(name), "{name}");
-        for wanted in [Kind::Model, Kind::Machine, Kind::Log] {
+        for wanted in [Kind::Model, Kind::Machine, Kind::Log, Kind::Program] {
             assert!(refusal(wanted, bytes).contains(name), "{}", refusal(wanted, bytes));
         }
     }

@@ -96,16 +96,23 @@ pub(super) fn lay(
         (None, None) => return Ok(Landed { finding: jax.error, notes, ..landed }),
     };
 
-    let mut times = Vec::from_iter(collectives.iter().map(|it| (it.scope != Scope::Host).then_some(0.0)));
-    let mut untimed_why = None;
+    let mut times = vec![None; collectives.len()];
+    // A transfer between slices has no route on a machine of one.
+    let mut obstacle = "they go between slices, and the mesh has one".to_owned();
     let cost = laid.cost(&device_ids, |index, Time { seconds, basis, .. }| {
         times[index] = *seconds;
-        untimed_why = untimed_why.take().or_else(|| seconds.is_none().then(|| basis.clone()));
+        if seconds.is_none() {
+            obstacle.clone_from(basis);
+        }
     });
-    collectives.iter_mut().zip(times).for_each(|(collective, seconds)| collective.estimated_seconds = seconds);
-    notes.extend(caveats(&cost, untimed_why));
-    layout.estimated_seconds = Some(cost.seconds).filter(|&seconds| seconds > 0.0 || cost.untimed == 0);
-    (layout.untimed, layout.links) = (cost.untimed, fabric.links(&cost.link_bytes));
+    for (collective, seconds) in collectives.iter_mut().zip(times) {
+        let is_idle = collective.sent_bytes == 0 && collective.scope != Scope::Host;
+        collective.estimated_seconds = if is_idle { Some(0.0) } else { seconds };
+    }
+    layout.untimed = collectives.iter().filter(|it| it.sent_bytes > 0 && it.estimated_seconds.is_none()).count();
+    layout.estimated_seconds = Some(cost.seconds).filter(|&seconds| seconds > 0.0 || layout.untimed == 0);
+    layout.links = fabric.links(&cost.link_bytes);
+    notes.extend(caveats(&cost, layout.untimed, &obstacle));
     Ok(Landed { device_ids: Some(device_ids), layout: Some(layout), finding, notes, ..landed })
 }
 
@@ -146,13 +153,9 @@ fn jax_layout(options: &ProgramOptions, mesh: &ProgramMesh, machine: &Snapshot) 
     Ok(MeshLayout { python, ..layout })
 }
 
-fn caveats(cost: &Cost, untimed_why: Option<String>) -> impl Iterator<Item = Diagnostic> {
-    let untimed = untimed_why.map(|why| {
-        Diagnostic::warning(
-            "no_estimate",
-            format!("the time leaves out {}, since {why}", counted(cost.untimed, "collective")),
-        )
-    });
+fn caveats(cost: &Cost, untimed: usize, obstacle: &str) -> impl Iterator<Item = Diagnostic> + use<> {
+    let message = format!("there is no time for {}, since {obstacle}", counted(untimed, "collective"));
+    let untimed = (untimed > 0).then(|| Diagnostic::warning("no_estimate", message));
     let unrouted = (cost.unrouted > 0).then(|| {
         let left_out = counted(cost.unrouted, "all-to-all");
         Diagnostic::warning("unrouted", format!("the links' bytes leave out {left_out} with too many routes to count"))

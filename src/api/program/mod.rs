@@ -8,6 +8,8 @@ mod report;
 mod selection;
 mod shape;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 pub use self::options::ProgramOptions;
 #[cfg(any(target_arch = "wasm32", test))]

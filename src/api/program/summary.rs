@@ -31,12 +31,18 @@ fn traffic(report: &ProgramReport) -> String {
     };
     let once = if sending.iter().any(|it| it.executions.is_none()) { " if loops without a count run once" } else { "" };
     let lines = GroupBy::Line.shares(sending.iter().copied());
-    let (most, lines) = (if lines.len() > 3 { "Most" } else { "It" }, checks::lines(&lines[..lines.len().min(3)]));
+    let named = lines.iter().take(3).filter(|it| it.bytes >= lines[0].bytes / 100).count();
+    let lead = match lines[..named].iter().map(|it| it.bytes as f64).sum::<f64>() / report.sent_bytes as f64 {
+        _ if named == lines.len() => "It comes",
+        0.5.. => "Most comes",
+        _ => "The largest parts come",
+    };
     format!(
-        "In one step of {name}, each of {} sends {} in {}{once}, {share} of it {reach}. {most} comes from {lines}.",
+        "In one step of {name}, each of {} sends {} in {}{once}, {share} of it {reach}. {lead} from {}.",
         counted(report.device_count, "device"),
         bytes(report.sent_bytes),
         counted(sending.len(), "collective"),
+        checks::lines(&lines[..named]),
     )
 }
 

@@ -71,7 +71,7 @@ pub(super) fn run(args: Args, session: &mut Session, out: &mut Terminal) -> Resu
 
 /// Of a folder, only the files of its largest module are read.
 fn open(path: &Path) -> Result<Program> {
-    let paths = files::expand(&[path.to_owned()])?;
+    let paths = with_its_module(path).map_or_else(|| files::expand(&[path.to_owned()]), Ok)?;
     let labels = Vec::from_iter(paths.iter().map(|path| files::label(path)));
     let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
     let needed = program::files_to_read(&Vec::from_iter(labels.iter().map(String::as_str).zip(paths.iter().map(size))));
@@ -81,4 +81,18 @@ fn open(path: &Path) -> Result<Program> {
     let contents = contents.iter().map(|content| content.as_ref().map_or(&[][..], |it| (**it).as_ref()));
     program::open(&Vec::from_iter(labels.iter().map(String::as_str).zip(contents)))
         .map_err(|problem| problem.amended(|it| _ = it.subject.get_or_insert_with(|| files::label(path))))
+}
+
+/// A dump's compiled module, and the files beside it that have its number.
+fn with_its_module(path: &Path) -> Option<Vec<PathBuf>> {
+    let name =
+        path.file_name()?.to_str().filter(|name| path.is_file() && !program::files_to_read(&[(name, 0)]).is_empty())?;
+    let number = name.split_inclusive('.').next().filter(|_| program::is_dump_file(name))?;
+    let beside = path.with_file_name(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    Some(
+        beside
+            .filter(|name| name.to_string_lossy().starts_with(number))
+            .map(|name| path.with_file_name(name))
+            .collect(),
+    )
 }

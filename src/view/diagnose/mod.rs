@@ -13,7 +13,7 @@ pub(crate) use self::document::{COMMUNICATORS, lines_of, open};
 pub(crate) use self::grid::host_of_target;
 use super::link::Params;
 use super::scene::{Overlay, Scene};
-use crate::api::diagnose::{Communicator, Diagnosis, largest};
+use crate::api::diagnose::{Communicator, Diagnosis, Finding, largest};
 use crate::machine::snapshot::Snapshot;
 
 /// One picture of a diagnosis.
@@ -43,14 +43,15 @@ impl Drawing {
         let wiring = ring
             .and_then(|ring| Some(Self::Wiring(ring, wiring::choose_host(report, ring, settings.get("job-host"))?)));
         let (ring, ranks) = (ring.map(Self::Ring), grid::has_ranks(report).then_some(Self::Ranks));
-        let plots =
-            || report.findings.iter().positions(|it| it.keys.measured.as_ref().is_some_and(|it| !it.is_empty()));
+        let is_plotted = |finding: &Finding| finding.keys.measured.as_ref().is_some_and(|it| !it.is_empty());
         let of_findings = report.findings.iter().enumerate().filter_map(|(index, finding)| match &*finding.kind {
             "out_of_memory" => memory::has_bar(&finding.keys).then_some(Self::Memory(index)),
-            "nccl_test" => plots().contains(&index).then_some(Self::Plot(index)),
-            "nccl_test_slow" => plots()
-                .find(|&plot| report.findings[plot].keys.share_of_estimate == finding.keys.share_of_estimate)
-                .map(Self::Plot),
+            "nccl_test" => is_plotted(finding).then_some(Self::Plot(index)),
+            "nccl_test_slow" => {
+                let is_its_run =
+                    |it: &Finding| is_plotted(it) && it.keys.share_of_estimate == finding.keys.share_of_estimate;
+                report.findings.iter().position(is_its_run).map(Self::Plot)
+            }
             "nccl_far_adapter" => wiring.clone(),
             "nccl_socket_fallback" | "nccl_no_gdr" | "nccl_shm_transport" => ring.clone(),
             _ => ranks.clone(),

@@ -16,7 +16,7 @@ const TABLES: [&str; 4] = ["FileNames", "FunctionNames", "FileLocations", "Stack
 pub(crate) struct Source {
     pub file: String,
     pub line: u32,
-    /// Text from before JAX 0.8 does not tell it.
+    /// The text of older releases of JAX does not tell it.
     pub function: Option<String>,
 }
 
