@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("binary")
     parser.add_argument("texts", metavar="text", nargs="+", type=Path)
     options = parser.parse_args()
-    print(f"{'MB':>6} {'collectives':>11} {'CPU s':>6} {'peak MB':>8} {'XLA s':>6} {'XLA MB':>7} {'x XLA':>6}")
+    print(f"{'MB':>6} {'collectives':>11} {'CPU s':>6} {'peak MB':>8} {'XLA s':>6} {'XLA MB':>7} {'faster':>6}")
     # Each large job gets a process of its own, since a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as scratch, multiprocessing.Pool(1, maxtasksperchild=1) as apart:
         larger = Path(scratch, "repeated.hlo")
@@ -81,8 +81,8 @@ def main() -> None:
             command = [options.binary, "program", str(path), "--shape", SHAPE, "--json"]
             seconds, peak = min(measure(command) for _ in range(RUNS))
             xla_seconds, xla_peak = apart.apply(parse_with_xla, (path,))
-            ours = f"{path.stat().st_size / 1e6:6.1f} {count_collectives(command):11} {seconds:6.2f} {peak:8.0f}"
-            print(f"{ours} {xla_seconds:6.2f} {xla_peak:7.0f} {seconds / xla_seconds:6.2f}", flush=True)
+            ours = f"{path.stat().st_size / 1e6:6.1f} {count_collectives(command):11} {seconds:6.3f} {peak:8.0f}"
+            print(f"{ours} {xla_seconds:6.2f} {xla_peak:7.0f} {xla_seconds / seconds:6.1f}", flush=True)
 
 
 if __name__ == "__main__":

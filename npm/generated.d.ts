@@ -100,6 +100,26 @@ export type Cause =
  * From the least to the worst.
  */
 export type Flaw = "shared_memory" | "no_gdr" | "far_adapter" | "sockets" | "failed";
+/**
+ * What a program was compiled for.
+ */
+export type Backend = "cpu" | "gpu" | "tpu";
+export type CollectiveKind =
+  | "all-reduce"
+  | "all-gather"
+  | "reduce-scatter"
+  | "all-to-all"
+  | "ragged-all-to-all"
+  | "collective-permute"
+  | "collective-broadcast"
+  | "collective-reduce"
+  | "send"
+  | "recv"
+  | "infeed"
+  | "outfeed";
+export type CollectiveScope = ("devices" | "host") | "slices";
+export type LinkKind = "tpu_link" | "gpu_link" | "network";
+export type ChangeKind = "added" | "grew" | "shrank" | "removed";
 
 /**
  * What a name or a listing may leave unsaid.
@@ -320,6 +340,39 @@ export interface ListOptions {
   modelVersion?: number;
 }
 export interface DiagnoseOptions {}
+/**
+ * The options of `program`.
+ */
+export interface ProgramOptions {
+  /**
+   * The mesh that it was compiled for, like data=2,model=4. A dump tells it.
+   */
+  shape?: Shape;
+  /**
+   * How the axes run across slices (across hosts for GPUs); the shape is then that of one.
+   */
+  dcnShape?: Shape;
+  /**
+   * JAX's `allow_split_physical_axes`.
+   */
+  splitPhysicalAxes?: boolean;
+  /**
+   * JAX's `contiguous_submeshes`.
+   */
+  contiguousSubmeshes?: boolean;
+  /**
+   * Search for the order of devices that is best for this program's traffic.
+   */
+  optimize?: boolean;
+  /**
+   * No collective may be of this kind, or of this kind along this axis, like all-gather:model or any:data.
+   */
+  forbid?: string[];
+  /**
+   * The most that a device may send in a step, like 2GiB.
+   */
+  maxBytes?: number | string;
+}
 export interface NameOptions {}
 export interface ProbeOptions {
   /**
@@ -1840,6 +1893,266 @@ export interface Coverage {
    */
   ranks: number;
   size: number | null;
+}
+/**
+ * A compiled program. All bytes are those of one device, but for those of links.
+ */
+export interface ProgramReport {
+  /**
+   * False if it does not fit, if JAX refuses its mesh, or if a check is not met.
+   */
+  ok: boolean;
+  summary: string;
+  /**
+   * The module's.
+   */
+  name: string;
+  compiled_for: Backend | null;
+  /**
+   * Of one slice, for a program that a TPU's compiler made for several.
+   */
+  device_count: number;
+  mesh: ProgramAxis[] | null;
+  /**
+   * The id of the device at each position of the mesh.
+   */
+  device_ids: number[] | null;
+  /**
+   * What a device sends to others in one run. A loop without a count is taken to run once.
+   */
+  sent_bytes: number;
+  collectives: ProgramCollective[];
+  parameters: ProgramParameter[];
+  outputs: ProgramArray[];
+  memory: ProgramMemory;
+  /**
+   * How it lands on the machine that was given.
+   */
+  layout: ProgramLayout | null;
+  checks: ProgramCheck[];
+  /**
+   * From the program that it was compared with, the largest first.
+   */
+  changes: ProgramChange[] | null;
+  /**
+   * What looks wrong. Each is about a line of Python, where one is known.
+   */
+  findings: Diagnostic[];
+  /**
+   * What the text hides, and what was assumed.
+   */
+  notes: Diagnostic[];
+}
+export interface ProgramAxis {
+  name: string;
+  size: number;
+}
+/**
+ * One instruction that communicates. All bytes are those of one device.
+ */
+export interface ProgramCollective {
+  name: string;
+  kind: CollectiveKind;
+  scope: CollectiveScope;
+  /**
+   * Positions in the mesh, in row-major order.
+   */
+  groups: number[][] | null;
+  /**
+   * Each is a sender and a receiver.
+   */
+  pairs: number[][] | null;
+  /**
+   * The mesh axes along which its members differ.
+   */
+  axes: string[] | null;
+  operand_bytes: number;
+  result_bytes: number;
+  /**
+   * What a device sends to others in one execution, by a ring or a direct exchange.
+   */
+  sent_bytes: number;
+  /**
+   * In one run, with every branch taken. It is `null` in a loop whose count the text does not fix.
+   */
+  executions: number | null;
+  in_loop: boolean;
+  conditional: boolean;
+  source: SourceLine | null;
+  /**
+   * JAX's path to the op that needed it.
+   */
+  op_name: string | null;
+  /**
+   * For one execution, on the machine that was given.
+   */
+  estimated_seconds: number | null;
+}
+/**
+ * A line of Python.
+ */
+export interface SourceLine {
+  file: string;
+  line: number;
+  /**
+   * The text of older releases of JAX does not tell it.
+   */
+  function: string | null;
+}
+export interface ProgramParameter {
+  /**
+   * As JAX names the argument.
+   */
+  name: string | null;
+  dtype: string;
+  /**
+   * What one device holds.
+   */
+  shard_shape: number[];
+  /**
+   * The whole array's.
+   */
+  shape: number[] | null;
+  /**
+   * For each dimension, the mesh axes that split it, major first.
+   */
+  spec: string[][] | null;
+  /**
+   * On one device, with the padding of its layout.
+   */
+  bytes: number;
+  /**
+   * Whether it is a parameter and an output in one buffer.
+   */
+  donated: boolean;
+  /**
+   * Whether it lies in the host's memory, and so counts for none of the device's.
+   */
+  on_host: boolean;
+  /**
+   * The first line that uses it.
+   */
+  source: SourceLine | null;
+}
+export interface ProgramArray {
+  dtype: string;
+  /**
+   * What one device holds.
+   */
+  shard_shape: number[];
+  /**
+   * The whole array's.
+   */
+  shape: number[] | null;
+  /**
+   * For each dimension, the mesh axes that split it, major first.
+   */
+  spec: string[][] | null;
+  /**
+   * On one device, with the padding of its layout.
+   */
+  bytes: number;
+  /**
+   * Whether it is a parameter and an output in one buffer.
+   */
+  donated: boolean;
+  /**
+   * Whether it lies in the host's memory, and so counts for none of the device's.
+   */
+  on_host: boolean;
+}
+/**
+ * Of one device.
+ */
+export interface ProgramMemory {
+  argument_bytes: number;
+  output_bytes: number;
+  /**
+   * The arguments whose buffers the outputs take over.
+   */
+  alias_bytes: number;
+  /**
+   * Only a dump tells it.
+   */
+  temp_bytes: number | null;
+  /**
+   * What a program may use on the machine's smallest device.
+   */
+  device_bytes: number | null;
+  fits: boolean | null;
+}
+export interface ProgramLayout {
+  /**
+   * Such as `v5e:4x4` or `16 GPUs`.
+   */
+  machine: string;
+  /**
+   * Of all the collectives that have a time, one after another and with no overlap with computation.
+   */
+  estimated_seconds: number | null;
+  /**
+   * How many collectives have no time.
+   */
+  untimed: number;
+  /**
+   * Whether the order of the devices is ours rather than JAX's.
+   */
+  optimized: boolean;
+  /**
+   * The same time in JAX's order, beside an optimised one.
+   */
+  jax_estimated_seconds: number | null;
+  /**
+   * What each link carries in one run.
+   */
+  links: LinkTraffic[];
+  /**
+   * Builds the mesh in this order.
+   */
+  python: string | null;
+}
+/**
+ * What one link carries in one direction.
+ */
+export interface LinkTraffic {
+  kind: LinkKind;
+  /**
+   * A device's id. A chip goes by its first device.
+   */
+  from: number;
+  /**
+   * Only a TPU's link has one end.
+   */
+  to: number | null;
+  bytes: number;
+}
+export interface ProgramCheck {
+  /**
+   * The option that asked for it.
+   */
+  option: string;
+  met: boolean;
+  message: string;
+}
+/**
+ * The collectives of one kind that one line causes.
+ */
+export interface ProgramChange {
+  change: ChangeKind;
+  kind: CollectiveKind;
+  /**
+   * In the new program, or else in the old one.
+   */
+  source: SourceLine | null;
+  /**
+   * JAX's path to the op that causes most of them.
+   */
+  op_name: string | null;
+  /**
+   * What a device sends for them in one run.
+   */
+  old_bytes: number;
+  new_bytes: number;
 }
 /**
  * A part that is not set is `null`.

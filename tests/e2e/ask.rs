@@ -6,7 +6,7 @@ fn main() {}
 
 #[cfg(not(target_arch = "wasm32"))]
 fn main() {
-    use device_explorer::{Machine, Model, diagnose};
+    use device_explorer::{Machine, Model, Program, diagnose};
     use serde_json::{Value, from_value, json};
 
     let [_, question, subject, options] = &Vec::from_iter(std::env::args())[..] else { panic!("three arguments") };
@@ -25,6 +25,11 @@ fn main() {
         }
         "place" => Model::new(std::fs::read(subject).unwrap())
             .place(&machine(options["devices"].as_str().unwrap())?, &from_value(options.clone()).unwrap()),
+        "program" => {
+            let on = options["devices"].as_str().map(machine).transpose()?;
+            let program = Program::read(&[("", &std::fs::read(subject).unwrap())])?;
+            program.report(on.as_ref(), None, &from_value(options.clone()).unwrap())
+        }
         _ => match options["devices"].as_str() {
             Some(name) => machine(name)?.diagnose(subject),
             None => diagnose(subject),

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checks::{Check, first_few};
-use super::shares::{GroupBy, Share, total_bytes};
+use super::shares::{GroupBy, Share, place, total_bytes};
 use super::{Collective, Kind, Source};
 use crate::base::sort::{Sort as _, Sorted as _};
 use crate::base::wording::{bytes, joined};
@@ -21,6 +21,8 @@ pub(crate) struct Change {
     pub kind: Kind,
     /// In the new program, or else in the old one.
     pub source: Option<Source>,
+    /// JAX's path to the op that causes most of them.
+    pub op_name: Option<String>,
     /// What a device sends for them in one run.
     pub old_bytes: u64,
     pub new_bytes: u64,
@@ -36,6 +38,12 @@ pub(crate) enum How {
     Removed,
 }
 
+impl Change {
+    pub(crate) fn place(&self) -> String {
+        place(&self.source, &self.op_name)
+    }
+}
+
 impl How {
     pub(crate) fn word(self) -> &'static str {
         ["added", "grew", "shrank", "removed"][self as usize]
@@ -46,13 +54,13 @@ impl How {
 pub(crate) fn changes(old: &[Collective], new: &[Collective]) -> Vec<Change> {
     let (mut old, mut new) = (sites(old), sites(new));
     // An edit moves the lines below it, and another line may take the old number. So the surest matches go first.
-    let line = |it: &Share| it.first().source.as_ref().map_or(0, |source| source.line);
+    let line = |it: &Share| it.first().place();
     let passes: [&dyn Fn(&Share) -> String; 5] = [
         &|it| format!("{} {} {}", line(it), it.bytes, ops(it)),
         &|it| format!("{} {}", it.bytes, ops(it)),
         &|it| format!("{} {}", line(it), ops(it)),
         &ops,
-        &|it| line(it).to_string(),
+        &line,
     ];
     let mut changes = Vec::new();
     for likeness in passes {
@@ -80,9 +88,8 @@ pub(crate) fn changes(old: &[Collective], new: &[Collective]) -> Vec<Change> {
 /// Met unless something was added or grew.
 pub(crate) fn check(changes: &[Change], old: &[Collective], new: &[Collective]) -> Check {
     let worse = changes.iter().filter(|it| matches!(it.change, How::Added | How::Grew)).map(|it| {
-        let place = it.source.as_ref().map_or("with no known line".to_owned(), |source| format!("at {source}"));
         let how = if it.change == How::Added { "was added" } else { "grew" };
-        format!("the {} {place} {how}", it.kind.name())
+        format!("the {} from {} {how}", it.kind.name(), it.place())
     });
     let (worse, before, now) = (Vec::from_iter(worse), total_bytes(old), total_bytes(new));
     let met = worse.is_empty();
@@ -109,5 +116,12 @@ fn ops(site: &Share) -> String {
 }
 
 fn change(change: How, site: &Share, old_bytes: u64, new_bytes: u64) -> Change {
-    Change { change, kind: site.first().kind, source: site.first().source.clone(), old_bytes, new_bytes }
+    Change {
+        change,
+        kind: site.first().kind,
+        source: site.first().source.clone(),
+        op_name: site.first().op_name.clone(),
+        old_bytes,
+        new_bytes,
+    }
 }

@@ -160,7 +160,7 @@ fn custom_calls<'a>(
     module: &Module,
     instructions: impl Iterator<Item = &'a Instruction<'a>>,
 ) -> Vec<(String, Option<Source>)> {
-    let calls = instructions.filter(|it| it.opcode.trim_end_matches("-start") == "custom-call");
+    let calls = instructions.filter(|it| matches!(it.opcode, "custom-call" | "custom-call-start"));
     let targets = calls.filter_map(|call| Some((call.attributes.text("custom_call_target")?, call)));
     let is_local = |target: &str| LOCAL_CALLS.iter().any(|part| target.to_ascii_lowercase().contains(part));
     let unknown = targets.unique_by(|it| it.0.clone()).filter(|it| !is_local(&it.0));

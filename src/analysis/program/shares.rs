@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Collective, Scope};
+use super::{Collective, Scope, Source};
 use crate::base::sort::Sorted as _;
-use crate::base::wording::joined;
+use crate::base::wording::{joined, quoted};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum GroupBy {
@@ -35,7 +35,10 @@ impl GroupBy {
     /// Links hold these, so they may not change.
     pub(crate) fn key(self, collective: &Collective) -> String {
         let own = match self {
-            Self::Line => collective.source.as_ref().map_or(String::new(), |it| format!("{}:{}", it.file, it.line)),
+            Self::Line => match &collective.source {
+                Some(Source { file, line, .. }) => format!("{file}:{line}"),
+                None => collective.place(),
+            },
             Self::Axis => collective.reach(),
             Self::Kind => collective.kind.name().to_owned(),
             Self::Collective => collective.name.clone(),
@@ -74,9 +77,8 @@ impl Share<'_> {
 }
 
 impl Collective {
-    /// Its line, such as `train.py:64`.
     pub(crate) fn place(&self) -> String {
-        self.source.as_ref().map_or_else(|| "ops with no line".to_owned(), ToString::to_string)
+        place(&self.source, &self.op_name)
     }
 
     /// Its axes, such as `data+model`, or what is known in their place.
@@ -89,5 +91,17 @@ impl Collective {
             (_, _, Some(groups)) => format!("groups of {}", groups.iter().map(Vec::len).max().unwrap_or(0)),
             _ => "pairs".to_owned(),
         }
+    }
+}
+
+/// A line such as `train.py:64`. The gather of a parameter often has none, and goes by the parameter's name.
+pub(super) fn place(source: &Option<Source>, op_name: &Option<String>) -> String {
+    match (source, op_name) {
+        (Some(source), _) => source.to_string(),
+        (_, Some(path)) if path.contains('(') && path.contains('/') => {
+            format!("op {}", quoted(path.rsplit('/').next().unwrap_or(path)))
+        }
+        (_, Some(name)) => format!("parameter {}", quoted(name)),
+        _ => "ops with no line".to_owned(),
     }
 }

@@ -21,7 +21,8 @@ const MAX_BYTES: u64 = compressed::MAX_UNPACKED_BYTES;
 pub(crate) fn is_program(head: &[u8]) -> bool {
     let head = model_file::unpacked(head);
     let paste = Paste::new(&head).undecorated();
-    is_stablehlo(paste.text()) || paste.text().lines().any(|line| starts_module(line.trim_start_matches([' ', '\t', '\'', '"'])))
+    is_stablehlo(paste.text())
+        || paste.text().lines().any(|line| starts_module(line.trim_start_matches([' ', '\t', '\'', '"'])))
 }
 
 fn starts_module(text: &str) -> bool {

@@ -39,7 +39,7 @@ fn traffic(report: &ProgramReport) -> String {
     };
     format!(
         "In one step of {name}, each of {} sends {} in {}{once}, {share} of it {reach}. {lead} from {}.",
-        counted(report.device_count, "device"),
+        counted(report.laid_axes.0.iter().map(|axis| axis.size).product::<u32>(), "device"),
         bytes(report.sent_bytes),
         counted(sending.len(), "collective"),
         checks::lines(&lines[..named]),

@@ -73,7 +73,7 @@ fn partition_spec(spec: &[Vec<String>]) -> String {
 
 pub(super) fn changes_table(changes: &[Change], most: usize) -> Table {
     Table::new("Changes from the old program", &["Line", "Kind", "Change", ">Old", ">New"], changes, most, |it| {
-        let line = Cell::known(it.source.as_ref(), Cell::text);
+        let line = Cell::text(it.place());
         let [old, new] = [it.old_bytes, it.new_bytes].map(Cell::bytes);
         Row::new([line, Cell::text(it.kind.name()), Cell::text(it.change.word()), old, new])
     })

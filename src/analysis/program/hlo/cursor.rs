@@ -23,10 +23,12 @@ impl<'a> Cursor<'a> {
         &self.text[start.at..self.at]
     }
 
+    #[inline]
     pub(crate) fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    #[inline]
     fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a str {
         let start = *self;
         while self.peek().is_some_and(&belongs) {
@@ -36,17 +38,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes spaces and comments such as `/*index=5*/`, but not the end of a line.
+    #[inline]
     pub(crate) fn skip_spaces(&mut self) {
         loop {
-            self.take_while(|byte| byte == b' ' || byte == b'\t');
-            match self
-                .rest()
-                .strip_prefix("/*")
-                .and_then(|rest| rest.as_bytes().iter().take(64).position(|&it| it == b'/'))
-            {
-                Some(end) => self.at += end + 3,
-                None => return,
-            }
+            self.at += match &self.text.as_bytes()[self.at..] {
+                [b' ' | b'\t', ..] => 1,
+                [b'/', b'*', rest @ ..] if let Some(end) = rest.iter().take(64).position(|&it| it == b'/') => end + 3,
+                _ => return,
+            };
         }
     }
 
@@ -66,7 +65,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn eat(&mut self, token: &str) -> bool {
         self.skip_spaces();
-        let is_next = self.rest().starts_with(token);
+        let is_next = self.peek() == token.bytes().next() && (token.len() == 1 || self.rest().starts_with(token));
         self.at += if is_next { token.len() } else { 0 };
         is_next
     }

@@ -25,7 +25,8 @@ fn runs(dtype: &str, [first, step, bound]: [i64; 3], test: &str, config: &str) -
 
 #[test]
 fn a_counter_gives_what_running_the_loop_would() {
-    let directions: [(_, fn(&i64, &i64) -> bool); 5] =
+    type Test = fn(&i64, &i64) -> bool;
+    let directions: [(_, Test); 5] =
         [("LT", i64::lt), ("LE", i64::le), ("GT", i64::gt), ("GE", i64::ge), ("NE", i64::ne)];
     for (direction, holds) in directions {
         for (first, step, bound) in itertools::iproduct!([-3, 0, 7], [-2, 0, 1, 3], [-3, 6, 7]) {
