@@ -1,11 +1,12 @@
 //! What looks wrong in a program, and what its text hides.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::checks::{first_few, lines};
 use super::optimize::Better;
 use super::shares::GroupBy;
-use super::{Array, Backend, Collective, Cost, Kind, Laid, Memory, Parameter, Program, ProgramMesh};
+use super::{Array, Backend, Collective, Cost, Kind, Laid, Memory, Parameter, Program, ProgramMesh, Scope};
 use crate::analysis::collectives::Fabric;
 use crate::analysis::mesh::{MeshAxis, groups};
 use crate::base::diagnostic::{Diagnostic, option};
@@ -91,11 +92,11 @@ pub(crate) fn gathers_in_loops(collectives: &[Collective]) -> Option<Diagnostic>
     let shares = GroupBy::Line.shares(found.iter().copied());
     let first = shares.first()?.first();
     let times = first.executions.map_or("on every trip".to_owned(), |count| counted(count, "time"));
-    let mut message = format!("an {} of {} runs {times} in a loop", first.kind.name(), bytes(first.result_bytes));
+    let mut message = format!("a large {} ({}) runs {times} in a loop", first.kind.name(), bytes(first.result_bytes));
     if found.len() > 1 {
         message += &format!("; there are {} like it, from {}", found.len(), lines(&shares));
     }
-    let finding = Diagnostic::warning("gather_in_loop", message.replace("an ragged", "a ragged"));
+    let finding = Diagnostic::warning("gather_in_loop", message);
     Some(
         finding
             .amended(|it| it.subject = first.source.as_ref().map(ToString::to_string))
@@ -108,8 +109,7 @@ pub(crate) fn gathers_in_loops(collectives: &[Collective]) -> Option<Diagnostic>
 pub(crate) fn misplaced_axes(laid: &Laid, device_ids: &[u32], weights: &[u64]) -> Option<[usize; 2]> {
     let shape = MeshAxis::shape(&laid.mesh.axes);
     let crosses = |&axis: &usize| {
-        groups(&shape, device_ids, axis)
-            .any(|group| !itertools::Itertools::all_equal(&mut group.map(|&id| laid.fabric.island(id))))
+        groups(&shape, device_ids, axis).any(|group| !group.map(|&id| laid.fabric.island(id)).all_equal())
     };
     let (crossing, staying): (Vec<_>, Vec<_>) = (0..shape.len()).filter(|&axis| shape[axis] > 1).partition(crosses);
     let heavy = crossing.into_iter().max_by_key(|&axis| weights[axis])?;
@@ -188,7 +188,7 @@ pub(crate) fn caveats(program: &Program, mesh: &ProgramMesh, laid_on: Option<Bac
         ),
         ("branches", count(|it| it.conditional), "in a branch of a conditional; the totals take every branch"),
         ("ragged", count(|it| it.kind == Kind::RaggedAllToAll), "ragged; the totals count their whole buffers"),
-        ("host_transfers", count(|it| it.scope == super::Scope::Host), "with the host; the totals leave those out"),
+        ("host_transfers", count(|it| it.scope == Scope::Host), "with the host; the totals leave those out"),
     ];
     for (kind, count, what) in doubts.into_iter().filter_map(|(kind, count, what)| Some((kind, count?, what))) {
         let verb = if count == 1 { "is" } else { "are" };

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Collective, ProgramMesh, Scope};
-use crate::analysis::collectives::{Exchange, Fabric, Time};
+use crate::analysis::collectives::{Exchange, Fabric, Operation, Time};
 
 /// The collectives that use the same links in the same way, and so are routed once.
 struct Pattern<'a> {
@@ -79,7 +79,7 @@ impl<'a> Laid<'a> {
     /// About how many routes and estimates one call of [`Self::cost`] makes.
     pub(super) fn work(&self, devices: usize) -> u64 {
         let of = |pattern: &Pattern| {
-            let is_all_pairs = pattern.exchange == Exchange::Among(crate::analysis::collectives::Operation::AllToAll);
+            let is_all_pairs = pattern.exchange == Exchange::Among(Operation::AllToAll);
             let peers = pattern.example.groups.iter().filter(|_| is_all_pairs).find_map(|groups| groups.first());
             devices as u64 * (8 + peers.map_or(0, Vec::len) as u64) + 64 * pattern.sizes.len() as u64
         };

@@ -86,9 +86,12 @@ fn beats(new: &Cost, old: &Cost, fabric: Fabric, margin: f64) -> bool {
 /// Layouts in which the axes count for less and less in this order: ours, JAX's, and one ring through all the devices.
 fn on_torus(laid: &Laid, topology: &TpuTopology, heaviest: &[usize], effort: u64) -> Vec<Vec<u32>> {
     let mut turned = Vec::from_iter(heaviest.iter().rev().map(|&axis| laid.mesh.axes[axis].clone()));
+    let slices = jax::slices(&topology.devices).len() as u32;
     // A program that was compiled for several slices has their axes fixed.
-    if laid.mesh.copies == 1 {
-        turned = MeshAxis::across(&turned, topology.slices);
+    match laid.mesh.copies {
+        1 => turned = MeshAxis::across(&turned, slices),
+        copies if copies != slices => return Vec::new(),
+        _ => {}
     }
     let flags = Flags { split_physical_axes: true, ..Flags::default() };
     let theirs =
@@ -96,7 +99,7 @@ fn on_torus(laid: &Laid, topology: &TpuTopology, heaviest: &[usize], effort: u64
     let mut layouts = vec![optimize::best_layout(topology, &turned, Vec::from_iter(theirs.clone()), effort)];
     layouts.extend(theirs);
     if laid.mesh.copies == 1 {
-        let ring = MeshAxis { name: String::new(), size: topology.devices.len() as u32, slices: topology.slices };
+        let ring = MeshAxis { name: String::new(), size: topology.devices.len() as u32, slices };
         layouts.push(optimize::best_layout(topology, &[ring], Vec::new(), 0));
     }
     let shape = MeshAxis::shape(&turned);

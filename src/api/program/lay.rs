@@ -6,9 +6,8 @@ use crate::analysis::mesh::{MeshAxis, python};
 use crate::analysis::program::optimize::{self, Better};
 use crate::analysis::program::{Backend, Cost, Laid, ProgramMesh, Scope, findings};
 use crate::api::cluster::unlike_hosts;
-use crate::api::mesh::{MeshLayout, MeshOptions, Target, lay_mesh};
+use crate::api::mesh::{Axis, Mesh, MeshLayout, MeshOptions, Target, lay_mesh};
 use crate::api::options::filled;
-use crate::api::topology::wiring_notes;
 use crate::base::diagnostic::{Diagnostic, Result, Severity, option};
 use crate::base::wording::{counted, joined};
 use crate::machine::snapshot::Snapshot;
@@ -38,19 +37,17 @@ pub(super) fn lay(
 ) -> Result<Landed> {
     let target = Target::of(machine)?;
     check_count(&target, mesh, program)?;
-    let (backend, plain, mut notes) = match &target {
-        Target::Tpu(topology, _) => (Backend::Tpu, None, wiring_notes(topology)),
-        Target::Plain(plain) if plain.cluster.is_some() => {
-            (Backend::Gpu, Some(&**plain), Vec::from_iter(unlike_hosts(machine)))
-        }
-        Target::Plain(_) => (Backend::Cpu, None, Vec::new()),
+    let (backend, plain) = match &target {
+        Target::Tpu(..) => (Backend::Tpu, None),
+        Target::Plain(plain) if plain.cluster.is_some() => (Backend::Gpu, Some(&**plain)),
+        Target::Plain(_) => (Backend::Cpu, None),
     };
-    notes.splice(0..0, machine.program_warnings());
+    let (jax, mut notes) = jax_layout(options, mesh, machine)?;
+    notes.extend(plain.and_then(|_| unlike_hosts(machine)));
     if backend == Backend::Tpu && !mesh.is_known && program.device_count > 1 {
         let message = "JAX orders a TPU's devices by the mesh's shape, so without one the links and times are a guess";
         notes.push(Diagnostic::warning("assumed_mesh", message).hint_naming("state it with {}", &[option("shape")]));
     }
-    let jax = jax_layout(options, mesh, machine)?;
     let landed = Landed { backend: Some(backend), device_bytes: target.device_memory(), ..Landed::default() };
     let mut layout = Layout {
         machine: target.name(),
@@ -138,7 +135,11 @@ fn check_count(target: &Target, mesh: &ProgramMesh, program: &Program) -> Result
 }
 
 /// What `mesh` answers. A dump's names may be any text, so it is asked by sizes alone.
-fn jax_layout(options: &ProgramOptions, mesh: &ProgramMesh, machine: &Snapshot) -> Result<MeshLayout> {
+fn jax_layout(
+    options: &ProgramOptions,
+    mesh: &ProgramMesh,
+    machine: &Snapshot,
+) -> Result<(MeshLayout, Vec<Diagnostic>)> {
     let (axes, is_hybrid) = (&mesh.axes, mesh.copies > 1 || filled(&options.dcn_shape).is_some());
     let asked = MeshOptions {
         dcn_shape: is_hybrid.then(|| joined(MeshAxis::dcn_shape(axes), ",")),
@@ -146,11 +147,13 @@ fn jax_layout(options: &ProgramOptions, mesh: &ProgramMesh, machine: &Snapshot) 
         contiguous_submeshes: options.contiguous_submeshes,
         ..MeshOptions::default()
     };
-    let layout = lay_mesh(&joined(MeshAxis::slice_shape(axes), ","), &asked, machine)?.layout;
-    let numbered = |axis: &crate::api::mesh::Axis| MeshAxis { name: axis.name.clone(), size: axis.size, slices: 1 };
+    let Mesh { layout, mut notes, .. } = lay_mesh(&joined(MeshAxis::slice_shape(axes), ","), &asked, machine)?;
+    // That note guesses which axes are heavy, and here they are known.
+    notes.retain(|note| note.kind != "better_layout");
+    let numbered = |axis: &Axis| MeshAxis { name: axis.name.clone(), size: axis.size, slices: 1 };
     let unnamed = python::names(&Vec::from_iter(layout.axes.iter().map(numbered)));
     let python = layout.python.map(|code| code.replace(&unnamed, &python::names(axes)));
-    Ok(MeshLayout { python, ..layout })
+    Ok((MeshLayout { python, ..layout }, notes))
 }
 
 fn caveats(cost: &Cost, untimed: usize, obstacle: &str) -> impl Iterator<Item = Diagnostic> + use<> {

@@ -2,6 +2,7 @@
 
 use super::{GroupBy, Layout, ProgramReport};
 use crate::analysis::program::{Scope, checks};
+use crate::base::diagnostic::Severity;
 use crate::base::wording::{bytes, counted, duration, list};
 
 pub(super) fn summary(report: &ProgramReport) -> String {
@@ -59,7 +60,11 @@ fn time(layout: &Layout) -> Option<String> {
 fn verdict(report: &ProgramReport) -> Option<String> {
     let unmet = report.checks.iter().filter(|check| !check.met).count();
     let faults = [
-        report.findings.iter().any(|it| it.kind.starts_with("mesh_")).then(|| "JAX refuses its mesh".to_owned()),
+        report
+            .findings
+            .iter()
+            .any(|it| it.severity == Severity::Error && it.kind != "does_not_fit")
+            .then(|| "JAX refuses its mesh".to_owned()),
         (report.memory.fits == Some(false)).then(|| "it does not fit in a device's memory".to_owned()),
         (unmet > 0).then(|| format!("it fails {}", counted(unmet, "check"))),
     ];

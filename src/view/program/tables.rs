@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::api::program::{Array, Change, GroupBy, Link, LinkKind, Parameter, ProgramReport, Share};
+use crate::api::program::{Array, Change, Collective, GroupBy, Link, LinkKind, Parameter, ProgramReport, Share};
 use crate::base::sort::Sorted as _;
 use crate::base::wording::joined;
 use crate::view::table::{Cell, Row, Table};
@@ -14,7 +14,7 @@ pub(crate) fn shares_table(report: &ProgramReport, by: GroupBy, most: usize) -> 
     let title = format!("What a device sends in a step, by {}", by.word());
     let columns = ["Collective", "Line", "Kind", "Along", ">Runs", ">Sent", ">Share", &format!(">{TIME}")];
     let row = |share: Share| {
-        let distinct = |text: &dyn Fn(&crate::api::program::Collective) -> String| {
+        let distinct = |text: &dyn Fn(&Collective) -> String| {
             let texts = Vec::from_iter(share.collectives.iter().map(|it| text(it)).unique());
             let more = if texts.len() > 2 { format!(" and {} more", texts.len() - 2) } else { String::new() };
             Cell::standing_for(joined(texts.iter().take(2), ", ") + &more, joined(&texts, ", "))
