@@ -9,6 +9,8 @@ pub(crate) mod devices;
 pub(crate) mod diagnose;
 pub(crate) mod document;
 pub(crate) mod gpu;
+#[cfg(not(target_arch = "wasm32"))]
+mod html;
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) mod intake;
 pub(crate) mod link;

@@ -2,13 +2,17 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
+use super::python;
 use crate::api::options::{self, Field, Kind, Options};
 use crate::base::diagnostic::{Result, Setting};
 
 /// Flattened into a command's arguments. A bad value is kept as our own error, which is the same in every front.
 pub(super) struct Flags<O>(pub Result<O>);
 
-pub(super) fn spelling(Setting { name, value }: &Setting) -> String {
+pub(super) fn spelling(setting @ Setting { name, value }: &Setting) -> String {
+    if python::is_asking() {
+        return python::spelling(setting);
+    }
     let value = value.as_ref().map(|value| format!(" {value}")).unwrap_or_default();
     format!("`--{}{value}`", name.replace('_', "-"))
 }

@@ -7,6 +7,7 @@ mod devices;
 mod diagnose;
 mod files;
 mod flags;
+mod help;
 mod html;
 mod links;
 mod mesh;
@@ -18,6 +19,7 @@ mod place;
 mod probe;
 mod program;
 mod progress;
+mod python;
 mod serve;
 mod site;
 mod snapshot;
@@ -27,7 +29,7 @@ mod topology;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::terminal::{Terminal, Verdict};
 use crate::api::Session;
@@ -41,7 +43,7 @@ Examples:
   device-explorer collective p5.48xlarge --hosts 32    what should an all-reduce get?
   device-explorer mesh v5p-128 --shape data=4,model=16 how does my mesh land on it?
   device-explorer place my_model/ --devices gpu=2      where will each op run, and why?
-  device-explorer program dump/ --devices v5e:4x4      what does my JAX step send, and from which line?
+  device-explorer program dump/ --devices v5e:4x4      what does my JAX step send?
   device-explorer diagnose error.log                   what does this error or log mean?
 
 Exit status: 0 for an answer, 1 when the answer is \"this cannot work\", 2 for unusable input.";
@@ -103,12 +105,19 @@ pub fn main() -> ExitCode {
 
 /// `None` once the help or the version has been printed.
 fn parse(out: &mut Terminal) -> Result<Option<Command>> {
-    match Cli::try_parse() {
+    let words =
+        Vec::from_iter(std::env::args_os().enumerate().filter(|it| it.0 != 1 || !python::is_asking()).map(|it| it.1));
+    if python::is_asking() && words.len() == 1 {
+        out.json(&python::commands());
+        return Ok(None);
+    }
+    match help::grouped(Cli::command()).try_get_matches_from(words).and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Serve(cli.serve)))),
         Err(help) if !help.use_stderr() => {
             out.help(&help);
             Ok(None)
         }
+        Err(error) if python::is_asking() => Err(python::refusal(&error)),
         Err(error) => {
             // A mistyped command is read as the MODEL of `serve`, and clap would blame what follows it.
             let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();

@@ -3,8 +3,10 @@
 use comfy_table::CellAlignment;
 
 use super::flags::spelling;
+use super::python;
 use super::terminal::{BOLD, DIM, Terminal, Verdict};
 use crate::api::Report;
+use crate::base::diagnostic::option;
 use crate::base::wording::{counted, printable};
 use crate::view::document::{Block, Fact, Say, Style};
 use crate::view::table::Table;
@@ -33,16 +35,21 @@ struct Printer<'a> {
     out: &'a mut Terminal,
     last: Edge,
     /// How to get the rows that a table leaves out.
-    rest: &'static str,
+    rest: &'a str,
 }
 
 impl Output {
     pub(super) fn print(self, report: &(impl Report + Say), out: &mut Terminal) -> Verdict {
-        if self.json {
+        if self.json || python::is_asking() {
             out.json(report);
-        } else {
+        }
+        if !self.json {
             let document = report.document(Style { spelling, all_rows: self.all == Some(true) });
-            let rest = if self.all.is_some() { "`--all` prints them" } else { "`--json` lists them all" };
+            if python::is_asking() {
+                out.json(&document.to_html());
+            }
+            let (name, verb) = if self.all.is_some() { ("all", "prints them") } else { ("json", "lists them all") };
+            let rest = &format!("{} {verb}", spelling(&option(name)));
             out.styled(BOLD, &document.sentence());
             let mut printer = Printer { out, last: Edge::Heading, rest };
             document.lead.iter().chain(&document.body).for_each(|block| printer.block(block));

@@ -68,7 +68,7 @@ impl SourceFlags {
     /// For a command that can do without a machine.
     pub(super) fn open_if_given(self, source: Option<&str>, session: &Session) -> Result<Option<&'static Opened>> {
         if source.is_none() && (!self.with.is_empty() || self.options.0 != Ok(MachineOptions::default())) {
-            return Err(Diagnostic::error("usage", "a flag describes a machine, but none is given")
+            return Err(Diagnostic::error("usage", "an option describes a machine, but none is given")
                 .hint("name it with `--devices`"));
         }
         source.map(|source| self.open(source, session)).transpose()

@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::{files, progress};
+use super::{files, progress, python};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::wording::printable;
 
@@ -37,7 +37,7 @@ pub(super) struct Terminal {
 impl Terminal {
     pub(super) fn new() -> Self {
         // anstream honours NO_COLOR, CLICOLOR and whether this is a terminal.
-        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never && !python::is_asking();
         Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), colour, ending: None }
     }
 
@@ -106,7 +106,10 @@ impl Terminal {
 pub(super) fn complain(diagnostic: &Diagnostic) {
     progress::clear();
     // With standard error gone too there is nobody left to tell.
-    let _ = draw(diagnostic, true, &mut anstream::stderr());
+    let _ = match python::is_asking() {
+        true => writeln!(io::stderr(), "{}", python::json(diagnostic)),
+        false => draw(diagnostic, true, &mut anstream::stderr()),
+    };
 }
 
 /// For output that has no place for warnings, such as CSV or code.
