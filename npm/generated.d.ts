@@ -119,7 +119,7 @@ export type CollectiveKind =
   | "outfeed";
 export type CollectiveScope = ("devices" | "host") | "slices";
 export type LinkKind = "tpu_link" | "gpu_link" | "network";
-export type ChangeKind = "added" | "grew" | "shrank" | "removed";
+export type ChangeKind = ("added" | "grew" | "shrank" | "removed") | "regrouped" | "uncounted";
 
 /**
  * What a name or a listing may leave unsaid.

@@ -33,7 +33,9 @@ pub(crate) fn forbid(rule: &str, collectives: &[Collective], mesh: &ProgramMesh)
     let kind = Kind::ALL.iter().chain(&JAX_NAMES).find(|it| letters(it.1) == letters(word)).map(|it| it.0);
     if kind.is_none() && !matches!(&*letters(word), "any" | "*") {
         let problem = Diagnostic::error("unknown_op", format!("there is no collective {}", quoted(word)));
-        return Err(problem.hint(format!("give any, {}", list(Kind::ALL.map(|it| it.1), "or"))));
+        return Err(problem
+            .hint(format!("give any, {}", list(Kind::ALL.map(|it| it.1), "or")))
+            .hint("a rule has one axis, so write two as `all-gather:data,all-gather:model`"));
     }
     let find = |name: &str| match mesh.axes.iter().find(|axis| axis.name == name) {
         _ if !mesh.is_known => {

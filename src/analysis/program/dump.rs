@@ -9,6 +9,7 @@ const BUFFERS: &str = "after_optimizations-buffer-assignment.txt";
 const OPTIONS: &str = ".execution_options.txt";
 
 /// The files of one module, as indices.
+#[derive(Default)]
 pub(super) struct Dump {
     pub compiled: usize,
     pub original: Option<usize>,
@@ -16,6 +17,8 @@ pub(super) struct Dump {
     pub options: Option<usize>,
     /// How many other modules were compiled.
     pub others: usize,
+    /// How many of those have its name.
+    pub namesakes: usize,
 }
 
 /// Takes a name or a path.
@@ -38,7 +41,9 @@ impl Dump {
         let compiled = ending(COMPILED).max_by_key(|&index| (files[index].1, name(index)))?;
         let beside = |end| ending(end).find(|&index| module_of(name(index)) == module_of(name(compiled)));
         let (original, buffers, options) = (beside(ORIGINAL), beside(BUFFERS), beside(OPTIONS));
-        Some(Self { compiled, original, buffers, options, others: ending(COMPILED).count() - 1 })
+        let own_name = |index| module_of(name(index)).rsplit_once('.').map(|it| it.1);
+        let namesakes = ending(COMPILED).filter(|&index| own_name(index) == own_name(compiled)).count() - 1;
+        Some(Self { compiled, original, buffers, options, others: ending(COMPILED).count() - 1, namesakes })
     }
 }
 

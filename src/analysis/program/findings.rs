@@ -63,7 +63,12 @@ fn split(array: &Array, mesh: &ProgramMesh) -> Option<(String, u32)> {
 
 /// XLA can only give an output the buffer of a parameter that has its shape and type.
 pub(crate) fn not_donated(parameters: &[Parameter], outputs: &[Array]) -> Option<Diagnostic> {
-    let key = |it: &Array| (it.dtype.clone(), it.shard_shape.clone());
+    let arrays = || parameters.iter().map(|it| &it.array).chain(outputs);
+    let (knows_shapes, knows_specs) = (arrays().all(|it| it.shape.is_some()), arrays().all(|it| it.spec.is_some()));
+    let key = |it: &Array| {
+        let whole = (it.shape.clone().filter(|_| knows_shapes), it.spec.clone().filter(|_| knows_specs));
+        (it.dtype.clone(), it.shard_shape.clone(), whole)
+    };
     let mut free = FxHashMap::<_, usize>::default();
     outputs.iter().filter(|it| !it.donated && !it.on_host).for_each(|it| *free.entry(key(it)).or_default() += 1);
     let mut takes_one = |it: &Array| free.get_mut(&key(it)).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
@@ -72,8 +77,11 @@ pub(crate) fn not_donated(parameters: &[Parameter], outputs: &[Array]) -> Option
     let saved = found.iter().fold(0u64, |sum, it| sum.saturating_add(it.array.bytes));
     let (verb, them) = if found.len() == 1 { ("has", "it") } else { ("have", "them") };
     (saved >= LARGE_BYTES).then(|| {
-        let message =
-            format!("{} {verb} the shape of an output, and could be donated to save {}", named(&found), bytes(saved));
+        let message = format!(
+            "{} {verb} the shape of an output, and could be donated to save up to {}",
+            named(&found),
+            bytes(saved)
+        );
         let hint = format!("if the caller does not use {them} again, pass `donate_argnames` to `jax.jit`");
         at_first_use(Diagnostic::warning("not_donated", message), found[0]).hint(hint)
     })
@@ -91,10 +99,11 @@ pub(crate) fn gathers_in_loops(collectives: &[Collective]) -> Option<Diagnostic>
     let found = Vec::from_iter(collectives.iter().filter(is_heavy));
     let shares = GroupBy::Line.shares(found.iter().copied());
     let first = shares.first()?.first();
-    let times = first.executions.map_or("on every trip".to_owned(), |count| counted(count, "time"));
-    let mut message = format!("a large {} ({}) runs {times} in a loop", first.kind.name(), bytes(first.result_bytes));
+    let times =
+        first.executions.map_or("on every trip".to_owned(), |count| format!("on each of {}", counted(count, "trip")));
+    let mut message = format!("in a loop, a large {} sends {} {times}", first.kind.name(), bytes(first.sent_bytes));
     if found.len() > 1 {
-        message += &format!("; there are {} like it, from {}", found.len(), lines(&shares));
+        message += &format!("; the loops have {} such collectives in all, from {}", found.len(), lines(&shares));
     }
     let finding = Diagnostic::warning("gather_in_loop", message);
     Some(

@@ -36,6 +36,13 @@ pub(crate) struct Cost {
     pub unrouted: usize,
 }
 
+impl Cost {
+    /// Of all devices together.
+    pub(crate) fn network_bytes(&self, fabric: Fabric) -> f64 {
+        self.link_bytes[fabric.first_network()..].iter().sum()
+    }
+}
+
 impl<'a> Laid<'a> {
     pub(crate) fn new(
         fabric: Fabric<'a>,

@@ -32,7 +32,7 @@ pub(crate) use self::dump::{files_to_read, is_dump_file};
 pub(crate) use self::hlo::Source;
 pub(crate) use self::laid::{Cost, Laid};
 pub(crate) use self::mesh::ProgramMesh;
-pub(crate) use self::read::open;
+pub(crate) use self::read::{REPEATED_MODULE, open};
 pub(crate) use self::text::{NOT_HLO, is_program};
 use crate::analysis::mesh::MeshAxis;
 use crate::base::diagnostic::Diagnostic;

@@ -74,7 +74,7 @@ pub(crate) fn search(
 
 /// A time that is unknown could be anything, so it may never take the place of a known one.
 fn beats(new: &Cost, old: &Cost, fabric: Fabric, margin: f64) -> bool {
-    let network = |cost: &Cost| cost.link_bytes[fabric.first_network()..].iter().sum::<f64>();
+    let network = |cost: &Cost| cost.network_bytes(fabric);
     match (new.untimed, old.untimed) {
         (0, 0) => new.seconds * margin < old.seconds,
         (more, fewer) if more > fewer => false,

@@ -13,6 +13,8 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::{decode, parted};
 use crate::base::wording::{counted, quoted};
 
+pub(crate) const REPEATED_MODULE: &str = "repeated_module";
+
 /// Parts of the names of custom calls that are known to work on one device alone, in lower case.
 const LOCAL_CALLS: [&str; 27] = [
     "allocatebuffer",
@@ -52,7 +54,7 @@ pub(crate) fn open(files: &[(&str, &[u8])]) -> Result<Program> {
     let files = parted(&Vec::from_iter(files.iter().zip(&unpacked).map(|(file, content)| (file.0, &**content))));
     let dump = match Dump::of(&Vec::from_iter(files.iter().map(|(name, content)| (*name, content.len() as u64)))) {
         Some(dump) => dump,
-        None if files.len() == 1 => Dump { compiled: 0, original: None, buffers: None, options: None, others: 0 },
+        None if files.len() == 1 => Dump::default(),
         None => {
             let message = format!("none of the {} is named `…after_optimizations.txt`", counted(files.len(), "file"));
             return Err(
@@ -72,7 +74,7 @@ fn read(files: &[(&str, &[u8])], dump: &Dump) -> Result<Program> {
         let problem = Diagnostic::error("not_compiled", message).hint(GIVE_COMPILED);
         return Err(problem.hint("in a dump, the compiled module is the file that ends in `after_optimizations.txt`"));
     }
-    let mut notes = Vec::from_iter((others + dump.others > 0).then(|| largest_of(module.name, others + dump.others)));
+    let mut notes = Vec::from_iter(one_of_several(module.name, others + dump.others, dump.namesakes));
     let before = dump.original.map(|index| text::cleaned(files[index].1));
     let original = before.as_ref().map(|paste| Ok(largest_module(paste.as_ref().map_err(Clone::clone)?.text())?.0));
     let original = original.transpose().unwrap_or_else(|problem: Diagnostic| {
@@ -120,11 +122,20 @@ fn largest_module(text: &str) -> Result<(Module<'_>, usize)> {
     Ok((Module::parse(text, largest)?, modules.len()))
 }
 
-fn largest_of(name: &str, others: usize) -> Diagnostic {
+fn one_of_several(name: &str, others: usize, namesakes: usize) -> Option<Diagnostic> {
+    const CHOOSE: &str = "to choose one, give its file that ends in `after_optimizations.txt`";
+    if namesakes > 0 {
+        let message = format!(
+            "the dump has {} modules named {}, and the largest may not be the one that you mean",
+            namesakes + 1,
+            quoted(name)
+        );
+        let warning = Diagnostic::warning(REPEATED_MODULE, message);
+        return Some(warning.hint("XLA keeps the files of earlier runs, so empty the folder before each").hint(CHOOSE));
+    }
     let message =
         format!("{} is the largest of {}, and the only one read", quoted(name), counted(others + 1, "module"));
-    Diagnostic::note("several_modules", message)
-        .hint("for another, give its file that ends in `after_optimizations.txt`")
+    (others > 0).then(|| Diagnostic::note("several_modules", message).hint(CHOOSE))
 }
 
 /// The text does not say so, but each compiler leaves marks that the others do not.

@@ -75,7 +75,7 @@ pub(crate) fn explain_refusal(mut problem: Diagnostic, wanted: Kind, bytes: &[u8
     } else if problem.kind != refusal {
         return problem;
     } else if let Some(script) = script::refusal(refusal, bytes) {
-        problem.hints.splice(0..0, script.hints);
+        problem.hints.splice(0..0, script.hints.into_iter().filter(|_| wanted != Kind::Program));
         (script.message, None)
     } else if let Some(failure) = (wanted == Kind::Log).then(|| unknown_error(bytes)).flatten() {
         (failure, None)

@@ -1,7 +1,7 @@
 //! Lays a program on a machine, in JAX's order of the devices or in a better one.
 
 use super::{Collective, Layout, Program, ProgramOptions};
-use crate::analysis::collectives::Time;
+use crate::analysis::collectives::{Fabric, Time};
 use crate::analysis::mesh::{MeshAxis, python};
 use crate::analysis::program::optimize::{self, Better};
 use crate::analysis::program::{Backend, Cost, Laid, ProgramMesh, Scope, findings};
@@ -9,8 +9,8 @@ use crate::api::cluster::unlike_hosts;
 use crate::api::mesh::{Axis, Mesh, MeshLayout, MeshOptions, Target, lay_mesh};
 use crate::api::options::filled;
 use crate::base::diagnostic::{Diagnostic, Result, Severity, option};
-use crate::base::wording::{counted, joined};
-use crate::machine::snapshot::Snapshot;
+use crate::base::wording::{bytes, counted, joined};
+use crate::machine::snapshot::{Origin, Snapshot};
 
 const ESTIMATES: &str = "times are estimates, not measurements. They add the collectives up, and do not model their overlap \
     with computation or with each other, which can hide much of them";
@@ -36,7 +36,7 @@ pub(super) fn lay(
     collectives: &mut [Collective],
 ) -> Result<Landed> {
     let target = Target::of(machine)?;
-    check_count(&target, mesh, program)?;
+    check_count(&target, machine, mesh, program)?;
     let (backend, plain) = match &target {
         Target::Tpu(..) => (Backend::Tpu, None),
         Target::Plain(plain) if plain.cluster.is_some() => (Backend::Gpu, Some(&**plain)),
@@ -75,7 +75,9 @@ pub(super) fn lay(
         optimize::search(&laid, plain, &weights, theirs.as_ref().map(|cost| (&*jax.device_ids, cost)), is_thorough)
     };
     let (device_ids, finding) = match (options.optimize.then(|| search(true)).flatten(), &theirs) {
-        (Some(Better { device_ids, python, .. }), _) => {
+        (Some(Better { device_ids, python, cost }), _) => {
+            notes
+                .extend(theirs.iter().filter(|it| it.untimed > 0).map(|theirs| judged_by_bytes(fabric, theirs, &cost)));
             (layout.optimized, layout.python) = (true, Some(python));
             layout.jax_estimated_seconds = theirs.as_ref().filter(|it| it.untimed == 0).map(|it| it.seconds);
             notes.extend(jax.error.map(|refusal| refusal.with_severity(Severity::Note)));
@@ -86,7 +88,8 @@ pub(super) fn lay(
             let finding = axes.and_then(|axes| {
                 Some(findings::heavy_axis_crosses(&laid, collectives, (&weights, axes), (cost, &search(false)?)))
             });
-            let message = "no order of the devices was found that serves this program better than JAX's own";
+            let gain = if cost.untimed > 0 { "sends less over the network" } else { "serves this program better" };
+            let message = format!("no order of the devices was found that {gain} than JAX's own");
             notes.extend(options.optimize.then(|| Diagnostic::note("no_better_layout", message)));
             (jax.device_ids.clone(), finding)
         }
@@ -113,7 +116,16 @@ pub(super) fn lay(
     Ok(Landed { device_ids: Some(device_ids), layout: Some(layout), finding, notes, ..landed })
 }
 
-fn check_count(target: &Target, mesh: &ProgramMesh, program: &Program) -> Result<()> {
+fn judged_by_bytes(fabric: Fabric, theirs: &Cost, ours: &Cost) -> Diagnostic {
+    let [theirs, ours] = [theirs, ours].map(|cost| bytes(cost.network_bytes(fabric) as u64));
+    let message = format!(
+        "some times in JAX's order are unknown, so the orders were compared by what all devices send over the network: \
+         {ours} in the optimised one, against {theirs}"
+    );
+    Diagnostic::warning("judged_by_bytes", message)
+}
+
+fn check_count(target: &Target, machine: &Snapshot, mesh: &ProgramMesh, program: &Program) -> Result<()> {
     let (parts, needed) = (target.part_sizes(), (program.device_count * mesh.copies) as usize);
     let has: usize = parts.iter().sum();
     if has == needed {
@@ -124,7 +136,8 @@ fn check_count(target: &Target, mesh: &ProgramMesh, program: &Program) -> Result
     let problem = Diagnostic::error("device_count", message);
     let count = (needed / parts[0].max(1)).to_string();
     Err(match target {
-        _ if !needed.is_multiple_of(parts[0]) => problem,
+        // A listing of several hosts cannot be made longer.
+        _ if !needed.is_multiple_of(parts[0]) || parts.len() > 1 && machine.origin != Origin::Simulated => problem,
         Target::Tpu(..) => problem.hint_naming("{} takes enough of these slices", &[option("slices").set_to(count)]),
         Target::Plain(plain) if plain.cluster.is_some() => {
             problem.hint_naming("{} takes enough of these hosts", &[option("hosts").set_to(count)])
@@ -141,13 +154,15 @@ fn jax_layout(
     machine: &Snapshot,
 ) -> Result<(MeshLayout, Vec<Diagnostic>)> {
     let (axes, is_hybrid) = (&mesh.axes, mesh.copies > 1 || filled(&options.dcn_shape).is_some());
+    let shape = joined(MeshAxis::slice_shape(axes), ",");
     let asked = MeshOptions {
+        shape: Some(shape.clone()),
         dcn_shape: is_hybrid.then(|| joined(MeshAxis::dcn_shape(axes), ",")),
         split_physical_axes: options.split_physical_axes,
         contiguous_submeshes: options.contiguous_submeshes,
         ..MeshOptions::default()
     };
-    let Mesh { layout, mut notes, .. } = lay_mesh(&joined(MeshAxis::slice_shape(axes), ","), &asked, machine)?;
+    let Mesh { layout, mut notes, .. } = lay_mesh(&shape, &asked, machine)?;
     // That note guesses which axes are heavy, and here they are known.
     notes.retain(|note| note.kind != "better_layout");
     let numbered = |axis: &Axis| MeshAxis { name: axis.name.clone(), size: axis.size, slices: 1 };

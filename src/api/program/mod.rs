@@ -27,7 +27,7 @@ use crate::analysis::program::{self, Memory, ProgramMesh, checks, compare, findi
 pub(crate) use crate::analysis::program::{
     Array, Collective, Parameter, Program, files_to_read, is_dump_file, is_program,
 };
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Result, Severity};
 use crate::base::wording::parse_size;
 use crate::machine::snapshot::Snapshot;
 
@@ -62,8 +62,15 @@ impl<'a> Question<'a> for ProgramOptions {
         let mut checks = rules.map(|rule| checks::forbid(rule, &collectives, &mesh)).collect::<Result<Vec<_>>>()?;
         let most = filled(&self.max_bytes).map(|text| if text.trim() == "0" { Ok(0) } else { parse_size(text) });
         checks.extend(most.transpose()?.map(|most| checks::max_bytes(most, &collectives)));
-        let changes = against.map(|old| compare::changes(&old.collectives, &collectives));
+        let changes = against
+            .map(|old| compare::changes(&old.collectives, &collectives, old.device_count == program.device_count));
         checks.extend(changes.iter().zip(against).map(|(it, old)| compare::check(it, &old.collectives, &collectives)));
+
+        // A check of the wrong module would pass unnoticed.
+        let mut read = program.notes.iter().chain(against.iter().flat_map(|old| &old.notes));
+        if let Some(doubt) = read.find(|note| note.kind == program::REPEATED_MODULE && !checks.is_empty()) {
+            return Err(doubt.clone().with_severity(Severity::Error));
+        }
 
         let landed = machine.map(|it| lay::lay(self, &mesh, program, it, &mut collectives)).transpose()?;
         let landed = landed.unwrap_or_default();

@@ -39,7 +39,14 @@ pub(super) fn axes(
         let hint = own.map_or("give the shape of the mesh in the Python code".to_owned(), |own| {
             format!("the text tells its mesh, which is {}", spelled(own))
         });
-        return Err(Diagnostic::error("mesh_device_count", message).hint(hint));
+        let problem = Diagnostic::error("mesh_device_count", message);
+        return Err(match slices {
+            1 => problem.hint(hint),
+            _ => problem.hint_naming(
+                "with {}, {} is that of one slice or host: divide the mesh's sizes by it",
+                &["dcn_shape", "shape"].map(option),
+            ),
+        });
     }
     let [sizes, across] = [sizes, across].map(|sizes| Vec::from_iter(sizes.into_iter().map(|size| size as u32)));
     let mut axes = shape.axes(&sizes, (!across.is_empty()).then_some(&across));

@@ -1,12 +1,12 @@
 //! A program in a few sentences.
 
-use super::{GroupBy, Layout, ProgramReport};
+use super::{GroupBy, ProgramReport};
 use crate::analysis::program::{Scope, checks};
 use crate::base::diagnostic::Severity;
 use crate::base::wording::{bytes, counted, duration, list};
 
 pub(super) fn summary(report: &ProgramReport) -> String {
-    let sentences = [Some(traffic(report)), report.layout.as_ref().and_then(time), verdict(report)];
+    let sentences = [Some(traffic(report)), time(report), verdict(report)];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
 
@@ -47,14 +47,16 @@ fn traffic(report: &ProgramReport) -> String {
     )
 }
 
-fn time(layout: &Layout) -> Option<String> {
+fn time(report: &ProgramReport) -> Option<String> {
+    let layout = report.layout.as_ref()?;
     let seconds = duration(layout.estimated_seconds.filter(|&seconds| seconds > 0.0)?);
     let what = if layout.untimed > 0 { "the part that can be timed" } else { "that" };
     let order = match layout.jax_estimated_seconds {
         Some(theirs) => format!(" in the optimised order, against {} in JAX's", duration(theirs)),
         None => if layout.optimized { " in the optimised order" } else { "" }.to_owned(),
     };
-    Some(format!("On {} {what} takes an estimated {seconds}{order}.", layout.machine))
+    let guess = if report.notes.iter().any(|it| it.kind == "assumed_mesh") { ", if its mesh has one axis" } else { "" };
+    Some(format!("On {} {what} takes an estimated {seconds}{order}{guess}.", layout.machine))
 }
 
 fn verdict(report: &ProgramReport) -> Option<String> {

@@ -18,14 +18,15 @@ impl Say for ProgramReport {
             false => Block::note(&Diagnostic::error("check", format!("check not met: {}", check.message))),
         });
         let (errors, warnings): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.severity == Severity::Error);
-        let lead = checks.chain(errors.into_iter().map(finding)).collect();
+        let (doubts, notes): (Vec<_>, Vec<_>) = self.notes.iter().partition(|it| it.severity == Severity::Warning);
+        let lead = checks.chain(errors.into_iter().chain(doubts).map(finding)).collect();
         let changes = self.changes.iter().filter(|changes| !changes.is_empty());
         let mut body = Vec::from_iter(changes.map(|it| Block::Table(changes_table(it, style.rows(2 * MOST_ROWS)))));
         body.push(Block::sketch(|| tables(self, style)));
         body.push(Block::Text(memory(self)));
         body.extend(warnings.into_iter().map(finding));
         body.push(Block::sketch(|| Vec::from_iter(python(self, style))));
-        body.extend(self.notes.iter().map(Block::note));
+        body.extend(notes.into_iter().map(Block::note));
         Document::new(&self.summary, lead, body)
     }
 }

@@ -71,3 +71,48 @@ fn what_is_added_or_grows_fails_and_what_goes_does_not() {
     assert_eq!(other, (false, vec!["train.py:20 removed".to_owned(), "train.py:20 added".to_owned()]));
     assert_eq!(compared(&step().replace("all-reduce", "negate")), (true, vec!["train.py:20 removed".to_owned()]));
 }
+
+#[test]
+fn a_renamed_file_is_no_change_but_another_axis_is() {
+    assert_eq!(compared(&step().replace("train.py", "model.py")), (true, vec![]));
+    let turned = compared(&step().replace("{{0,2},{1,3}}", "{{0,1},{2,3}}"));
+    assert_eq!(turned, (false, vec!["train.py:20 regrouped".to_owned()]));
+}
+
+fn changes_between(old: &str, new: &str) -> Vec<(u32, &'static str)> {
+    let [old, new] = [old, new].map(|text| read(text).unwrap().collectives);
+    compare::changes(&old, &new, true).into_iter().map(|it| (it.source.unwrap().line, it.change.word())).collect()
+}
+
+#[test]
+fn lines_that_move_and_change_at_once_keep_their_order() {
+    let gathers = |lines: [(u32, u32); 2]| {
+        sending(2, &lines.map(|(at, size)| line(at, &format!("f32[{size}]"), "all-gather", "{}")))
+    };
+    let found = changes_between(&gathers([(5, 900), (6, 100)]), &gathers([(6, 50), (7, 800)]));
+    assert_eq!(found, [(6, "shrank"), (7, "grew")]);
+}
+
+#[test]
+fn a_count_that_becomes_unknown_is_no_saving() {
+    let looped = |config: &str| {
+        let callees = format!(
+            "body {{\nROOT x = f32[8] parameter(0)\n{}}}\ntest {{\nROOT x = f32[8] parameter(0)\n}}",
+            line(9, "f32[8]", "all-reduce", "{}")
+        );
+        module(2, &callees, &format!("x = f32[8] parameter(0)\ny = f32[8] while(x), condition=test, body=body{config}"))
+    };
+    let counted = looped(r#", backend_config={"known_trip_count":{"n":"10"}}"#);
+    assert_eq!(changes_between(&counted, &looped("")), [(9, "uncounted")]);
+}
+
+#[test]
+fn a_dump_that_may_hold_an_earlier_run_cannot_be_checked() {
+    let (text, names) =
+        (step(), ["module_0.jit_step.cpu_after_optimizations.txt", "module_6.jit_step.cpu_after_optimizations.txt"]);
+    let program = &open(&names.map(|name| (name, text.as_bytes()))).unwrap();
+    let ask = |options| run(&options, Programs { program, against: None, machine: None }, &mut Session::default());
+    assert!(kinds(&ask(ProgramOptions::default()).unwrap().notes).contains(&"repeated_module"));
+    let limited = ProgramOptions { max_bytes: Some("1GiB".into()), ..ProgramOptions::default() };
+    assert_eq!(ask(limited).err().unwrap().kind, "repeated_module");
+}

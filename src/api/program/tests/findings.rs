@@ -33,7 +33,7 @@ fn a_gather_is_reported_only_if_it_is_large_and_repeated() {
         let entry = format!("x = f32[] parameter(0)\ny = f32[] while(x), condition=test, body=body, {config}");
         Vec::from_iter(report(&module(2, &callees, &entry)).findings.into_iter().map(|it| it.message))
     };
-    assert_eq!(looped(8 << 20, 12), ["a large all-gather (32 MiB) runs 12 times in a loop"]);
+    assert_eq!(looped(8 << 20, 12), ["in a loop, a large all-gather sends 16 MiB on each of 12 trips"]);
     assert!(looped(8 << 20, 1).is_empty() && looped(1024, 12).is_empty());
 }
 

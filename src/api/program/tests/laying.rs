@@ -90,6 +90,7 @@ fn the_groups_that_cross_slices_share_their_network() {
     let options = ProgramOptions { dcn_shape: Some("2,1".into()), ..shaped("data=1,model=4") };
     let report = ask(&text, &options, Some("v5e:2x2 x2")).unwrap();
     assert_eq!(link_bytes(&report, LinkKind::Network), [4_000_000; 8]);
+    assert!(!kinds(&report.notes).contains(&"usage"));
     assert!(seconds(&report) >= 4e6 / 3.125e9, "no faster than a chip's own network");
 }
 

@@ -170,8 +170,8 @@ fn a_dump_gives_its_largest_module_and_that_ones_files_alone() {
     let original =
         module(2, "", "x = f32[8] parameter(0), sharding={mesh['data'=2], [{'data'}]}\ny = f32[8] negate(x)");
     let files = [
-        ("d/module_1.jit_f.before_optimizations.txt", "not this one"),
-        ("d/module_1.jit_f.cpu_after_optimizations.txt", "small"),
+        ("d/module_1.jit_g.before_optimizations.txt", "not this one"),
+        ("d/module_1.jit_g.cpu_after_optimizations.txt", "small"),
         ("d/module_12.jit_f.before_optimizations.txt", &original),
         ("d/module_12.jit_f.cpu_after_optimizations.txt", &compiled),
         (

@@ -66,7 +66,7 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         if files.len() == first {
             return Err(Diagnostic::error("unreadable", "the folder holds no file")
                 .about(label(path))
-                .hint("give the folder of the job's logs"));
+                .hint("give the folder that the run wrote into"));
         }
         files[first..].sort_by_cached_key(|path| natural_key(&path.to_string_lossy()));
     }
