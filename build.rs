@@ -6,6 +6,8 @@ use std::{env, fs, io};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// Names a folder that `site` wrote from the same source, so that builds for several processors share one page.
+const BUILT_PAGE: &str = "DEVICE_EXPLORER_PAGE";
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -18,7 +20,10 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let dist = root.join("dist");
     let mut files = Vec::new();
-    if root.join("Cargo.toml.orig").exists() && dist.exists() {
+    println!("cargo::rerun-if-env-changed={BUILT_PAGE}");
+    if let Some(page) = env::var_os(BUILT_PAGE) {
+        list(&root.join(page), "", &mut files)?;
+    } else if root.join("Cargo.toml.orig").exists() && dist.exists() {
         // A packaged crate ships its page, and so needs no wasm target.
         list(&dist, "", &mut files)?;
     } else if env::var("PROFILE")? == "release" && cfg!(feature = "embed-page") {

@@ -161,3 +161,8 @@ need_python() {
   # `set -e` does not hold where the caller tests the result.
   python3 -m venv "$home" && "$home/bin/pip" install --quiet "$@" >&2 && echo "$*" >"$home/requirements"
 }
+
+need_wheel_tools() {
+  need_python wheels maturin==1.17.3 ziglang==0.17.1 patchelf==0.19.3.0
+  PATH="$CACHE/python/wheels/bin:$PATH"
+}
