@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ._errors import InputError, wrong_type
@@ -23,6 +23,8 @@ class Input(NamedTuple):
     files: Mapping[str, bytes] = {}
     # Keywords that the object implies, such as a Mesh's `shape`. The user's own come first.
     implied: Mapping[str, str] = {}
+    # The JAX devices of a Mesh or of a compiled program, in its own order.
+    mesh_devices: Sequence[Any] = ()
 
 
 def source(value: object, keyword: str = "source") -> list[Input]:
@@ -31,8 +33,10 @@ def source(value: object, keyword: str = "source") -> list[Input]:
     if devices is not None:
         from . import _jax_devices
 
-        implied = {"shape": _jax_devices.shape_of(value)} if is_a(value, "jax", "Mesh") else {}
-        return [_in_memory("JAX devices", _jax_devices.listing(devices).encode())._replace(implied=implied)]
+        listing = _in_memory("JAX devices", _jax_devices.listing(devices, keyword).encode())
+        if is_a(value, "jax", "Mesh"):
+            return [listing._replace(implied=_jax_devices.shapes_of(value), mesh_devices=devices)]
+        return [listing]
     if is_a(value, "device_explorer", "Report") and isinstance(value, Mapping) and "format" in value:
         return [_in_memory("snapshot", str(value).encode())]
     if isinstance(value, (list, tuple)) and value:
@@ -67,8 +71,9 @@ def program(value: object, keyword: str = "file") -> Input:
         return found
     from . import _jax_program
 
-    files = _jax_program.dump(value, keyword)
-    return Input("memory", "(program)", {f"(program)/{name}": text.encode() for name, text in files.items()})
+    texts, devices = _jax_program.dump(value, keyword)
+    files = {f"(program)/{name}": text.encode() for name, text in texts.items()}
+    return Input("memory", "(program)", files, mesh_devices=devices)
 
 
 def logs(value: object, keyword: str = "files") -> list[Input]:
