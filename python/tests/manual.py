@@ -11,10 +11,13 @@ import device_explorer as de
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "python.md"
 
 
+def blocks_of(page: Path) -> list[str]:
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
 def run_blocks(with_tensorflow: bool) -> None:
     """Runs those that import TensorFlow or the others, in order, and then the tests that they define."""
-    blocks = re.findall(r"^```python\n(.*?)^```", PAGE.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    chosen = [block for block in blocks if ("import tensorflow" in block) == with_tensorflow]
+    chosen = [block for block in blocks_of(PAGE) if ("import tensorflow" in block) == with_tensorflow]
     assert chosen
     scope: dict[str, Any] = {"de": de}
     for block in chosen:

@@ -82,6 +82,7 @@ pub(super) fn refusal(error: &clap::Error) -> Diagnostic {
     let lines = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty()).map(str::trim);
     let words = lines.map(|line| match line.contains("--") && !line.contains('`') {
         true => list(line.trim_matches(['<', '>']).split('|').map(|flag| format!("`{flag}`")), "or"),
+        false if line.starts_with('<') => format!("`{}`", line.trim_matches(['<', '>', '.']).to_lowercase()),
         false => line.to_owned(),
     });
     Diagnostic::error("usage", Vec::from_iter(words).join(" ")).hint("`help()` of the function describes its keywords")

@@ -133,7 +133,7 @@ fn not_found(path: &Path, mut problem: Diagnostic) -> Diagnostic {
     if path.is_dir() {
         return Diagnostic::error("unreadable", "it is a folder, not a listing of devices")
             .about(files::label(path))
-            .hint("give a file, `-` for standard input, `local`, or a built-in name such as `dgx-h100`");
+            .hint("give a file, `local`, or a built-in name such as `dgx-h100`");
     }
     problem.message = "there is no such file, and no built-in machine of that name".to_owned();
     if let Some(near) = similar_file(path) {

@@ -13,6 +13,7 @@ use crate::api::Attachment;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::sort::natural_key;
 use crate::base::wording::{bytes, counted};
+use crate::frontend::cli::python;
 
 /// Protobuf's own limit on a message. A regular file is mapped instead, so this binds only pipes and devices.
 const MAX_STREAM_BYTES: u64 = 2 << 30;
@@ -119,6 +120,7 @@ fn unreadable(error: &io::Error, is_standard: bool) -> Diagnostic {
     Diagnostic::error("unreadable", format!("cannot read it: {cause}")).hint(match error.kind() {
         ErrorKind::FileTooLarge | ErrorKind::OutOfMemory => "save it to a file and give its path, or give a part of it",
         _ if is_standard => "give the path of a file instead",
+        _ if python::is_asking() => "check the path",
         _ => "check the path, or give `-` to read standard input",
     })
 }
