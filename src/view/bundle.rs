@@ -16,7 +16,7 @@ const UNPACKER: &str = "lib/unpack.js";
 const PAGE_STYLE: &str = "page.css";
 
 /// The files of the site that it holds.
-pub(crate) const PAGE_FILES: [&str; 17] = [
+pub(crate) const PAGE_FILES: [&str; 18] = [
     UNPACKER,
     PAGE_STYLE,
     "embed.js",
@@ -34,6 +34,7 @@ pub(crate) const PAGE_FILES: [&str; 17] = [
     "examples/conflict.pb",
     "examples/saved_model.pb",
     "examples/towers.pb",
+    "examples/transformer-step.hlo.gz",
 ];
 
 /// The browser itself then holds the file to making no request.
@@ -66,6 +67,14 @@ impl<Content> Bundle<Content> {
     pub(crate) fn put_model(&mut self, name: &str, version: Option<u64>, graph: Content) {
         let name = version.map_or(name.to_owned(), |version| format!("{name}, version {version}"));
         self.state.model.input = Some(Model::Held(self.hold(&name, graph)));
+    }
+
+    pub(crate) fn put_program(&mut self, (name, text): (String, Content)) {
+        self.state.program.input = Some(Model::Held(self.hold(&name, text)));
+    }
+
+    pub(crate) fn put_against(&mut self, (name, text): (String, Content)) {
+        self.state.against = Some(Model::Held(self.hold(&name, text)));
     }
 
     pub(crate) fn fragment(&self) -> String {

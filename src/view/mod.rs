@@ -27,3 +27,4 @@ pub(crate) mod source;
 pub(crate) mod state;
 pub(crate) mod table;
 pub(crate) mod torus;
+pub(crate) mod traffic;

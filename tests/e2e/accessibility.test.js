@@ -21,6 +21,8 @@ const VIEWS = [
   "source=gpu=2&view=placement&compare=cpu=1&node=StatefulPartitionedCall/classify/AsString",
   "source=gpu=2&view=placement&model=example:conflict.pb&soft=off",
   "source=gpu=2&view=calls&node=StatefulPartitionedCall/classify/StatefulPartitionedCall/squash",
+  "source=v5e:4x4&view=program&row=axis:data&group-by=axis&optimize=on",
+  "source=dgx-1&view=program&row=parameter:1",
   "source=gpu=2&view=diagnose",
   "source=nothing",
 ];

@@ -46,6 +46,7 @@ export function savedViews(t) {
     "<b>cards.txt": CARDS.replaceAll("Tesla T4", markup),
     "error.txt": `Trying to access resource ${markup} located in device /cpu:0 from device /gpu:0\n`,
     "model.pb": example("saved_model.pb"),
+    "step.gz": example("transformer-step.hlo.gz"),
   });
   const commands = [
     [["devices", "<b>cards.txt"], /2 GPUs.*<\/script><script>f=1/s],
@@ -54,6 +55,7 @@ export function savedViews(t) {
     [["assign", "v3-32", "--replicas", "4"], /4 replicas/],
     [["place", "model.pb", "--devices", "<b>cards.txt", "--compare", "cpu=1"], /of 91 ops.*On cpu=1/s],
     [["place", "model.pb", "--devices", "gpu=2", "--call", "StatefulPartitionedCall", "--policy", "single_device"], /calls are inlined.*Undo/s],
+    [["program", "step.gz", "--devices", "v4-32", "--against", "step.gz", "--max-bytes", "1TiB"], /On v4:2x2x4.*older program.*Check met/s],
     [["diagnose", "error.txt"], /<\/script><script>f=1/],
   ];
   return commands.map(([args, shows], index) => {

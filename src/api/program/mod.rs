@@ -1,5 +1,6 @@
 //! What does a compiled program send, over which links, and from which line?
 
+mod excerpt;
 mod lay;
 mod options;
 #[cfg(any(target_arch = "wasm32", test))]
@@ -11,6 +12,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::excerpt::excerpt;
 pub use self::options::ProgramOptions;
 #[cfg(any(target_arch = "wasm32", test))]
 pub(crate) use self::packed::Packed;

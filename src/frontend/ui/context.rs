@@ -35,6 +35,8 @@ pub(crate) struct Explorer {
     pub other_problem: Option<Diagnostic>,
     /// The state's model, else the server's, else the example, with what to call it.
     pub model: (String, Model),
+    /// The program that is shown and the older one, with their addresses made absolute.
+    pub programs: (Model, Option<Model>),
     /// How many inputs have been refused. The worker may have been replaced on the way.
     pub refusals: u32,
     /// The settings that a view holds responsible for its error.

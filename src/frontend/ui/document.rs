@@ -116,3 +116,24 @@ pub(super) fn option_switch(explorer: &Explorer, name: &str) -> Html {
     let is_on = explorer.param(&key_of(name)).and_then(|text| switch(name, text)) == Some(true);
     widgets::check_box(&label(name), is_on, explorer.setter(name).reform(|on| if on { "true" } else { "" }.to_owned()))
 }
+
+/// Controls that few need, folded away until one of their `options` is set.
+pub(super) fn fold(explorer: &Explorer, title: &'static str, options: &[&str], body: Html) -> Html {
+    let in_use = options.iter().any(|name| explorer.param(&key_of(name)).is_some());
+    html! { <Fold {title} {in_use}>{body}</Fold> }
+}
+
+#[derive(PartialEq, Properties)]
+struct FoldProps {
+    title: &'static str,
+    in_use: bool,
+    children: Html,
+}
+
+/// Opens when one of its parameters is set, and does not shut under the user's hands when that is cleared.
+#[function_component]
+fn Fold(props: &FoldProps) -> Html {
+    let used = use_mut_ref(|| false);
+    *used.borrow_mut() |= props.in_use;
+    html! { <details open={*used.borrow()}><summary>{props.title}</summary><div class="section">{props.children.clone()}</div></details> }
+}

@@ -82,6 +82,7 @@ pub fn styles() -> String {
         include_str!("../../../www/styles/torus.css"),
         include_str!("../../../www/styles/gpu.css"),
         include_str!("../../../www/styles/placement.css"),
+        include_str!("../../../www/styles/program.css"),
         include_str!("../../../www/styles/diagnose.css"),
     ]
     .concat()

@@ -64,12 +64,14 @@ pub(crate) enum Purpose {
     /// One more listing of the open machine.
     Add,
     Compare,
+    /// The older program to compare the open one with.
+    Against,
 }
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Dialog {
     Share,
-    /// Asks for a machine, and then makes the changes.
+    /// Asks for a machine or a program, and then makes the changes.
     Ask(Purpose, Changes),
     /// Shows which lines of a machine's listings were read, starting with one of them.
     Listings(Texts, usize),

@@ -7,7 +7,7 @@ use crate::view::document::Style;
 pub(super) const STYLE: Style = Style { spelling, all_rows: true };
 
 /// The labels that are not the option's own words.
-const LABELS: [(&str, &str); 21] = [
+const LABELS: [(&str, &str); 23] = [
     ("devices", "System"),
     ("op", "Collective"),
     ("bytes", "Size"),
@@ -27,6 +27,8 @@ const LABELS: [(&str, &str); 21] = [
     ("best", "Best-connected"),
     ("cuda_visible_devices", "CUDA_VISIBLE_DEVICES"),
     ("cuda_device_order", "CUDA_DEVICE_ORDER"),
+    ("against", "Older program"),
+    ("max_bytes", "Most bytes"),
     ("model_version", "Version"),
     ("no_soft_placement", "Soft placement"),
 ];

@@ -10,7 +10,7 @@ use crate::view::link::Params;
 use crate::view::state::{Changes, Step};
 
 /// These change how an answer is drawn, and not what it is.
-const LOOKS: [&str; 4] = ["selected", "node", "color-by", "angle"];
+const LOOKS: [&str; 6] = ["selected", "node", "color-by", "angle", "group-by", "row"];
 
 /// While there is an error: the changes that lead back to the last settings that worked.
 #[hook]

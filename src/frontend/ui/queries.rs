@@ -17,6 +17,7 @@ use crate::api::excerpt::{self, Excerpt};
 use crate::api::machine::{self, MachineOptions, Source};
 use crate::api::mesh::MeshOptions;
 use crate::api::place::without_weights;
+use crate::api::program::{self, Program, ProgramOptions, Programs};
 use crate::api::{self, Attachment, Query, Question, Session};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::text::LinesRead;
@@ -25,7 +26,7 @@ use crate::view::bundle;
 use crate::view::intake::{Read, ReadTexts};
 use crate::view::marked::Marked;
 use crate::view::placement::{columns_of, tables};
-use crate::view::state::Machine;
+use crate::view::state::{Machine, Model};
 use crate::view::table::{Format, Table};
 
 /// A query that is listed in [`Request`].
@@ -68,6 +69,9 @@ requests!(
     Cluster(AboutMachine<ClusterOptions>),
     Collective(AboutMachine<CollectiveOptions>),
     Diagnose(AboutLogs),
+    OpenProgram(OpenProgram),
+    Program(AboutProgram),
+    ExcerptProgram(ExcerptProgram),
     Show(Show),
     Rows(Rows),
     ExportRows(ExportRows),
@@ -152,6 +156,43 @@ pub(super) struct AboutLogs {
     pub names: Vec<String>,
     pub machine: Option<Sent>,
     pub options: DiagnoseOptions,
+}
+
+/// Reads a program and keeps it, unless that has been done. It gives its count of slices, or `None` for want of files.
+#[derive(Serialize, Deserialize)]
+pub(super) struct OpenProgram {
+    pub program: Model,
+    pub names: Vec<String>,
+}
+
+/// About programs that are kept. Any files are the machine's.
+#[derive(Serialize, Deserialize)]
+pub(super) struct AboutProgram {
+    pub programs: (Model, Option<Model>),
+    pub machine: Option<Sent>,
+    pub options: ProgramOptions,
+}
+
+/// What may be passed on of a program, as one text.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ExcerptProgram {
+    pub names: Vec<String>,
+}
+
+/// The two that are compared, and two that are being read to replace them.
+const MOST_PROGRAMS: usize = 4;
+
+thread_local! {
+    /// The one that was last asked for is first.
+    static PROGRAMS: RefCell<Vec<(Model, Rc<Program>)>> = RefCell::default();
+}
+
+fn kept_program(wanted: &Model) -> Option<Rc<Program>> {
+    PROGRAMS.with_borrow_mut(|kept| {
+        let found = kept.remove(kept.iter().position(|it| it.0 == *wanted)?);
+        kept.insert(0, found);
+        Some(kept[0].1.clone())
+    })
 }
 
 /// A report as its JSON, since postcard cannot carry keys that come and go.
@@ -256,5 +297,40 @@ impl Query for AboutLogs {
         let of_machine = files.get(self.names.len()..).unwrap_or_default();
         let machine = self.machine.map(|sent| sent.open(of_machine, session)).transpose()?;
         Json::of(api::run(&self.options, Logs::of(&named(&self.names, files), machine.as_deref()), session)?)
+    }
+}
+
+impl Query for OpenProgram {
+    type Answer = Option<u32>;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<Option<u32>> {
+        if !files.is_empty() {
+            let opened = Rc::new(program::open(&named(&self.names, files))?);
+            PROGRAMS.with_borrow_mut(|kept| {
+                kept.insert(0, (self.program.clone(), opened));
+                kept.truncate(MOST_PROGRAMS);
+            });
+        }
+        Ok(kept_program(&self.program).map(|program| program.slices))
+    }
+}
+
+impl Query for AboutProgram {
+    type Answer = program::Packed;
+
+    fn answer(self, files: &[Attachment], session: &mut Session) -> Result<Self::Answer> {
+        let kept = |wanted| kept_program(wanted).ok_or_else(|| garbled("the program is not kept"));
+        let (program, against) = (kept(&self.programs.0)?, self.programs.1.as_ref().map(kept).transpose()?);
+        let machine = self.machine.map(|sent| sent.open(files, session)).transpose()?;
+        let input = Programs { program: &program, against: against.as_deref(), machine: machine.as_deref() };
+        Ok(api::run(&self.options, input, session)?.pack())
+    }
+}
+
+impl Query for ExcerptProgram {
+    type Answer = String;
+
+    fn answer(self, files: &[Attachment], _: &mut Session) -> Result<String> {
+        program::excerpt(&named(&self.names, files))
     }
 }

@@ -5,6 +5,7 @@ mod document;
 mod floor;
 mod groups;
 mod lights;
+mod loads;
 mod picture;
 #[cfg(test)]
 mod tests;

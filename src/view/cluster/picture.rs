@@ -10,6 +10,8 @@ use crate::view::scene::{Mark, Overlay, Paint, Rect, Scene, Swatch, fit_text, po
 
 /// Past this, a GPU has no label and is no target; its host still is.
 const MOST_LABELLED_GPUS: usize = 1024;
+/// As many as fit on a GPU.
+const MOST_LETTERS: usize = 5;
 /// The zoom below which a large scene leaves out its labels.
 const LABEL_ZOOM: f32 = 0.55;
 
@@ -34,23 +36,15 @@ impl Floor {
     pub(crate) fn scene(&self, suspects: &[usize], groups: Option<&Groups>) -> Scene {
         let mut scene =
             Scene::new(format!("The cluster of {}: {}", self.title, counted(self.hosts.len() + self.left_out, "host")));
-        let mut rows = vec![RowParts::default(); self.rows.len()];
         let mut group_of = vec![None; self.seats.len()];
         for (group, members) in groups.iter().flat_map(|it| it.members.iter().enumerate()) {
             members.iter().for_each(|&id| group_of.get_mut(id as usize).into_iter().for_each(|it| *it = Some(group)));
         }
-        self.hosts.iter().for_each(|host| self.batch_host(host, &mut rows[host.row]));
-        for (id, group) in group_of.iter().enumerate() {
-            let Some((host, slot)) = self.seat(id as u32) else { break };
-            rows[host.row].gpus[group.map_or(Paint::CATEGORY_COUNT, |it| it % Paint::CATEGORY_COUNT)]
-                .rect(host.gpu(slot));
-        }
-        self.rows.iter().zip(rows).for_each(|(row, parts)| self.draw_row(row, parts, &mut scene));
-        self.draw_spines(&mut scene);
+        let group = |id: u32| group_of[id as usize];
+        self.draw_hardware(&|id| group(id).map(|it| it % Paint::CATEGORY_COUNT), link_paint(), &mut scene);
         self.label_hosts(suspects, &mut scene);
-        if self.seats.len() <= MOST_LABELLED_GPUS {
-            self.label_gpus(&group_of, groups, &mut scene);
-        }
+        let tooltip = |id| group(id).zip(groups).map(|(group, it)| it.tooltip(group)).unwrap_or_default();
+        self.label_gpus(&|id| (None, tooltip(id)), &mut scene);
         self.explain(!suspects.is_empty(), groups, &mut scene);
         groups.into_iter().for_each(|groups| self.draw_lights(groups, &mut scene));
         scene
@@ -59,6 +53,18 @@ impl Floor {
     pub(crate) fn selecting(&self, place: Option<Place>) -> Overlay {
         let has_slots = self.seats.len() <= MOST_LABELLED_GPUS;
         Overlay::selecting(place.map(|place| Place { slot: place.slot.filter(|_| has_slots), ..place }.id()))
+    }
+
+    /// `colour` gives the category of a GPU, by its id. `links` is the paint of the fast links.
+    pub(super) fn draw_hardware(&self, colour: &dyn Fn(u32) -> Option<usize>, links: Paint, scene: &mut Scene) {
+        let mut rows = vec![RowParts::default(); self.rows.len()];
+        self.hosts.iter().for_each(|host| self.batch_host(host, &mut rows[host.row]));
+        for id in 0..self.seats.len() as u32 {
+            let Some((host, slot)) = self.seat(id) else { break };
+            rows[host.row].gpus[colour(id).unwrap_or(Paint::CATEGORY_COUNT)].rect(host.gpu(slot));
+        }
+        self.rows.iter().zip(rows).for_each(|(row, parts)| self.draw_row(row, parts, links, scene));
+        self.draw_spines(scene);
     }
 
     fn batch_host(&self, host: &HostColumn, parts: &mut RowParts) {
@@ -88,9 +94,9 @@ impl Floor {
         slots.for_each(|slot| batch.line(&[host.link_port(slot), host.gpu(slot).left()]));
     }
 
-    fn draw_row(&self, row: &HostRow, parts: RowParts, scene: &mut Scene) {
+    fn draw_row(&self, row: &HostRow, parts: RowParts, links: Paint, scene: &mut Scene) {
         let mut marks = Vec::from_iter(parts.hosts.mark().map(|it| it.fill(Paint::SURFACE).stroke(Paint::BORDER, 1.0)));
-        marks.extend(parts.links.mark().map(|it| it.stroke(link_paint(), 2.0)));
+        marks.extend(parts.links.mark().map(|it| it.stroke(links, 2.0)));
         marks.extend(parts.wires.mark().map(|it| it.stroke(Paint::NEUTRAL, 1.0).detail(0.3)));
         for rail in 0..self.rails() {
             let leaf = self.leaf(row, rail);
@@ -107,7 +113,7 @@ impl Floor {
         }
         if let Some(rack) = row.rack {
             let area = row.switches();
-            marks.push(Mark::rect(area).rounded(3.0).fill(link_paint().tint()).stroke(link_paint(), 1.0));
+            marks.push(Mark::rect(area).rounded(3.0).fill(links.tint()).stroke(links, 1.0));
             let label = fit_text(&format!("NVSwitches of domain {rack}"), 9.0, area.width);
             marks.push(Mark::text(area.centre(), 9.0, label).centred().detail(LABEL_ZOOM));
         }
@@ -146,7 +152,7 @@ impl Floor {
         }
     }
 
-    fn label_hosts(&self, suspects: &[usize], scene: &mut Scene) {
+    pub(super) fn label_hosts(&self, suspects: &[usize], scene: &mut Scene) {
         for host in &self.hosts {
             let is_suspect = suspects.binary_search(&host.index).is_ok();
             let name =
@@ -169,12 +175,15 @@ impl Floor {
         }
     }
 
-    fn label_gpus(&self, group_of: &[Option<usize>], groups: Option<&Groups>, scene: &mut Scene) {
-        for (id, group) in group_of.iter().enumerate() {
-            let Some((host, slot)) = self.seat(id as u32) else { break };
-            scene.add(Mark::text(host.gpu(slot).centre(), 9.0, id.to_string()).centred().detail(LABEL_ZOOM));
+    /// `words` gives a tag to put after a GPU's id if there is room, and more lines for its tooltip.
+    pub(super) fn label_gpus(&self, words: &dyn Fn(u32) -> (Option<String>, String), scene: &mut Scene) {
+        for id in (0..self.seats.len() as u32).take_while(|_| self.seats.len() <= MOST_LABELLED_GPUS) {
+            let Some((host, slot)) = self.seat(id) else { break };
+            let (tag, group) = words(id);
+            let tagged = tag.map(|tag| format!("{id} {tag}")).filter(|text| text.len() <= MOST_LETTERS);
+            let text = Mark::text(host.gpu(slot).centre(), 9.0, tagged.unwrap_or(id.to_string()));
+            scene.add(text.centred().detail(LABEL_ZOOM));
             let rail = self.rail_of.get(slot as usize).map(|rail| format!(", rail {rail}")).unwrap_or_default();
-            let group = group.zip(groups).map(|(group, it)| it.tooltip(group)).unwrap_or_default();
             let label = format!("GPU {id}\non {}{rail}{group}", host.label());
             scene.add_target(Place { host: host.index, slot: Some(slot) }.id(), label, host.gpu(slot));
         }
@@ -189,15 +198,20 @@ impl Floor {
         if self.has_network() {
             scene.add_legend(Swatch::Line(Paint::NEUTRAL, 1.0), format!("to the adapters, {}", self.network));
         }
-        scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), if self.has_network() { "assumed" } else { "not known" });
+        self.explain_network(scene);
         if has_suspects {
             scene.add_legend(Swatch::Outline(Paint::DANGER), "! faulty or different");
         }
-        scene.caption = match self.has_network() {
-            true => "Each column is a host. No source tells how the switches are cabled, or whether the spine is oversubscribed.",
+    }
+
+    pub(super) fn explain_network(&self, scene: &mut Scene) {
+        scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), if self.has_network() { "assumed" } else { "not known" });
+        scene.caption += match self.has_network() {
+            true => {
+                "Each column is a host. No source tells how the switches are cabled, or whether the spine is oversubscribed."
+            }
             false => "Each column is a host. The source does not tell its network.",
-        }
-        .to_owned();
+        };
         if self.left_out > 0 {
             scene.caption += &format!(" Only the first {} hosts are drawn.", number(MOST_HOSTS));
         }

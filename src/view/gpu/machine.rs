@@ -14,22 +14,11 @@ pub(crate) fn machine_picture(wiring: &Wiring) -> Scene {
     let layout = Layout::of(wiring);
     let name = wiring.host.name.as_ref().map(|name| format!(", host {name}")).unwrap_or_default();
     let mut scene = Scene::new(format!("Wiring of {}{name}", wiring.snapshot.title));
-    if !layout.cards.is_empty() && layout.parts.is_inferred {
-        scene.caption = "A switch or bridge is drawn only where the link classes show that cards share it.".to_owned();
-    }
-    layout.draw_pcie(&mut scene);
-    layout.draw_c2c(&mut scene);
-    layout.draw_fabric(&mut scene);
-    layout.draw_direct_links(&mut scene);
-    (0..layout.areas.len()).for_each(|part| layout.draw_part(part, &mut scene));
-    // The GPUs, and the start of the links between them.
-    scene.focus =
-        layout.cards.iter().map(|&card| Rect { width: CARD_WIDTH + 44.0 + FABRIC_WIDTH, ..card }).reduce(Rect::union);
-    if layout.parts.all.iter().any(|part| part.kind == PartKind::Unplaced) {
-        scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "connection not known");
-    }
-    if wiring.host.nics[..wiring.nic_count()].iter().any(|nic| nic.problem.is_some()) {
-        scene.add_legend(Swatch::Line(Paint::DANGER, 1.0), "a NIC that carries nothing");
+    layout.draw_wiring(&mut scene);
+    for part in &layout.parts.all {
+        if let PartKind::Gpu(gpu) = part.kind {
+            layout.draw_gpu(gpu, &mut scene);
+        }
     }
     scene
 }
@@ -75,6 +64,27 @@ pub(crate) fn wires_along(wiring: &Wiring, ways: impl Iterator<Item = Way>) -> V
 }
 
 impl Layout<'_> {
+    /// All but the cards of the GPUs.
+    pub(super) fn draw_wiring(&self, scene: &mut Scene) {
+        if !self.cards.is_empty() && self.parts.is_inferred {
+            scene.caption += "A switch or bridge is drawn only where the link classes show that cards share it.";
+        }
+        self.draw_pcie(scene);
+        self.draw_c2c(scene);
+        self.draw_fabric(scene);
+        self.draw_direct_links(scene);
+        (0..self.areas.len()).for_each(|part| self.draw_part(part, scene));
+        // The GPUs, and the start of the links between them.
+        scene.focus =
+            self.cards.iter().map(|&card| Rect { width: CARD_WIDTH + 44.0 + FABRIC_WIDTH, ..card }).reduce(Rect::union);
+        if self.parts.all.iter().any(|part| part.kind == PartKind::Unplaced) {
+            scene.add_legend(Swatch::Dashed(Paint::NEUTRAL), "connection not known");
+        }
+        if self.wiring.host.nics[..self.wiring.nic_count()].iter().any(|nic| nic.problem.is_some()) {
+            scene.add_legend(Swatch::Line(Paint::DANGER, 1.0), "a NIC that carries nothing");
+        }
+    }
+
     fn between(&self, a: usize, b: usize) -> Vec<Mark> {
         match self.wiring.class(a, b) {
             Some(class) if !is_fast(class) => self.route(PartKind::Gpu(a), PartKind::Gpu(b)),
@@ -185,7 +195,7 @@ impl Layout<'_> {
                 scene.add(tile.stroke(Paint::NEUTRAL, 1.0).dashed());
                 scene.add(small(area.centre(), &label).centred().fill(Paint::MUTED));
             }
-            PartKind::Gpu(gpu) => self.draw_gpu(gpu, scene),
+            PartKind::Gpu(_) => {}
             PartKind::Nic(nic) => {
                 let has_problem = self.wiring.host.nics[nic].problem.is_some();
                 let [edge, ink] = if has_problem { [Paint::DANGER; 2] } else { [Paint::NEUTRAL, Paint::MUTED] };
@@ -211,7 +221,7 @@ impl Layout<'_> {
         cpus.chain(node.and_then(|node| node.memory_bytes).map(bytes)).collect()
     }
 
-    fn draw_gpu(&self, gpu: usize, scene: &mut Scene) {
+    pub(super) fn draw_gpu(&self, gpu: usize, scene: &mut Scene) {
         let (device, area, label) = (self.wiring.gpus[gpu], self.cards[gpu], self.wiring.label(gpu));
         let colour = device_colour(&device.name);
         let card = Mark::rect(area).rounded(4.0).stroke(colour, 1.25);

@@ -2,9 +2,11 @@
 
 pub(crate) mod document;
 mod layout;
+mod loads;
 mod machine;
 mod matrix;
 
+pub(crate) use loads::traffic_picture;
 pub(crate) use machine::{Way, machine_overlay, machine_picture, wires_along};
 pub(crate) use matrix::{matrix_overlay, matrix_picture};
 

@@ -62,7 +62,7 @@ pub(crate) fn parameters_table(report: &ProgramReport, most: usize) -> Table {
     Table::new("Parameters", &columns, largest, most, row).retain_columns(|_, cell| *cell != Cell::unknown())
 }
 
-fn partition_spec(spec: &[Vec<String>]) -> String {
+pub(super) fn partition_spec(spec: &[Vec<String>]) -> String {
     let entry = |axes: &Vec<String>| match &axes[..] {
         [] => "None".to_owned(),
         [axis] => axis.clone(),

@@ -48,6 +48,15 @@ impl Paint {
         CATEGORIES[index % CATEGORIES.len()]
     }
 
+    pub(crate) fn of_group(group: usize) -> Self {
+        Self::category(Self::number_of_group(group))
+    }
+
+    /// Each run of eight starts three colours on, so that groups eight apart, which are often neighbours, differ.
+    pub(crate) fn number_of_group(group: usize) -> usize {
+        (group + group / Self::CATEGORY_COUNT * 3) % Self::CATEGORY_COUNT
+    }
+
     /// The sequential colour for `fraction`, from 0 (the lightest) to 1.
     pub(crate) fn ramp(fraction: f32) -> Self {
         let position = fraction.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;

@@ -16,6 +16,7 @@ impl State {
             let named = given(now, name).filter(|_| !is_changed(listing)).map(|it| Machine::Named(it.to_owned()));
             named.or_else(|| machine_in(now, keys))
         };
+        let view_before = self.view.clone();
         if is_changed("view") {
             self.view = view_in(now, has_bridge);
         }
@@ -29,10 +30,19 @@ impl State {
         if OTHER.into_iter().any(is_changed) {
             self.other = machine(OTHER);
         }
+        if is_changed("program") {
+            self.program = Owned::new(given(now, "program").map(Model::parse));
+        }
+        if is_changed("program") || is_changed("against") {
+            self.against = given(now, "against").map(Model::parse);
+        }
         if is_changed("log") {
             self.log = Owned::new(given(now, "log").map(Texts::parse));
         }
-        let stands = |key: &&str| match keys::owner(key) {
+        let view = self.view.clone();
+        let stands = |key: &&str| match keys::owner(key, &view) {
+            owner if owner != keys::owner(key, &view_before) => true,
+            Some(Owner::Program) => is_changed("program"),
             Some(Owner::Machine) => is_new_machine && !OF_ONE_MACHINE.contains(key) && !MACHINE_KEYS.contains(key),
             Some(Owner::Log) => is_changed("log") || (is_new_machine && *key == JOB_MACHINE),
             _ => is_changed("model") || (is_new_machine && *key == "caller-device"),

@@ -10,6 +10,9 @@ pub(crate) const LOCAL: &str = "local";
 /// What a text without a name is called.
 pub(crate) const PASTED: &str = "pasted text";
 const EXAMPLE: &str = "example:";
+pub(super) const EXAMPLE_PROGRAM: &str = "transformer-step.hlo.gz";
+/// It has as many devices as the example program.
+pub(crate) const EXAMPLE_MACHINE: &str = "v5e:4x4";
 /// Stands between the files of one value.
 const SEPARATOR: &str = "|";
 
@@ -44,6 +47,7 @@ pub(crate) enum Machine {
     Listed(Texts),
 }
 
+/// A TensorFlow model or a compiled program. Either is too long for a link.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Model {
     /// A file of the page's `examples` folder.
@@ -148,7 +152,7 @@ impl Model {
         }
     }
 
-    pub(super) fn value(&self) -> String {
+    pub(crate) fn value(&self) -> String {
         match self {
             Self::Example(file) => format!("{EXAMPLE}{file}"),
             Self::Url(url) => url.clone(),

@@ -16,6 +16,7 @@ pub(crate) enum View {
     #[default]
     Placement,
     Calls,
+    Program,
     Diagnose,
     /// A link or an attribute asked for this one.
     Unknown(String),
@@ -25,6 +26,7 @@ pub(crate) enum View {
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Owner {
     Log,
+    Program,
     Machine,
     Model,
     Version,
@@ -38,35 +40,30 @@ pub(super) enum Owner {
 pub(crate) const JOB_MACHINE: &str = "job-machine";
 
 const PLACED: &[View] = &[View::Placement, View::Calls];
+const ON_A_MACHINE: &[View] =
+    &[View::Devices, View::Topology, View::Collectives, View::Placement, View::Calls, View::Program];
 
-const MESH: &[&str] = &[
-    "mesh",
-    "dcn-shape",
-    "split-physical-axes",
-    "contiguous-submeshes",
-    "optimize",
-    "heaviest",
-    "size",
-    "array",
-    "dtype",
-    "spec",
-    "axes",
-];
+/// A program has a mesh of its own, so these have two owners.
+const LAYOUT: &[&str] = &["mesh", "dcn-shape", "split-physical-axes", "contiguous-submeshes", "optimize"];
+const MESH: &[&str] = &["heaviest", "size", "array", "dtype", "spec", "axes"];
 const SLICE: &[&str] = &["route", "replicas", "computation-shape", "color-by", "projection", "angle"];
 const GPUS: &[&str] = &["host", "gpu", "best", "numbering", "cuda-visible-devices", "cuda-device-order", "expect"];
 /// What a name or a listing may leave unsaid.
 pub(crate) const MACHINE_KEYS: &[&str] = &["slices", "generation", "hosts", "network", "nvlink-domain"];
 
 pub(super) const SETTINGS: &[(Owner, &[View], &[&str])] = &[
-    (Owner::Machine, &[View::Devices, View::Topology, View::Collectives, View::Placement, View::Calls], MACHINE_KEYS),
+    (Owner::Machine, ON_A_MACHINE, MACHINE_KEYS),
     (Owner::Machine, &[View::Collectives], &["op", "bytes", "gpus-per-host", "versus", "versus-hosts"]),
     (Owner::Machine, &[View::Devices, View::Topology], &["selected"]),
     (Owner::Machine, &[View::Devices, View::Placement, View::Calls], &["device"]),
     (Owner::Machine, &[View::Devices], &["device-filter", "device-sort"]),
+    (Owner::Machine, &[View::Topology], LAYOUT),
     (Owner::Machine, &[View::Topology], MESH),
     (Owner::Machine, &[View::Topology], SLICE),
     (Owner::Machine, &[View::Topology], GPUS),
     (Owner::Log, &[View::Diagnose], &[JOB_MACHINE, "finding", "communicator", "channel", "job-host"]),
+    (Owner::Program, &[View::Program], LAYOUT),
+    (Owner::Program, &[View::Program], &["forbid", "max-bytes", "group-by", "row"]),
     (Owner::Model, PLACED, &["model-version", "soft", "expect-on", "allow"]),
     (Owner::Version, PLACED, &["signature", "function", "main-graph"]),
     (Owner::Graph, PLACED, &["inside", "call", "policy", "caller-device", "call-depth"]),
@@ -75,8 +72,10 @@ pub(super) const SETTINGS: &[(Owner, &[View], &[&str])] = &[
     (Owner::Body, &[View::Calls], &["call-search"]),
 ];
 
-pub(super) fn owner(key: &str) -> Option<Owner> {
-    SETTINGS.iter().find(|(.., keys)| keys.contains(&key)).map(|&(owner, ..)| owner)
+/// Of two owners, the one whose setting the view shows, or else the first.
+pub(super) fn owner(key: &str, view: &View) -> Option<Owner> {
+    let rows = SETTINGS.iter().filter(|(.., keys)| keys.contains(&key));
+    rows.min_by_key(|(_, views, _)| !views.contains(view)).map(|&(owner, ..)| owner)
 }
 
 /// The owner that a change of this setting replaces.
@@ -90,8 +89,8 @@ pub(super) fn chooses(key: &str) -> Option<Owner> {
 }
 
 impl View {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Devices, Self::Topology, Self::Collectives, Self::Placement, Self::Calls, Self::Diagnose];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Devices, Self::Topology, Self::Collectives, Self::Placement, Self::Calls, Self::Program, Self::Diagnose];
 
     pub(crate) fn named(word: &str) -> Self {
         let word = word.trim().to_ascii_lowercase();
@@ -105,6 +104,7 @@ impl View {
             Self::Collectives => "Collectives",
             Self::Placement => "Placement",
             Self::Calls => "Calls",
+            Self::Program => "Program",
             Self::Diagnose => "Diagnose",
             Self::Unknown(word) => word,
         }

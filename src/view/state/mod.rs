@@ -12,7 +12,8 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::inputs::{Input, LOCAL, Machine, Model, PASTED, Place, Texts};
+use self::inputs::EXAMPLE_PROGRAM;
+pub(crate) use self::inputs::{EXAMPLE_MACHINE, Input, LOCAL, Machine, Model, PASTED, Place, Texts};
 use self::keys::Owner;
 pub(crate) use self::keys::{CALL_SEPARATOR, JOB_MACHINE, MACHINE_KEYS, View};
 pub(crate) use self::step::{Changes, Step};
@@ -27,6 +28,10 @@ pub(crate) struct State {
     pub model: Owned<Option<Model>>,
     /// The machine that a placement is compared with.
     pub other: Option<Machine>,
+    /// Without a program of the user's, the example is shown.
+    pub program: Owned<Option<Model>>,
+    /// The older program that it is compared with.
+    pub against: Option<Model>,
     /// The text to diagnose. Without it, an example is shown.
     pub log: Owned<Option<Texts>>,
     /// Pasted machines that others have replaced, the newest first. They can be combined, compared or opened again.
@@ -49,7 +54,15 @@ impl<T> Owned<T> {
 impl State {
     /// The settings of every owner, by their keys in a link.
     pub(crate) fn settings(&self) -> Params {
-        self.machine.settings.pairs().chain(self.model.settings.pairs()).chain(self.log.settings.pairs()).collect()
+        let is_programs = |key: &str| keys::owner(key, &self.view) == Some(Owner::Program);
+        let others = [&self.machine.settings, &self.model.settings, &self.log.settings];
+        let others = others.into_iter().flat_map(Params::pairs).filter(|(key, _)| !is_programs(key));
+        others.chain(self.program.settings.pairs().filter(|(key, _)| is_programs(key))).collect()
+    }
+
+    /// The user's program, or else the example.
+    pub(crate) fn shown_program(&self) -> Model {
+        self.program.input.clone().unwrap_or_else(|| Model::Example(EXAMPLE_PROGRAM.to_owned()))
     }
 
     /// Diagnose shows it only once the user has said that the job ran on it.
@@ -60,9 +73,10 @@ impl State {
 
     /// Puts a value with its owner. A key that nothing owns is dropped.
     fn put(&mut self, key: &str, value: Option<&str>) {
-        match keys::owner(key) {
+        match keys::owner(key, &self.view) {
             Some(Owner::Machine) => self.machine.settings.set(key, value),
             Some(Owner::Log) => self.log.settings.set(key, value),
+            Some(Owner::Program) => self.program.settings.set(key, value),
             Some(_) => self.model.settings.set(key, value),
             None => {}
         }

@@ -30,6 +30,11 @@ pub(crate) enum Step {
     Machine(Machine),
     Model(Option<Model>),
     Compare(Option<Machine>),
+    Program(Option<Model>),
+    /// The older program to compare with.
+    Against(Option<Model>),
+    /// The program and the older one change places.
+    Swap,
     Log(Option<Texts>),
     /// Drops an earlier machine.
     Forget(Texts),
@@ -53,6 +58,9 @@ impl State {
                 let before = std::mem::replace(&mut self.other, other);
                 before.into_iter().for_each(|before| self.set_aside(before));
             }
+            Step::Program(program) => (self.program, self.against) = (Owned::new(program), None),
+            Step::Against(against) => self.against = against,
+            Step::Swap => self.swap_programs(),
             Step::Log(log) => self.log = Owned::new(log),
             Step::Forget(texts) => self.earlier.retain(|it| *it != texts),
         }
@@ -67,6 +75,7 @@ impl State {
         match &self.view {
             // Someone who has opened a model wants it placed on what they paste.
             view if view.shows_model() && (is_named || self.model.input.is_some()) => view.clone(),
+            View::Program if is_named || self.program.input.is_some() => View::Program,
             view @ (View::Devices | View::Topology) if is_named => view.clone(),
             view @ (View::Topology | View::Collectives) if is_gpu_cluster => view.clone(),
             View::Collectives if is_named || is_wired => View::Collectives,
@@ -82,6 +91,13 @@ impl State {
         // The job did not run on whatever is opened next.
         self.log.settings.set(JOB_MACHINE, None);
         self.set_aside(before);
+    }
+
+    /// The layout and the checks are those of both programs, so only the selection goes.
+    fn swap_programs(&mut self) {
+        let Some(older) = self.against.take() else { return };
+        (self.against, self.program.input) = (Some(self.shown_program()), Some(older));
+        self.program.settings.set("row", None);
     }
 
     /// Keeps a pasted machine within reach, unless it lives on in the one that is open.
@@ -104,7 +120,7 @@ impl State {
             if key == "inside" {
                 self.carry_what_if(depth(value.as_deref()));
             }
-            self.model.settings.retain(|key| keys::owner(key).is_some_and(|owner| owner < chosen));
+            self.model.settings.retain(|key| keys::owner(key, &self.view).is_some_and(|owner| owner < chosen));
         }
         for (key, value) in changes {
             match (&**key, value) {

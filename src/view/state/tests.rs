@@ -108,6 +108,11 @@ fn acts() -> impl Strategy<Value = Act> {
         Step::Model(Some(Model::Example("towers.pb".to_owned()))),
         Step::Model(Some(Model::Held(Input::new("mine.pb", Place::Held(u64::MAX))))),
         Step::Model(None),
+        Step::Program(Some(Model::Held(Input::new("step.hlo", Place::Held(u64::MAX))))),
+        Step::Program(None),
+        Step::Against(Some(Model::Url("old.hlo".to_owned()))),
+        Step::Against(None),
+        open("program=new.hlo&mesh=2,4"),
         Step::Log(None),
         open("source=v5p-128&view=topology"),
         open("view=diagnose&unknown=1"),
@@ -128,7 +133,14 @@ fn subject(state: &State, key: &str) -> String {
     let settings = state.settings();
     let values = |keys: &[&str]| Vec::from_iter(keys.iter().map(|key| settings.get(key)));
     let (machine, model) = (state.machine.input.value(), &state.model.input);
+    let program = || format!("{:?}", state.program.input);
     match key {
+        "forbid" | "max-bytes" | "group-by" | "row" => program(),
+        "mesh" | "dcn-shape" | "split-physical-axes" | "contiguous-submeshes" | "optimize"
+            if state.view == View::Program =>
+        {
+            program()
+        }
         "finding" | "communicator" | "channel" | "job-host" => {
             format!("{:?}", state.log.input.as_ref().map(Texts::value))
         }
@@ -157,7 +169,9 @@ fn check_link(tab: &Tab) {
         View::Diagnose => {
             Vec::from_iter(state.log.input.iter().chain(state.machine.input.texts().filter(|_| state.shows_machine())))
         }
-        View::Devices | View::Topology | View::Collectives => Vec::from_iter(state.machine.input.texts()),
+        View::Devices | View::Topology | View::Collectives | View::Program => {
+            Vec::from_iter(state.machine.input.texts())
+        }
         _ => [&state.machine.input].into_iter().chain(&state.other).filter_map(Machine::texts).collect(),
     };
     let shown = tab.text_of(shown.into_iter().flat_map(|texts| &texts.files));
@@ -166,7 +180,10 @@ fn check_link(tab: &Tab) {
     }
     assert!(!carried.contains(SECRET), "{carried}");
     let has_own_model = state.view.shows_model() && matches!(state.model.input, Some(Model::Held(_)));
-    assert_eq!(state.beyond_a_link(), Vec::from_iter(has_own_model.then_some("mine.pb")));
+    let has_own_program = state.view == View::Program && matches!(state.program.input, Some(Model::Held(_)));
+    let beyond = has_own_model.then_some("mine.pb").or(has_own_program.then_some("step.hlo"));
+    assert_eq!(state.beyond_a_link(), Vec::from_iter(beyond));
+    assert_eq!(link.get("against").is_some(), state.view == View::Program && state.against.is_some());
 }
 
 proptest! {
@@ -201,13 +218,14 @@ fn what_is_named_decides_the_first_view() {
     assert_eq!(first("", false), "source=cpu=1,gpu=2&view=placement");
     assert_eq!(first("", true), "source=local&view=devices");
     assert_eq!(first("mesh=8,8", false), "source=v5p-128&view=topology&mesh=8,8");
+    assert_eq!(first("program=a.hlo&mesh=4,4", false), "source=v5e:4x4&view=program&program=a.hlo&mesh=4,4");
     assert_eq!(first("source=dgx-1&view=Topology&token=x", true), "source=dgx-1&view=topology");
 }
 
 #[test]
 fn every_option_of_a_view_has_an_owner() {
     use crate::api::options::fields;
-    use crate::api::{assign, links, machine, mesh, place, topology};
+    use crate::api::{assign, links, machine, mesh, place, program, topology};
 
     let all = [
         fields::<machine::MachineOptions>(),
@@ -216,8 +234,10 @@ fn every_option_of_a_view_has_an_owner() {
         fields::<topology::TopologyOptions>(),
         fields::<links::LinksOptions>(),
         fields::<place::PlaceOptions>(),
+        fields::<program::ProgramOptions>(),
     ];
-    let orphans = all.iter().flatten().filter(|field| keys::owner(&crate::view::link::key_of(&field.name)).is_none());
+    let owner = |name| keys::owner(&crate::view::link::key_of(name), &View::default());
+    let orphans = all.iter().flatten().filter(|field| owner(&field.name).is_none());
     // The page has no JSON to shorten.
     assert_eq!(Vec::from_iter(orphans.map(|field| &*field.name)), ["summary"]);
 }
@@ -260,6 +280,28 @@ fn attributes_that_stand_outlast_a_new_source_unless_they_describe_the_old() {
     let state = change(state, "source", "source=v6e-16&slices=2&mesh=4,4");
     assert_eq!(state.link().fragment(), "source=v6e-16&view=topology&mesh=4,4");
     assert_eq!(change(state, "mesh", "source=v6e-16").link().fragment(), "source=v6e-16&view=topology");
+}
+
+#[test]
+fn a_program_and_a_machine_each_keep_their_own_mesh() {
+    let state = opened("source=v5e-16&mesh=16").after(Step::View(View::Program)).after(set(&[("mesh", Some("4,4"))]));
+    assert_eq!(state.clone().after(Step::View(View::Topology)).settings().fragment(), "mesh=16");
+    let state = state.after(Step::Machine(Machine::Named("v4-32".to_owned())));
+    assert_eq!(state.link().fragment(), "source=v4-32&view=program&mesh=4,4");
+
+    let now = Params::parse("view=program&mesh=16");
+    let step = Step::Attributes { changed: vec!["view".to_owned()], now, has_bridge: false };
+    assert_eq!(opened("mesh=16").after(step).settings().fragment(), "mesh=16");
+}
+
+#[test]
+fn the_older_program_is_swapped_with_the_newer_and_goes_with_it() {
+    let state = opened("source=v4-32&view=program&against=a.hlo&mesh=4,4&row=x").after(Step::Swap);
+    assert_eq!(
+        state.link().fragment(),
+        "source=v4-32&view=program&program=a.hlo&against=example:transformer-step.hlo.gz&mesh=4,4"
+    );
+    assert_eq!(state.after(Step::Program(None)).after(Step::Swap).link().fragment(), "source=v4-32&view=program");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::wording::{counted, list, number, quoted};
 use crate::machine::topology::{TpuDevice, TpuTopology};
 use crate::view::scene::{Paint, Scene, Swatch};
+use crate::view::traffic::Traffic;
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Colouring {
@@ -20,6 +21,8 @@ pub(crate) enum Colouring {
     /// By the first axis, which is the replica.
     Replica,
     Shard(Rc<Sharding>),
+    /// By what a program sends.
+    Traffic(Rc<Traffic>),
 }
 
 /// A colouring that is on offer.
@@ -109,7 +112,7 @@ impl<'a> Colours<'a> {
 
     /// Whether arrows are drawn between the chips.
     pub(super) fn has_arrows(&self) -> bool {
-        matches!(self.colouring, Colouring::Axis(_) | Colouring::Load(_))
+        matches!(self.colouring, Colouring::Axis(_) | Colouring::Load(_) | Colouring::Traffic(_))
     }
 
     /// Devices of one group share a colour. `None` for a device that is in none.
@@ -120,6 +123,7 @@ impl<'a> Colours<'a> {
             Colouring::Axis(axis) => placed().map(|(mesh, position)| mesh.ring_number(position, *axis)),
             Colouring::Replica => placed().map(|(replicas, position)| replicas.along(position, 0)),
             Colouring::Shard(sharding) => placed().map(|(_, position)| sharding.device_shards[position] as usize),
+            Colouring::Traffic(traffic) => traffic.group(self.topology.devices[device].id),
             Colouring::Load(_) => None,
         }
     }
@@ -127,7 +131,14 @@ impl<'a> Colours<'a> {
     pub(super) fn paint(&self, device: usize) -> Paint {
         let TpuDevice { slice_index, coords, .. } = self.topology.devices[device];
         match (self.group(device), self.chip_loads.get(self.chip(slice_index, coords))) {
-            (Some(group), _) => group_paint(group),
+            (Some(group), _) => Paint::of_group(group),
+            (None, _)
+                if let Colouring::Traffic(traffic) = self.colouring
+                    && self.is_large() =>
+            {
+                let chip = self.topology.core_at(slice_index, coords, 0);
+                chip.and_then(|first| traffic.busiest_paint(first.id)).unwrap_or(Paint::NEUTRAL)
+            }
             (None, Some(&load @ 1..)) => self.load_paint(load),
             (None, _) => Paint::NEUTRAL,
         }
@@ -145,6 +156,9 @@ impl<'a> Colours<'a> {
     pub(super) fn note(&self, device: usize) -> String {
         let placed = self.arrangement.and_then(|arrangement| Some((arrangement, arrangement.position(device)?)));
         match (self.colouring, placed) {
+            (Colouring::Traffic(traffic), _) if !traffic.groups.names.is_empty() => {
+                traffic.tag(self.topology.devices[device].id).unwrap_or_default()
+            }
             (Colouring::Shard(sharding), Some((_, position))) => format!("s{}", sharding.device_shards[position]),
             (_, Some((mesh, position))) => mesh.index_text(position, 0..mesh.axes.len()),
             (_, None) => String::new(),
@@ -157,12 +171,16 @@ impl<'a> Colours<'a> {
         let TpuDevice { slice_index, coords, .. } = self.topology.devices[device];
         match (self.colouring, self.chip_loads.get(self.chip(slice_index, coords))) {
             (Colouring::Shard(_), _) => format!("{label}\nshard {}", self.note(device)),
+            (Colouring::Traffic(traffic), _) => label + &traffic.tooltip(self.topology.devices[device].id),
             (_, Some(&load)) => format!("{label}\n{} on its busiest link", counted(load, "route")),
             _ => label,
         }
     }
 
     pub(super) fn add_legend(&self, scene: &mut Scene) {
+        if let Colouring::Traffic(traffic) = self.colouring {
+            return traffic.explain(scene);
+        }
         if let Colouring::Load(_) = self.colouring {
             let mut shown = 0;
             for load in (0..4).map(|step| 1 + step * self.most_load.saturating_sub(1) / 3) {
@@ -184,7 +202,7 @@ impl<'a> Colours<'a> {
             }
         }
         for (group, device) in firsts {
-            scene.add_legend(Swatch::Outline(group_paint(group)), self.group_name(group, device));
+            scene.add_legend(Swatch::Outline(Paint::of_group(group)), self.group_name(group, device));
         }
     }
 
@@ -199,9 +217,4 @@ impl<'a> Colours<'a> {
             _ => format!("host {}", number(group)),
         }
     }
-}
-
-/// Each run of eight starts three colours on, so that groups eight apart, which are often neighbours, differ.
-fn group_paint(group: usize) -> Paint {
-    Paint::category(group + group / Paint::CATEGORY_COUNT * 3)
 }

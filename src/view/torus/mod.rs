@@ -29,6 +29,7 @@ use logical::Table;
 use sheet::{Drawn, Sheet};
 
 use super::scene::{Mark, Paint, Point, Rect, Scene, Swatch, Work, pause_if, point, text_width};
+use super::traffic::{Traffic, Way};
 use crate::base::wording::{counted, joined};
 use crate::machine::topology::TpuTopology;
 
@@ -197,6 +198,7 @@ impl Figure {
             }
             Colouring::Replica => "Coloured by replica. ".to_owned(),
             Colouring::Shard(_) => "Devices with one shard number hold the same part of the array. ".to_owned(),
+            Colouring::Traffic(_) => String::new(),
         };
         colours.add_legend(scene);
         let wraps = grid.torus.wrap[..if flat { 2 } else { 3 }].contains(&true) && !solid;
@@ -207,10 +209,21 @@ impl Figure {
             (drawn.long_steps, Swatch::Arrow(Paint::MUTED, sheet::STEP_WIDTHS[1]), "2 hops, or more where numbered"),
         ];
         entries.into_iter().filter(|entry| entry.0).for_each(|(_, swatch, label)| scene.add_legend(swatch, label));
+        let traffic = if let Colouring::Traffic(traffic) = &self.colouring { Some(traffic) } else { None };
+        let has_figures =
+            |it: &&Rc<Traffic>| !colours.is_large() && it.loads().iter().any(|load| load.way != Way::Network);
+        let unit = traffic.filter(has_figures).map(|it| it.unit().1);
+        let is_tagged = traffic.is_some_and(|traffic| !traffic.groups.names.is_empty());
         let under = if matches!(self.colouring, Colouring::Shard(_)) { "shard" } else { "index" };
         let sentences = [
+            (unit.is_some(), &*format!("The numbers on links are in {}. ", unit.unwrap_or_default())),
             (
-                flat && colours.arrangement.is_some(),
+                traffic.is_some() && colours.is_large() && !is_tagged,
+                "Each chip has the colour of its busiest link; zoom in to see the links. ",
+            ),
+            (drawn.network_stubs, "An arrow ↖ goes onto the data-centre network. "),
+            (
+                flat && colours.arrangement.is_some() && !is_tagged,
                 &*format!("Each device shows its id, with its {under} underneath. "),
             ),
             (flat && colours.arrangement.is_none(), "Numbers are device ids. "),

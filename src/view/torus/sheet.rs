@@ -1,13 +1,14 @@
 //! Draws one layout on the chips: the devices, and the traffic between them.
 
-use super::Arrangement;
 use super::colouring::{Colouring, Colours};
 use super::grid::{Grid, ID_SIZE};
 use super::wires::{Reach, middle};
+use super::{Arrangement, device_with_id};
 use crate::api::mesh::LinkLoad;
 use crate::base::sort::Sort as _;
 use crate::machine::topology::Hop;
 use crate::view::scene::{Mark, Paint, Rect, Scene, pace, pause_if, point};
+use crate::view::traffic::{Traffic, Way};
 
 pub(super) const NOTE_SIZE: f32 = 9.0;
 /// Of a step of one hop, and of a longer one.
@@ -36,6 +37,7 @@ pub(super) struct Drawn {
     pub long_steps: bool,
     pub corner_stubs: bool,
     pub between_slices: bool,
+    pub network_stubs: bool,
 }
 
 /// Heights in a picture of planes. In 3D the height is the nearness to the eye.
@@ -60,6 +62,7 @@ impl<'a> Sheet<'a> {
         match (self.colours.colouring, self.colours.arrangement) {
             (&Colouring::Axis(axis), Some(mesh)) if !hidden => self.draw_steps(mesh, axis).await,
             (Colouring::Load(_), _) if !hidden => self.draw_loads().await,
+            (Colouring::Traffic(traffic), _) if !hidden => self.draw_traffic(traffic).await,
             _ => {}
         }
         pause_if(self.colours.is_large()).await;
@@ -146,18 +149,49 @@ impl<'a> Sheet<'a> {
         let loads = colours.loads.iter().filter(|link| link.slice_index < grid.slices);
         for (done, &LinkLoad { slice_index, hop, load }) in loads.enumerate() {
             pace(done).await;
-            self.drawn.corner_stubs |= hop.axis == 2 && grid.space.is_none();
-            let aside = grid.direction(hop.axis).unit().turned() * if hop.forward { 10.0 } else { -10.0 };
-            for (mark, end) in
-                grid.link(slice_index, hop, 6.0, Reach::Stub).into_iter().zip([hop.from, grid.torus.end_of(hop)])
-            {
-                if load > 1 {
-                    let count = Mark::text(mark.bounds.centre() + aside, NOTE_SIZE, load.to_string());
-                    self.add(height::TOP, count.centred().bold().detail(WIRE_ZOOM));
+            let stroke = (colours.load_paint(load), colours.load_width(load));
+            self.add_load(slice_index, hop, stroke, (load > 1).then(|| load.to_string()));
+        }
+    }
+
+    async fn draw_traffic(&mut self, traffic: &Traffic) {
+        let (grid, topology) = (self.grid, self.colours.topology);
+        for (done, load) in traffic.loads().iter().enumerate() {
+            pace(done).await;
+            let Some(sender) = device_with_id(topology, load.from).map(|device| &topology.devices[device]) else {
+                continue;
+            };
+            // A pod's figures would be most of its marks. Its tooltips have them.
+            let figure = (!self.colours.is_large()).then(|| traffic.figure(load));
+            let (paint, width) = traffic.stroke(traffic.level(load));
+            match load.way {
+                _ if sender.slice_index >= grid.slices => {}
+                Way::Torus(slice, hop) => self.add_load(slice, hop, (paint, width), figure),
+                _ => {
+                    self.drawn.network_stubs = true;
+                    let corner = grid.tile(sender).origin();
+                    let stub = Mark::line(corner + point(2.0, 2.0), corner - point(7.0, 7.0));
+                    self.add(height::TOP, stub.stroke(paint, width).arrow().detail(WIRE_ZOOM));
                 }
-                let mark = mark.stroke(colours.load_paint(load), colours.load_width(load));
-                self.add(self.link_height(hop, end) + 0.5, mark.arrow().detail(WIRE_ZOOM));
             }
+        }
+    }
+
+    fn add_load(&mut self, slice: u32, hop: Hop, (paint, width): (Paint, f32), figure: Option<String>) {
+        let grid = self.grid;
+        // Under a program's traffic only a pod's chips show their load, so elsewhere the links must always be drawn.
+        let is_needed = matches!(self.colours.colouring, Colouring::Traffic(_)) && !self.colours.is_large();
+        let least_zoom = if is_needed { 0.0 } else { WIRE_ZOOM };
+        self.drawn.corner_stubs |= hop.axis == 2 && grid.space.is_none();
+        let aside = grid.direction(hop.axis).unit().turned() * if hop.forward { 10.0 } else { -10.0 };
+        for (mark, end) in grid.link(slice, hop, 6.0, Reach::Stub).into_iter().zip([hop.from, grid.torus.end_of(hop)]) {
+            if let Some(figure) = &figure {
+                // A longer text needs more room beside a link that runs up or down.
+                let aside = point(aside.x * (0.75 + 0.25 * figure.len().min(3) as f32), aside.y);
+                let text = Mark::text(mark.bounds.centre() + aside, NOTE_SIZE, figure);
+                self.add(height::TOP, text.centred().bold().detail(WIRE_ZOOM));
+            }
+            self.add(self.link_height(hop, end) + 0.5, mark.stroke(paint, width).arrow().detail(least_zoom));
         }
     }
 }

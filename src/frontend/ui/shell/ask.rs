@@ -1,12 +1,12 @@
-//! Asks for a machine: to compare with, to lay a mesh on, or as one more listing of the open one.
+//! Asks for an input: a machine to compare with or to lay a mesh on, one more listing, or an older program.
 
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::FrameProps;
-use super::header::file_picker;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::message::{Content, Message, Purpose};
+use crate::frontend::ui::pickers::{file_picker, folder_picker};
 use crate::frontend::ui::widgets::button;
 use crate::view::state::{LOCAL, Machine};
 
@@ -14,12 +14,21 @@ pub(super) fn title(purpose: Purpose) -> &'static str {
     match purpose {
         Purpose::Add => "Add a listing of this machine, or of more hosts",
         Purpose::Compare => "Compare with another machine",
+        Purpose::Against => "Compare with an older program",
         _ => "Which machine was this on?",
     }
 }
 
 pub(super) fn draw(props: &FrameProps, purpose: Purpose) -> Html {
     let FrameProps { state, send, .. } = props;
+    if purpose == Purpose::Against {
+        return html! {
+            <div class="section">
+                <p>{"Drop or paste the older program's text, or drop its dump folder."}</p>
+                <div class="actions">{file_picker(send)}{folder_picker(send)}</div>
+            </div>
+        };
+    }
     let (label, example) = match purpose {
         Purpose::Add => ("Paste a listing", "The output of nvidia-smi topo -m, for example"),
         _ => ("Paste a listing, or type a machine's name", "The output of jax.devices() or nvidia-smi, or v5e:4x4"),

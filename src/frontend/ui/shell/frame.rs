@@ -22,13 +22,14 @@ use crate::frontend::ui::message::{Message, Purpose};
 use crate::frontend::ui::options::spelling;
 use crate::frontend::ui::outdated::{currency, failure};
 use crate::frontend::ui::placement::PlacementView;
+use crate::frontend::ui::program::ProgramView;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::torus::TorusView;
 use crate::frontend::ui::widgets::{Failure, button, diagnostic_card};
 use crate::live::bridge::client::Status as Bridge;
 use crate::machine::snapshot::Snapshot;
 use crate::view::link::Params;
-use crate::view::state::{MACHINE_KEYS, Model, State, Step, View};
+use crate::view::state::{MACHINE_KEYS, State, Step, View};
 
 #[function_component]
 pub(super) fn Frame(props: &FrameProps) -> Html {
@@ -42,9 +43,9 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     use_intake(props, &machine, &live);
     use_served_model(live.model_name.is_some(), props);
 
-    let (model, foreign) = opening::model(props, &live);
-    let allowed = use_state(|| None::<Model>);
-    let unasked = foreign.filter(|_| state.view.shows_model() && allowed.as_ref() != Some(&model.1));
+    let allowed = use_state(Vec::<String>::new);
+    let foreign = opening::foreign(props);
+    let unasked = foreign.iter().find(|(url, _)| !allowed.contains(url)).map(|(_, origin)| origin.clone());
     // Until the server has said whether it has a model, the example could be the wrong thing to show.
     let is_connecting = props.bridge.is_some() && matches!(live.status, Bridge::None | Bridge::Connecting);
     let awaits_model = is_connecting && state.view.shows_model() && state.model.input.is_none();
@@ -61,7 +62,8 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
         is_opening: machine.pending,
         other: other.snapshot.map(Same),
         other_problem: notices.first().filter(|_| is_by_field).cloned().or(other.error),
-        model: model.clone(),
+        model: opening::model(props, &live),
+        programs: opening::programs(props),
         refusals: props.refusals,
         blamed: Vec::new(),
         live: live.clone(),
@@ -72,7 +74,12 @@ pub(super) fn Frame(props: &FrameProps) -> Html {
     });
     let body = match (explorer.clone(), unasked, state.view.problem()) {
         (.., Some(error)) => html! { <Failure {error} /> },
-        (_, Some(origin), _) => ask_before_fetching(&origin, move || allowed.set(Some(model.1.clone()))),
+        (_, Some(origin), _) => {
+            let noun = if state.view == View::Program { "program" } else { "model" };
+            let urls = foreign.into_iter().filter(|it| it.1 == origin).map(|it| it.0);
+            let urls = Vec::from_iter(urls.chain(allowed.iter().cloned()));
+            ask_before_fetching(noun, &origin, move || allowed.set(urls.clone()))
+        }
         (Some(explorer), ..) => draw_view(explorer, &probes),
         _ if awaits_model => html! { <p class="placeholder">{"Asking the server for its model…"}</p> },
         _ if machine.pending => html! { <p class="placeholder">{"Opening the machine…"}</p> },
@@ -131,11 +138,12 @@ fn draw_view(explorer: Explorer, probes: &ProbeRuns) -> Html {
         View::Placement | View::Calls => {
             html! { <PlacementView key={state.view.word()} calls={state.view == View::Calls} /> }
         }
+        View::Program => html! { <ProgramView key={state.shown_program().value()} /> },
         View::Diagnose => html! { <DiagnoseView /> },
         _ => html! { <DevicesView key={machine} probes={probes.clone()} /> },
     };
     // These views have fields for the machine's settings, and say what is wrong beside them.
-    let has_fields = matches!(state.view, View::Topology | View::Collectives);
+    let has_fields = matches!(state.view, View::Topology | View::Collectives | View::Program);
     let blamed = MACHINE_KEYS.iter().map(|&key| (key.to_owned(), None)).collect();
     let misfit = failure(&Explorer { blamed, ..explorer.clone() }, explorer.misfit.clone().filter(|_| !has_fields));
     let class = classes!("shown", currency(explorer.misfit.is_some(), explorer.is_opening));
@@ -151,8 +159,11 @@ fn draw_notices(notices: &[Diagnostic], send: &Callback<Message>) -> Html {
     notices.iter().enumerate().map(card).collect()
 }
 
-fn ask_before_fetching(origin: &str, allow: impl Fn() + 'static) -> Html {
-    let question = Diagnostic::note("foreign_model", format!("this link names a model on `{origin}`"))
+fn ask_before_fetching(noun: &str, origin: &str, allow: impl Fn() + 'static) -> Html {
+    let question = Diagnostic::note("foreign_model", format!("this link names a {noun} on `{origin}`"))
         .hint("fetching it tells that site that you opened the link; nothing of yours is sent");
-    diagnostic_card(&question, html! { <div class="actions">{button("primary", "Fetch the model", allow)}</div> })
+    diagnostic_card(
+        &question,
+        html! { <div class="actions">{button("primary", format!("Fetch the {noun}"), allow)}</div> },
+    )
 }

@@ -8,13 +8,14 @@ use crate::api::machine::catalogue;
 use crate::frontend::ui::browser;
 use crate::frontend::ui::live::{Live, bridge_status};
 use crate::frontend::ui::message::{Content, Dialog, Message, Purpose};
+use crate::frontend::ui::pickers::file_picker;
 use crate::frontend::ui::widgets::Chooser;
 use crate::machine::snapshot::Snapshot;
 use crate::view::link::Params;
 use crate::view::state::{LOCAL, Machine, Step, View};
 
 /// Titles, with the fragments that show them.
-const EXAMPLES: [(&str, &str); 9] = [
+const EXAMPLES: [(&str, &str); 10] = [
     ("Where will each op run?", "source=cpu=1,gpu=2&view=placement&model=example:saved_model.pb"),
     ("What does inlining do to tf.device?", "source=cpu=1,gpu=2&view=calls&model=example:saved_model.pb"),
     ("Why does this model fail to place?", "source=cpu=1,gpu=2&view=placement&model=example:conflict.pb&soft=off"),
@@ -26,6 +27,7 @@ const EXAMPLES: [(&str, &str); 9] = [
     ),
     ("How does a mesh land on a TPU slice?", "source=v5p-128&view=topology&mesh=data=4,model=16"),
     ("Why does JAX refuse this mesh?", "source=v6e:16x16&view=topology&mesh=64,4"),
+    ("What does a training step send, and why?", "source=v5e:4x4&view=program"),
     ("What does this error mean?", "view=diagnose"),
 ];
 
@@ -99,22 +101,10 @@ fn intake_box(send: &Callback<Message>) -> Html {
         <div class="intake">
             <input type="text" spellcheck="false" autocomplete="off" autocapitalize="off" {onkeydown}
                 aria-label="Paste a listing or an error, or type a machine's name"
-                placeholder="Drop a model, paste a listing or an error, or type a machine such as v5e:8x8" />
+                placeholder="Drop a model or a program, paste a listing or an error, or type a machine such as v5e:8x8" />
             {file_picker(send)}
         </div>
     }
-}
-
-pub(super) fn file_picker(send: &Callback<Message>) -> Html {
-    let onchange = send.reform(|event: Event| {
-        let input: HtmlInputElement = event.target_unchecked_into();
-        let files =
-            input.files().iter().flat_map(|files| (0..files.length()).filter_map(|index| files.get(index))).collect();
-        // Otherwise picking the same file again would do nothing.
-        input.set_value("");
-        Message::receive(Content::Files(files), Purpose::Any)
-    });
-    html! { <label class="button">{"Open…"}<input type="file" multiple=true class="unseen" {onchange} /></label> }
 }
 
 fn tab(view: View, props: &FrameProps) -> Html {

@@ -59,16 +59,15 @@ pub(super) fn draw(props: &FrameProps) -> Option<Html> {
         chip(texts.label(), look_into(texts, 0), combine, step(Step::Forget(texts.clone())))
     });
     let earlier = Vec::from_iter(earlier);
-    let model = state.model.input.iter().filter(|model| !matches!(model, Model::Example(_)));
-    let model = model.map(|model| {
-        let is_gone = matches!(model, Model::Held(input) if files::all_of(input).is_err());
-        let gone = if is_gone {
-            html! { <span class="muted">{"(drop it again)"}</span> }
-        } else {
-            none()
-        };
-        chip(model.label(), step(Step::View(View::Placement)), gone, step(Step::Model(None)))
-    });
+    let file = |file: Option<&Model>, view: View, remove: Step| {
+        Vec::from_iter(file.map(|file| {
+            let is_gone = matches!(file, Model::Held(input) if files::all_of(input).is_err());
+            let gone = html! { if is_gone { <span class="muted">{"(drop it again)"}</span> } };
+            chip(file.label(), step(Step::View(view)), gone, step(remove))
+        }))
+    };
+    let [model, program] =
+        [&state.model, &state.program].map(|it| it.input.as_ref().filter(|it| !matches!(it, Model::Example(_))));
     let other = state.other.iter().filter_map(Machine::texts);
     let other = other.map(|it| chip(it.label(), look_into(it, 0), none(), step(Step::Compare(None))));
     let log = state
@@ -78,8 +77,10 @@ pub(super) fn draw(props: &FrameProps) -> Option<Html> {
         .map(|it| chip(it.label(), step(Step::View(View::Diagnose)), none(), step(Step::Log(None))));
     let groups = [
         ("Listings", listings),
-        ("Model", model.collect()),
+        ("Model", file(model, View::Placement, Step::Model(None))),
         ("Compared with", other.collect()),
+        ("Program", file(program, View::Program, Step::Program(None))),
+        ("Older program", file(state.against.as_ref(), View::Program, Step::Against(None))),
         ("Error or log", log.collect()),
         ("Not in use", earlier),
     ];

@@ -4,22 +4,28 @@ use std::rc::Rc;
 
 use web_sys::{Blob, File};
 
+use super::dumps::{self, Given};
 use crate::api::browse::Scenario;
 use crate::api::detect::{HEAD_BYTES, is_built_in_name, is_model};
 use crate::api::machine::MachineOptions;
 use crate::api::place::choose_graph;
+use crate::api::program::is_program;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::sort::{Sort as _, natural_key};
 use crate::base::text::{decode, is_binary, is_gzip};
 use crate::base::wording::{bytes, counted};
-use crate::frontend::ui::engine::Engine;
+use crate::frontend::ui::engine::{CANCELLED, Engine};
 use crate::frontend::ui::live::Live;
 use crate::frontend::ui::message::{Arrival, Content, Purpose};
-use crate::frontend::ui::{browser, files, machines, models};
+use crate::frontend::ui::{browser, files, machines, models, programs};
 use crate::machine::snapshot::Snapshot;
 use crate::view::intake::ReadTexts;
 use crate::view::state::{Input, JOB_MACHINE, Machine, Model, State, Step, View};
 
 const MOST_NAMED: usize = 3;
+/// More files that are no dump are a job's logs or listings, and it takes long to look for a program in each.
+const MOST_PROGRAM_FILES: usize = 64;
+const OLDER: [&str; 4] = ["old", "older", "before", "baseline"];
 /// The worker holds the texts whole, and has 4 GiB. `www/lib/intake.js` stops one file later.
 const MOST_FILES: usize = 40_000;
 const MOST_BYTES: u64 = 2 << 30;
@@ -61,14 +67,72 @@ impl Intake {
         Ok((self.steps, notices.collect()))
     }
 
-    async fn files(&mut self, files: Vec<File>) -> Result<()> {
-        let (mut models, mut others) = (files::Files::new(), Vec::new());
-        let is_folder = files.iter().all(|file| file.name().contains('/'));
+    async fn files(&mut self, mut files: Vec<File>) -> Result<()> {
         if files.len() > MOST_FILES {
             return Err(too_much());
         }
-        let heads = self.engine.read_heads(&files, HEAD_BYTES as u64).await?;
+        let (is_against, is_any) = (self.purpose == Purpose::Against, self.purpose == Purpose::Any);
+        let may_hold_logs = is_any && self.state.view == View::Diagnose;
+        let mut programs = if is_any || is_against { dumps::take(&mut files, may_hold_logs) } else { Vec::new() };
+        let (heads, mut others) = (self.engine.read_heads(&files, HEAD_BYTES as u64).await?, Vec::new());
+        let may_be_programs = is_any && files.len() <= MOST_PROGRAM_FILES;
         for (file, head) in files.into_iter().zip(heads) {
+            // Whatever is given as the older program is read as one, which says why it is none.
+            if is_against || may_be_programs && is_program(&head) {
+                let name = Some(file.name()).filter(|name| !name.is_empty()).unwrap_or("pasted program".to_owned());
+                programs.push((name, vec![(String::new(), file.into())]));
+            } else {
+                others.push((file, head));
+            }
+        }
+        if programs.is_empty() {
+            return self.other_files(others).await;
+        }
+        if !others.is_empty()
+            && let Err(problem) = self.other_files(others).await
+        {
+            self.left_out.push(problem);
+        }
+        let has_log = self.steps.iter().any(|step| matches!(step, Step::Log(_)));
+        self.programs(programs).await?;
+        self.steps.extend((!may_hold_logs || !has_log).then_some(Step::View(View::Program)));
+        Ok(())
+    }
+
+    /// Two that are given together are compared. The older is the one whose name says so, or else comes first.
+    async fn programs(&mut self, mut given: Vec<Given>) -> Result<()> {
+        let is_against = self.purpose == Purpose::Against;
+        given.small_sort_by_key(|(name, _)| {
+            (!name.split(|c: char| !c.is_alphabetic()).any(|word| OLDER.contains(&word)), natural_key(name))
+        });
+        let mut opened = Vec::new();
+        for (name, files) in given {
+            let size = files.iter().map(|file| file.1.size()).sum::<f64>();
+            let program = Model::Held(files::hold(&name, files));
+            let outcome = match opened.len() + usize::from(is_against) {
+                2 => Err(Diagnostic::error("usage", "only two programs can be open at a time")),
+                _ if size > MOST_BYTES as f64 => Err(too_much()),
+                _ => programs::open(&program, &self.engine).await,
+            };
+            match outcome {
+                Ok(_) => opened.push(program),
+                Err(problem) if problem.kind == CANCELLED => return Err(problem),
+                Err(problem) => self.left_out.push(problem.about(name)),
+            }
+        }
+        let Some(newest) = opened.pop() else { return Err(self.left_out.pop().unwrap_or_else(too_much)) };
+        match is_against {
+            true => self.steps.push(Step::Against(Some(newest))),
+            false => self.steps.extend([Step::Program(Some(newest)), Step::Against(opened.pop())]),
+        }
+        Ok(())
+    }
+
+    /// Models, listings and logs, each with its first bytes.
+    async fn other_files(&mut self, files: Vec<(File, Vec<u8>)>) -> Result<()> {
+        let (mut models, mut others) = (files::Files::new(), Vec::new());
+        let is_folder = files.iter().all(|(file, _)| file.name().contains('/'));
+        for (file, head) in files {
             let name = file.name();
             if name.is_empty() && is_built_in_name(&decode(&head)) && self.purpose != Purpose::Add {
                 return self.machine(Machine::Named(decode(&head).trim().to_owned())).await;
@@ -89,10 +153,10 @@ impl Intake {
             if is_folder && (is_empty || outcome.as_ref().is_err_and(|problem| problem.kind == "unknown_format")) {
                 return Err(Diagnostic::error(
                     "no_model",
-                    "that folder holds no saved_model.pb or saved_model.pbtxt, no listing and no log",
+                    "that folder holds no saved_model.pb or saved_model.pbtxt, no listing and no log, and no compiled program",
                 )
                 .hint(
-                    "drop the folder that `tf.saved_model.save` wrote, that of a job's logs, or the files themselves",
+                    "drop the folder that `tf.saved_model.save` wrote, that of `--xla_dump_to` or of a job's logs, or the files themselves",
                 ));
             }
             return outcome;

@@ -3,6 +3,7 @@
 mod activity;
 mod ask;
 mod dialog;
+mod dumps;
 mod frame;
 mod header;
 mod in_use;
@@ -24,7 +25,7 @@ use super::live::BridgeAddress;
 use super::message::{Arrival, Dialog, Message, Purpose};
 use super::same::Same;
 use crate::base::diagnostic::Diagnostic;
-use crate::view::state::{State, Step};
+use crate::view::state::{State, Step, View};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct ShellProps {
@@ -153,7 +154,7 @@ impl Shell {
             let devices = devices.unwrap_or_default().split_terminator(',').map(str::to_owned).collect();
             host.announce_selection(devices, node);
         }
-        if state.view.shows_model() {
+        if state.view.shows_model() || state.view == View::Program {
             host.warm();
         }
         host.navigate(&state.link().fragment(), postcard::to_allocvec(&state).unwrap_or_default(), replace);

@@ -13,7 +13,7 @@ use crate::frontend::ui::live::Live;
 use crate::frontend::ui::machines;
 use crate::frontend::ui::same::Same;
 use crate::machine::snapshot::Snapshot;
-use crate::view::state::{Machine, Model};
+use crate::view::state::{Machine, Model, View};
 
 #[derive(Default)]
 pub(super) struct Opened {
@@ -67,16 +67,38 @@ pub(super) fn use_machine(
     Opened { snapshot, error, pending: awaited.pending }
 }
 
-/// The model to show with its name, and its origin if a link names one that is not the page's own.
-pub(super) fn model(props: &FrameProps, live: &Live) -> ((String, Model), Option<String>) {
+/// The model to show, with its name.
+pub(super) fn model(props: &FrameProps, live: &Live) -> (String, Model) {
     let model = match (&props.state.model.input, props.bridge.as_ref().zip(live.model_name.clone())) {
-        (Some(Model::Url(url)), _) => Model::Url(props.host.document_url(url)),
-        (Some(model), _) => model.clone(),
-        (None, Some((bridge, name))) => return ((name, Model::Url(bridge.model_url())), None),
+        (Some(model), _) => absolute(model, props),
+        (None, Some((bridge, name))) => return (name, Model::Url(bridge.model_url())),
         (None, None) => Model::Example("saved_model.pb".to_owned()),
     };
-    let origin = if let Model::Url(url) = &model { web_sys::Url::new(url).ok().map(|url| url.origin()) } else { None };
-    // An element's attributes are its author's own words, but anybody can send a link.
-    let foreign = origin.filter(|origin| props.host.standalone() && *origin != gloo::utils::window().origin());
-    ((model.label(), model), foreign)
+    (model.label(), model)
+}
+
+/// The program to show, and the older one.
+pub(super) fn programs(props: &FrameProps) -> (Model, Option<Model>) {
+    (absolute(&props.state.shown_program(), props), props.state.against.as_ref().map(|it| absolute(it, props)))
+}
+
+fn absolute(file: &Model, props: &FrameProps) -> Model {
+    if let Model::Url(url) = file { Model::Url(props.host.document_url(url)) } else { file.clone() }
+}
+
+/// What the view would fetch from other origins on a link's word, as each address with its origin.
+pub(super) fn foreign(props: &FrameProps) -> Vec<(String, String)> {
+    let state = &props.state;
+    let shown = match &state.view {
+        // An element's attributes are its author's own words, but anybody can send a link.
+        _ if !props.host.standalone() => [&None; 2],
+        View::Program => [&state.program.input, &state.against],
+        view => [if view.shows_model() { &state.model.input } else { &None }, &None],
+    };
+    let with_origin = |file| {
+        let Model::Url(url) = absolute(file, props) else { return None };
+        let origin = web_sys::Url::new(&url).ok()?.origin();
+        (origin != gloo::utils::window().origin()).then_some((url, origin))
+    };
+    shown.into_iter().flatten().filter_map(with_origin).collect()
 }

@@ -12,10 +12,12 @@ use crate::frontend::ui::lines::Lines;
 use crate::frontend::ui::same::Same;
 use crate::frontend::ui::widgets::{CopyButton, Failure, button, facts, rich_text};
 use crate::view::document::Fact;
-use crate::view::state::{Input, Machine, Model, State};
+use crate::view::state::{Input, Machine, Model, State, View};
 
 const FILE: &str = "One file with the page and this view inside it. It opens from disk and makes no request. \
     It holds no token, no weights and no unread lines.";
+const FILE_OF_PROGRAM: &str = "One file with the page and this view inside it. It opens from disk and makes no request. \
+    It holds the program's text, with its names and the paths of its source files, but no array's values.";
 const LIVE: &str =
     "This machine goes as a snapshot, with its host name and UUIDs. Its load and its probes are left out.";
 const OWN_SITE: &str =
@@ -81,7 +83,7 @@ pub(super) fn Share(ShareProps { explorer, host }: &ShareProps) -> Html {
             {texts(&state, explorer)}
             {copy("Link", "Copy link", address, about_link)}
             {copy("Embed code", "Copy embed code", Some(link.embed_code(&script)), if is_private { OWN_SITE } else { OTHER_SITE })}
-            {way("HTML file", FILE, save)}
+            {way("HTML file", if state.view == View::Program { FILE_OF_PROGRAM } else { FILE }, save)}
             <p class="muted" role="status">{said.filter(|_| saved.error.is_none())}</p>
             <Failure error={saved.error} />
         </>
@@ -93,14 +95,16 @@ fn way(title: &'static str, about: &str, control: Html) -> Html {
 }
 
 fn contents(state: &State) -> Vec<Fact> {
-    let model =
-        state.model.input.as_ref().map(|model| if let Model::Url(url) = model { url.clone() } else { model.label() });
+    let [model, program, against] = [&state.model.input, &state.program.input, &state.against]
+        .map(|file| file.as_ref().map(|file| if let Model::Url(url) = file { url.clone() } else { file.label() }));
     let settings = Vec::from_iter(state.shown_settings().pairs().map(|(key, value)| format!("{key} = {value}")));
     let all = [
         ("View", Some(state.view.title().to_owned())),
         ("Machine", state.shows_machine().then(|| state.machine.input.label())),
         ("Model", model),
         ("Compared with", state.other.as_ref().map(Machine::label)),
+        ("Program", program),
+        ("Older program", against),
         ("Error or log", state.log.input.as_ref().map(|log| log.label())),
         ("Settings", (!settings.is_empty()).then(|| settings.join("\n"))),
     ];

@@ -1,4 +1,5 @@
-//! What leaves the tab when a view is shared: of a listing its machine, of a log the lines that were read, of a model its graph without weights.
+//! What leaves the tab when a view is shared: of a listing its machine, of a log the lines that were read, of a model its graph without weights,
+//! and of a program its text without the values of arrays.
 
 use web_sys::Blob;
 
@@ -6,10 +7,11 @@ use crate::api::excerpt::{self, Excerpt};
 use crate::api::place::PlaceOptions;
 use crate::base::diagnostic::Result;
 use crate::frontend::ui::context::Explorer;
-use crate::frontend::ui::queries::{TakeExcerpt, WriteBundle};
-use crate::frontend::ui::{browser, files, machines, models};
+use crate::frontend::ui::engine::Engine;
+use crate::frontend::ui::queries::{ExcerptProgram, TakeExcerpt, WriteBundle};
+use crate::frontend::ui::{browser, files, machines, models, programs};
 use crate::view::bundle::{Bundle, PAGE_FILES};
-use crate::view::state::{Input, Machine, Model, Place, State, Texts};
+use crate::view::state::{Input, Machine, Model, Place, State, Texts, View};
 
 /// What the view shows, with each text replaced by its excerpt and the live machine by its snapshot.
 pub(super) async fn state(explorer: &Explorer) -> Result<State> {
@@ -32,6 +34,9 @@ pub(super) async fn state(explorer: &Explorer) -> Result<State> {
         let is_served = state.model.input.is_none() && matches!(model, Model::Url(_));
         state.model.input = Some(if is_served { Model::Held(Input::new(&name, Place::Held(0))) } else { model });
     }
+    if state.view == View::Program {
+        (state.program.input, state.against) = (Some(explorer.programs.0.clone()), explorer.programs.1.clone());
+    }
     Ok(state)
 }
 
@@ -39,6 +44,13 @@ async fn excerpt_of(texts: &Texts, is_log: bool, explorer: &Explorer) -> Result<
     let (paths, contents) = files::named(&texts.files)?;
     let query = TakeExcerpt { names: if is_log { paths } else { texts.names() }, log: is_log.then(|| texts.label()) };
     Ok(held(&explorer.engine.ask_with(query, contents).await?))
+}
+
+/// The example is part of the page, so it needs none.
+async fn excerpt_of_program(program: Option<&Model>, engine: &Engine) -> Result<Option<(String, Blob)>> {
+    let Some(program) = program.filter(|it| !matches!(it, Model::Example(_))) else { return Ok(None) };
+    let (names, contents) = programs::files_of(program, engine).await?;
+    Ok(Some((program.label(), engine.ask_for_file(ExcerptProgram { names }, contents).await?)))
 }
 
 fn held(excerpt: &Excerpt) -> Texts {
@@ -57,6 +69,12 @@ pub(super) async fn html_file(state: &State, explorer: &Explorer) -> Result<Blob
     }
     if let Some(texts) = &state.log.input {
         bundle.put_log(named(texts)?);
+    }
+    if let Some(program) = excerpt_of_program(state.program.input.as_ref(), engine).await? {
+        bundle.put_program(program);
+    }
+    if let Some(against) = excerpt_of_program(state.against.as_ref(), engine).await? {
+        bundle.put_against(against);
     }
     let ends_in_model = state.model.input.as_ref().is_some_and(|model| !matches!(model, Model::Example(_)));
     if ends_in_model {

@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::state::{COLOUR, PROJECTION, State};
 use crate::api::mesh::{MeshReport, dtype_names};
 use crate::base::diagnostic::Diagnostic;
-use crate::frontend::ui::document::{action_button, field, option_field, option_switch};
+use crate::frontend::ui::document::{action_button, field, fold, option_field, option_switch};
 use crate::frontend::ui::options::label;
 use crate::frontend::ui::widgets::{code_section, diagnostic_card, select};
 use crate::machine::topology::{Generation, TpuTopology};
@@ -78,10 +78,6 @@ pub(super) fn generation_question(state: &State) -> Option<Html> {
 
 pub(super) fn folds(state: &State) -> Html {
     let explorer = &state.explorer;
-    let fold = |title: &'static str, options: &[&str], body: Html| {
-        let in_use = options.iter().any(|name| explorer.param(&key_of(name)).is_some());
-        html! { <Fold {title} {in_use}>{body}</Fold> }
-    };
     let options = html! {
         <div class="toolbar">
             {option_switch(explorer, "split_physical_axes")}
@@ -92,27 +88,12 @@ pub(super) fn folds(state: &State) -> Html {
     let has_mesh = state.laid().is_some_and(|mesh| mesh.layout.error.is_none());
     html! {
         <>
-            {fold("Mesh options and slices", &["split_physical_axes", "contiguous_submeshes", "slices"], options)}
+            {fold(explorer, "Mesh options and slices", &["split_physical_axes", "contiguous_submeshes", "slices"], options)}
             // It stays while it is in use, since an array that cannot be read takes the mesh with it.
-            if has_mesh || !explorer.option("array").is_empty() { {fold("Shard an array", &["array"], array(state))} }
-            {fold("TensorFlow replicas", &["replicas", "computation_shape"], replicas(state))}
+            if has_mesh || !explorer.option("array").is_empty() { {fold(explorer, "Shard an array", &["array"], array(state))} }
+            {fold(explorer, "TensorFlow replicas", &["replicas", "computation_shape"], replicas(state))}
         </>
     }
-}
-
-#[derive(PartialEq, Properties)]
-struct FoldProps {
-    title: &'static str,
-    in_use: bool,
-    children: Html,
-}
-
-/// Opens when one of its parameters is set, and does not shut under the user's hands when that is cleared.
-#[function_component]
-fn Fold(props: &FoldProps) -> Html {
-    let used = use_mut_ref(|| false);
-    *used.borrow_mut() |= props.in_use;
-    html! { <details open={*used.borrow()}><summary>{props.title}</summary><div class="section">{props.children.clone()}</div></details> }
 }
 
 pub(super) fn python(state: &State) -> Html {
