@@ -427,6 +427,8 @@ def program(
     max_bytes: _types.Size | None = None,
     against: _types.Program | None = None,
     all: bool = False,
+    svg: _types.Path | None = None,
+    html: _types.Path | None = None,
     **unknown: NoReturn,
 ) -> _reports.ProgramReport:
     """Show what a compiled JAX program sends, over which links, and from which line.
@@ -453,6 +455,9 @@ def program(
         against: No line may send more than in this older program, nor anything new. Shows what changed. Also what
             `jax.jit(step).lower(*args).compile()` returns.
         all: Print every row, and a table of every collective.
+        svg: Write the page's picture of the links to this file.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
+            unread lines.
 
     Raises:
         InputError: An argument cannot be used.

@@ -161,6 +161,8 @@ KEYWORDS: dict[str, dict[str, tuple[str | None, str]]] = {
         "max_bytes": ("max-bytes", "size"),
         "against": ("against", "program"),
         "all": ("all", "switch"),
+        "svg": ("svg", "path"),
+        "html": ("html", "path"),
     },
     "diagnose": {
         "files": (None, "logs"),
