@@ -10,10 +10,10 @@ use common::{BINARY, finish, run};
 #[test]
 fn every_command_has_an_example_in_its_help() {
     let help = run(&["--help"]).stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    let listed = help.split("With no command").next().unwrap().lines().filter_map(|line| line.strip_prefix("  "));
+    let commands: Vec<_> = listed.filter_map(|line| line.split(' ').next().filter(|word| !word.is_empty())).collect();
     assert!(commands.len() > 12, "{help}");
-    for command in commands.into_iter().filter(|&command| !matches!(command, "" | "help")) {
+    for command in commands {
         assert!(run(&[command, "--help"]).stdout.contains("\nExample"), "{command}");
     }
 }

@@ -43,8 +43,8 @@ def devices(
         slice: The TPU slice that this machine is part of, such as v5p-128 [default: from libtpu's environment
             variables].
         no_init: Leave the platform uninitialised: load no vendor library, and ask only the operating system.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -90,8 +90,8 @@ def links(
         nvlink_domain: The GPUs of a full NVLink domain, such as 72, where the source does not tell it.
         with_: Another listing of the same machine, or more saved hosts; may be a list.
         svg: Write a drawing of the host to this file.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -133,8 +133,8 @@ def topology(
         svg: Write the page's picture to this file.
         color_by: What the picture's colours show: host, or for a mesh axis:NAME or load:NAME.
         in_3d: Draw a 3D slice in space rather than as planes side by side.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -180,8 +180,8 @@ def cluster(
         expect: A built-in system, such as `dgx-h100`. A host with other or fewer GPUs, fewer links or less network is
             faulty.
         svg: Write a drawing of the cluster to this file.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -225,8 +225,8 @@ def collective(
         nvlink_domain: The GPUs of a full NVLink domain, such as 72, where the source does not tell it.
         with_: Another listing of the same machine, or more saved hosts; may be a list.
         svg: Write a plot of bus bandwidth over size to this file.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -289,8 +289,8 @@ def mesh(
         svg: Write the page's picture to this file.
         color_by: What the picture's colours show: host, or for a mesh axis:NAME or load:NAME.
         in_3d: Draw a 3D slice in space rather than as planes side by side.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -327,8 +327,8 @@ def assign(
         network: The GPUs' network, or the part of it that differs, like `8x400Gb/s InfiniBand`.
         nvlink_domain: The GPUs of a full NVLink domain, such as 72, where the source does not tell it.
         with_: Another listing of the same machine, or more saved hosts; may be a list.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -399,8 +399,8 @@ def place(
         compare: Show what moves, which copies are new and what breaks on another machine. Also a listing's text,
             `jax.devices()`, a `Mesh`, or a list of listings.
         all: Print every row of each table, not only the first.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -456,8 +456,8 @@ def program(
             `jax.jit(step).lower(*args).compile()` returns.
         all: Print every row, and a table of every collective.
         svg: Write the page's picture of the links to this file.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.
@@ -494,8 +494,8 @@ def diagnose(
         nvlink_domain: The GPUs of a full NVLink domain, such as 72, where the source does not tell it.
         with_: Another listing of the same machine, or more saved hosts; may be a list.
         svg: Write the picture of the first finding to this file: the ranks, the ring, the plot or the memory bar.
-        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no
-            unread lines.
+        html: Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of
+            a log no unread lines.
 
     Raises:
         InputError: An argument cannot be used.

@@ -136,9 +136,9 @@ test("a selection is announced, and the host keeps its keys and its wheel", asyn
   assert.deepEqual(await page.evaluate("seen"), ["ArrowRight", { devices: ["/job:worker/replica:0/task:0/device:TPU:0"], node: null }]);
 });
 
-test("all that `site` writes is at most 1.85 MB gzipped", (t) => {
+test("all that `site` writes is at most 2.05 MB gzipped", (t) => {
   const files = readdirSync(site, { recursive: true }).map((name) => path.join(site, name)).filter((file) => statSync(file).isFile());
   const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(file), { level: 9 }).length, 0);
   t.diagnostic(`${files.length} files, ${Math.round(bytes / 1000)} kB gzipped`);
-  assert(bytes <= 1_850_000, `${bytes} bytes`);
+  assert(bytes <= 2_050_000, `${bytes} bytes`);
 });

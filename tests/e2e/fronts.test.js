@@ -11,6 +11,7 @@ import { BINARY, ROOT, launch, open, serveFiles, settled } from "./harness.js";
 
 const MODEL = path.join(ROOT, "www/examples/saved_model.pb");
 const CONFLICT = path.join(ROOT, "www/examples/conflict.pb");
+const PROGRAM = path.join(ROOT, "www/examples/transformer-step.hlo.gz");
 const CALL = "StatefulPartitionedCall/classify/StatefulPartitionedCall/squash";
 const ERROR = readFileSync(path.join(ROOT, "docs/samples/colocation-error.txt"), "utf8");
 
@@ -63,6 +64,9 @@ const CASES = [
   [2, "place", MODEL, { devices: "gpu=2", signature: "serving_default", main_graph: true }],
   [2, "place", MODEL, { devices: "gpu=2", call: CALL, policy: "fastest" }],
   [2, "place", MODEL, { devices: "gpu=2", allow: ["AsString"] }],
+  [0, "program", PROGRAM, { devices: "v5e:2x4", slices: 2, dcn_shape: "2,1", optimize: true }],
+  [1, "program", PROGRAM, { devices: "dgx-h100", hosts: 2, forbid: ["all-gather:data"], max_bytes: "1GiB" }],
+  [2, "program", PROGRAM, { devices: "v5e:4x4", shape: "3,7" }],
   [0, "diagnose", ERROR, {}],
   [0, "diagnose", readFileSync(path.join(ROOT, "docs/samples/out-of-memory.txt"), "utf8"), {}],
   [0, "diagnose", readFileSync(path.join(ROOT, "docs/samples/all-reduce.txt"), "utf8"), { devices: "dgx-h100" }],
@@ -70,7 +74,8 @@ const CASES = [
 ];
 
 const RENAMED_ATTRIBUTES = { shape: "mesh", default_device: "device", devices: "source" };
-const VIEWS = { devices: "devices", collective: "collectives", place: "placement", diagnose: "diagnose" };
+const FILE_ATTRIBUTES = { place: "model", program: "program" };
+const VIEWS = { devices: "devices", collective: "collectives", place: "placement", program: "program", diagnose: "diagnose" };
 /** What the page calls the options that these cases name, where it is not their own words. */
 const LABELS = { Mesh: "shape", "Find a better layout": "optimize", "Heaviest axes": "heaviest" };
 
@@ -114,7 +119,7 @@ function viaRust(question, subject, options) {
 
 async function viaJavaScript(question, subject, options) {
   const keys = Object.fromEntries(Object.entries(options).map(([name, value]) => [camel(name), value]));
-  return api[question](question === "place" ? readFileSync(subject) : subject, keys).catch((error) => {
+  return api[question](question in FILE_ATTRIBUTES ? readFileSync(subject) : subject, keys).catch((error) => {
     assert(error instanceof api.InputError, error);
     return { refusal: { kind: error.kind, message: error.message, hints: error.hints } };
   });
@@ -123,7 +128,7 @@ async function viaJavaScript(question, subject, options) {
 /** The element's state and its text, with the cells of each row between tabs. */
 async function viaElement(t, question, subject, options) {
   const attributes = { view: VIEWS[question] ?? "topology" };
-  if (question === "place") attributes.model = `/examples/${path.basename(subject)}`;
+  if (question in FILE_ATTRIBUTES) attributes[FILE_ATTRIBUTES[question]] = `/examples/${path.basename(subject)}`;
   else if (question !== "diagnose") attributes.source = subject;
   for (const [name, value] of Object.entries(options)) {
     if (name === "no_soft_placement") attributes.soft = "off";

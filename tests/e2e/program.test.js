@@ -90,11 +90,11 @@ test("two programs are compared, swapped and parted", async (t) => {
   assert.match(await page.locator("dialog [role=alert]").innerText(), /cards\.txt.*listing of devices/);
   await drop(page, { "shallow.hlo.gz": gzipSync(SHALLOW) });
   const changes = () => page.getByRole("group", { name: /^Changes/ }).innerText();
-  assert.match(await answer(page), /11\.9 GiB.*fails 1 check/);
+  assert.match(await answer(page), /11\.9 GiB.*sends what the old program did not/);
   assert.match(await changes(), /example\.py:59\sall-reduce\s\w+\s1\.41 GiB\s2\.81 GiB/);
 
   await press(page, "Swap");
-  assert.doesNotMatch(await answer(page), /11\.9 GiB|fails/);
+  assert.doesNotMatch(await answer(page), /11\.9 GiB|But/);
   assert.match(await changes(), /example\.py:59\sall-reduce\s\w+\s2\.81 GiB\s1\.41 GiB/);
   assert.match(page.url(), /program=@\d+:shallow\.hlo\.gz&against=@\d+:pasted\+program&mesh=data=4,model=4$/);
   await press(page, "Stop comparing");

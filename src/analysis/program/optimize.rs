@@ -88,10 +88,8 @@ fn on_torus(laid: &Laid, topology: &TpuTopology, heaviest: &[usize], effort: u64
     let mut turned = Vec::from_iter(heaviest.iter().rev().map(|&axis| laid.mesh.axes[axis].clone()));
     let slices = jax::slices(&topology.devices).len() as u32;
     // A program that was compiled for several slices has their axes fixed.
-    match laid.mesh.copies {
-        1 => turned = MeshAxis::across(&turned, slices),
-        copies if copies != slices => return Vec::new(),
-        _ => {}
+    if laid.mesh.copies == 1 {
+        turned = MeshAxis::across(&turned, slices);
     }
     let flags = Flags { split_physical_axes: true, ..Flags::default() };
     let theirs =

@@ -128,7 +128,14 @@ fn judged_by_bytes(fabric: Fabric, theirs: &Cost, ours: &Cost) -> Diagnostic {
 fn check_count(target: &Target, machine: &Snapshot, mesh: &ProgramMesh, program: &Program) -> Result<()> {
     let (parts, needed) = (target.part_sizes(), (program.device_count * mesh.copies) as usize);
     let has: usize = parts.iter().sum();
-    if has == needed {
+    if has == needed && mesh.copies > 1 && parts.len() != mesh.copies as usize && matches!(target, Target::Tpu(..)) {
+        let (slices, each) = (counted(mesh.copies, "slice"), counted(program.device_count, "device"));
+        let message =
+            format!("the program is for {slices} of {each}, but the machine has {}", counted(parts.len(), "slice"));
+        let count = option("slices").set_to(mesh.copies.to_string());
+        return Err(Diagnostic::error("device_count", message)
+            .hint_naming(&format!("name a slice of {each}, with {{}}"), &[count]));
+    } else if has == needed {
         return Ok(());
     }
     let message =

@@ -60,7 +60,8 @@ fn time(report: &ProgramReport) -> Option<String> {
 }
 
 fn verdict(report: &ProgramReport) -> Option<String> {
-    let unmet = report.checks.iter().filter(|check| !check.met).count();
+    let unmet = report.checks.iter().filter(|check| !check.met);
+    let (compared, unmet): (Vec<_>, Vec<_>) = unmet.partition(|check| check.option == "against");
     let faults = [
         report
             .findings
@@ -68,7 +69,8 @@ fn verdict(report: &ProgramReport) -> Option<String> {
             .any(|it| it.severity == Severity::Error && it.kind != "does_not_fit")
             .then(|| "JAX refuses its mesh".to_owned()),
         (report.memory.fits == Some(false)).then(|| "it does not fit in a device's memory".to_owned()),
-        (unmet > 0).then(|| format!("it fails {}", counted(unmet, "check"))),
+        (!compared.is_empty()).then(|| "it sends what the old program did not".to_owned()),
+        (!unmet.is_empty()).then(|| format!("it fails {}", counted(unmet.len(), "check"))),
     ];
     Some(format!("But {}.", list(faults.into_iter().flatten(), "and"))).filter(|_| !report.ok)
 }

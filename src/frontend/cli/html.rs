@@ -14,7 +14,7 @@ use crate::view::state::{JOB_MACHINE, State, Step, View};
 
 #[derive(clap::Args)]
 pub(super) struct HtmlFile {
-    /// Also write the page, opened on this answer, as one file that needs no server. It holds no weights and no unread lines
+    /// Also write the page, opened on this answer, as one file that needs no server. It holds no weights, and of a log no unread lines
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
 }

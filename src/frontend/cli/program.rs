@@ -21,7 +21,7 @@ Examples:
   device-explorer program step.hlo --shape data=4,model=4      the text of compiled.as_text()
   device-explorer program dump --devices v5e:4x4               times, links, and whether it fits
   device-explorer program dump --devices dgx-h100 --hosts 2 --optimize
-  device-explorer program dump --devices v5e:4x4 --html step.html   the page, as a file to copy or send
+  device-explorer program dump --devices v5e:4x4 --html step.html
   device-explorer program dump --forbid all-gather:model --max-bytes 2GiB --against old-dump";
 
 /// Show what a compiled JAX program sends, over which links, and from which line

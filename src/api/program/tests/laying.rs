@@ -110,7 +110,8 @@ fn a_program_for_several_slices_runs_once_on_each() {
     assert_eq!(groups("axis:slices")[0], [100_000, 200_000]);
     assert_eq!(groups("axis:model"), [[100_000, 100_001, 100_003, 100_002], [200_000, 200_001, 200_003, 200_002]]);
 
-    assert!(!ask(&text, &optimized(options), Some("v5e:2x4")).unwrap().ok, "it was made for two slices");
+    let on_a_larger = ask(&text, &optimized(options), Some("v5e:2x4")).err().unwrap();
+    assert_eq!(on_a_larger.message, "the program is for 2 slices of 4 devices, but the machine has 1 slice");
     let on_one = ask(&text, &shaped("4"), Some("v5e:2x2")).unwrap();
     assert_eq!((on_one.collectives[0].estimated_seconds, on_one.layout.unwrap().untimed), (None, 1));
 }

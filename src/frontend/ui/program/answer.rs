@@ -71,14 +71,7 @@ async fn ask(explorer: Explorer, options: Result<ProgramOptions>, may_stand_in: 
     };
     let report = packed.unpack()?;
     let mut document = Document { headline: phrases::headline(&report), ..report.document(STYLE) };
-    document.lead.extend(document.body.extract_if(.., |block| goes_first(block)));
+    // The changes are what someone who compares came for.
+    document.lead.extend(document.body.extract_if(.., |block| matches!(block, Block::Table(_))));
     Ok(Answer { document, report, machine, misfit, slices })
-}
-
-/// The changes, which someone who compares came for, and any doubt about the mesh that the picture shows.
-fn goes_first(block: &Block) -> bool {
-    match block {
-        Block::Note(note) => ["assumed_mesh", "other_mesh"].contains(&&*note.diagnostic.kind),
-        block => matches!(block, Block::Table(_)),
-    }
 }
