@@ -3,7 +3,7 @@
 
 import { Host } from "./lib/host.js";
 import { listenForInput } from "./lib/intake.js";
-import { connect as connectHere, followLocation } from "./lib/location.js";
+import { connect as connectHere, followLocation, serverAt } from "./lib/location.js";
 import { keepInSight } from "./lib/sight.js";
 import { loadPage } from "./lib/wasm.js";
 
@@ -66,7 +66,7 @@ class DeviceExplorerElement extends HTMLElement {
     const look = () => page.setLook(this.#isDark(), this.hasAttribute("compact"));
     const connect = () => {
       const address = URL.parse(this.getAttribute("bridge") ?? "");
-      if (address) page.connect(address.origin, new URLSearchParams(address.hash.slice(1)).get("token") ?? "");
+      if (address) page.connect(serverAt(address), new URLSearchParams(address.hash.slice(1)).get("token") ?? "");
     };
     look();
     connect();

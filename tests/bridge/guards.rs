@@ -30,6 +30,36 @@ fn the_bridge_needs_the_token_a_loopback_host_and_a_known_origin() {
 }
 
 #[test]
+fn a_proxy_at_an_allowed_site_passes_and_still_needs_the_token() {
+    let server = Server::start(&["--allow-origin", "http://hub.example.org:8000"]);
+    let status =
+        |path: &str, host: &str, origin: &str| server.get(path, host, &format!("{UPGRADE}Origin: {origin}\r\n")).status;
+    let path = "/bridge?token=TOKEN";
+    for host in ["docs.example.org", "Docs.Example.org:443"] {
+        assert_eq!(status(path, host, DOCS_SITE), 101, "{host}");
+    }
+    assert_eq!(status(path, "hub.example.org:8000", "http://hub.example.org:8000"), 101);
+    for wrong in ["/bridge", "/bridge?token=TOKEN0", "/model"] {
+        assert_eq!(status(wrong, "docs.example.org", DOCS_SITE), 401, "{wrong}");
+    }
+    for host in ["", "docs.example.org:80", "hub.example.org", "a.docs.example.org", "docs.example.org.example.com"] {
+        assert_eq!(status(path, host, DOCS_SITE), 403, "{host}");
+    }
+    for origin in ["http://docs.example.org", "https://example.org", "null"] {
+        assert_eq!(status(path, "docs.example.org", origin), 403, "{origin}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn under_jupyterhub_it_prints_the_address_through_the_proxy() {
+    let mut command = crate::server::command(&["--port", "0", "--no-open"]);
+    let server = Server::run(command.env("JUPYTERHUB_SERVICE_PREFIX", "/user/ada/"));
+    let address = format!("{DOCS_SITE}/user/ada/proxy/{}/#token={}\n", server.port, server.token);
+    assert!(server.interrupt().contains(&address));
+}
+
+#[test]
 fn only_an_allowed_site_may_read_replies_and_no_path_reaches_a_file() {
     let server = Server::start(&[]);
     let head = |origin: &str| server.get("/bridge", "localhost", &format!("Origin: {origin}\r\n")).head;

@@ -34,7 +34,7 @@ pub struct Client(pub WebSocket<TcpStream>);
 pub fn command(args: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(["serve", "--allow-origin", DOCS_SITE]).args(args);
-    for variable in ["DEVICE_EXPLORER_TOKEN", "DISPLAY", "WAYLAND_DISPLAY"] {
+    for variable in ["DEVICE_EXPLORER_TOKEN", "DISPLAY", "WAYLAND_DISPLAY", "JUPYTERHUB_SERVICE_PREFIX"] {
         command.env_remove(variable);
     }
     command

@@ -36,7 +36,10 @@ export class Host {
 
   /** Whether the page's files are out of other computers' reach. @returns {boolean} */
   isPrivate() {
-    return bundle !== undefined || /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.*\.)?localhost)$/.test(new URL(assetUrl("")).hostname);
+    if (bundle) return true;
+    const { hostname, pathname } = new URL(assetUrl(""));
+    // Jupyter's proxy lets only its own user in.
+    return /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.*\.)?localhost)$/.test(hostname) || /\/proxy\/\d+\/$/.test(pathname);
   }
 
   /** A file that is shipped with the page. @param {string} path @returns {Promise<Blob>} */

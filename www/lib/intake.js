@@ -43,7 +43,7 @@ export function listenForInput(area, root, { receive, connect }, signal) {
     const text = data?.getData("text/plain").trim() ?? "";
     if (!data || (!text && data.files.length === 0) || belongsToField(event, text)) return;
     // A restarted server prints a new address. Its port may not be the forwarded one, so only the token is taken.
-    const token = /^http:\S+#token=([\w-]+)$/.exec(text)?.[1];
+    const token = /^https?:\S+#token=([\w-]+)$/.exec(text)?.[1];
     if (!token || !connect) return take(event, filesOf(data));
     event.preventDefault();
     connect(token);

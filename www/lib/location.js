@@ -33,13 +33,21 @@ export function followLocation(page, signal) {
 
 /** Connects with a new token, or else with the one that the tab has kept over a reload. @param {Page} page @param {string | null} token */
 export function connect(page, token) {
+  const server = serverAt(location);
+  // Behind a proxy, many servers share an origin, and none may be offered another's token.
+  const key = `${TOKEN_KEY} ${server}`;
   try {
-    if (token) sessionStorage.setItem(TOKEN_KEY, token);
-    token = sessionStorage.getItem(TOKEN_KEY);
+    if (token) sessionStorage.setItem(key, token);
+    token = sessionStorage.getItem(key);
   } catch {
     // Storage is switched off.
   }
-  if (token && !bundle) page.connect(location.origin, token);
+  if (token && !bundle) page.connect(server, token);
+}
+
+/** The server of a page, with the path that a proxy has put it under. @param {URL | Location} address @returns {string} */
+export function serverAt({ origin, pathname }) {
+  return origin + pathname.replace(/\/(index\.html)?$/, "");
 }
 
 /** @param {string} fragment @param {Uint8Array} state @param {boolean} replace */

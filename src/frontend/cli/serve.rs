@@ -16,12 +16,16 @@ use crate::live::hardware;
 use crate::live::page::{self, PageFile};
 
 const TOKEN_VARIABLE: &str = "DEVICE_EXPLORER_TOKEN";
+/// JupyterHub sets it to the path of the user's server, such as `/user/ada/`.
+const HUB_PATH_VARIABLE: &str = "JUPYTERHUB_SERVICE_PREFIX";
 
 const EXAMPLES: &str = "\
 Examples:
   device-explorer serve                        this machine, in your browser
   device-explorer serve my_model/              the same, opened on a model
   device-explorer serve --port 6116 --no-open  for `ssh -L 6116:127.0.0.1:6116 HOST`
+  device-explorer serve --allow-origin https://hub.example.org
+                                               in a terminal of that JupyterHub
 
 Each run makes a new token. Set DEVICE_EXPLORER_TOKEN to keep one, so that open pages outlive a restart.";
 
@@ -41,7 +45,7 @@ pub(super) struct Args {
     /// Print the address without opening a browser
     #[arg(long)]
     no_open: bool,
-    /// Let pages of this site connect, if they have the token; may be repeated
+    /// Let pages of this site, or a proxy at it, connect if they have the token; may be repeated
     #[arg(long, value_name = "URL")]
     allow_origin: Vec<String>,
     #[command(flatten)]
@@ -58,7 +62,9 @@ pub(super) fn run(args: Args, out: &mut Terminal) -> Result<Verdict> {
 
     out.line(&server.address());
     out.line("Open that address to see this machine. Its token is a secret. Ctrl-C stops the server.");
-    if launch::over_ssh() {
+    if let Ok(base) = env::var(HUB_PATH_VARIABLE) {
+        say_way_through_hub(&server.proxied_addresses(&base), out);
+    } else if launch::over_ssh() {
         let (port, host) = (server.port(), sysinfo::System::host_name().unwrap_or_else(|| "HOST".to_owned()));
         out.line(&format!("On your own computer, first run: ssh -N -L {port}:127.0.0.1:{port} {host}"));
     }
@@ -71,6 +77,15 @@ pub(super) fn run(args: Args, out: &mut Terminal) -> Result<Verdict> {
     }
     thread.finish();
     Ok(Verdict::Answered)
+}
+
+fn say_way_through_hub(addresses: &[String], out: &mut Terminal) {
+    if addresses.is_empty() {
+        out.line("To open it through JupyterHub, start it again with `--allow-origin` and the hub's address.");
+    }
+    for address in addresses {
+        out.line(&format!("Through JupyterHub, with jupyter-server-proxy, open {address}"));
+    }
 }
 
 fn token() -> Result<Token> {

@@ -28,11 +28,16 @@ pub(crate) struct Guard {
 impl Guard {
     /// Checks Host, which stops DNS rebinding, and Origin. Gives the origin back if it is one allowed by name.
     pub(super) fn check_site(&self, headers: &HeaderMap) -> Result<Option<HeaderValue>, Refusal> {
-        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(|host| is_loopback(host));
-        let host = host.ok_or((StatusCode::FORBIDDEN, "this server answers only as 127.0.0.1 or localhost\n"))?;
+        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+        // A proxy such as JupyterHub's passes on the Host that the browser sent to it.
+        if !is_loopback(host) && !self.origins.iter().any(|allowed| allowed.has_host(host)) {
+            let reason = "this server answers only as 127.0.0.1 or localhost; \
+                behind a proxy, start it with --allow-origin and the proxy's address\n";
+            return Err((StatusCode::FORBIDDEN, reason));
+        }
         let Some(origin) = headers.get(header::ORIGIN) else { return Ok(None) };
         let is = |site: &str| origin.as_bytes().eq_ignore_ascii_case(site.as_bytes());
-        if is(&format!("http://{host}")) {
+        if is_loopback(host) && is(&format!("http://{host}")) {
             Ok(None)
         } else if self.origins.iter().any(|allowed| is(&allowed.0)) {
             Ok(Some(origin.clone()))
@@ -97,6 +102,16 @@ impl AllowedOrigin {
                 .about("--allow-origin")
                 .hint("write it like https://docs.example.org, and repeat the flag for each site")
         })
+    }
+
+    fn has_host(&self, host: &str) -> bool {
+        let Some((scheme, own)) = self.0.split_once("://") else { return false };
+        let default_port = if scheme == "https" { ":443" } else { ":80" };
+        host.strip_suffix(default_port).unwrap_or(host).eq_ignore_ascii_case(own)
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
     }
 }
 

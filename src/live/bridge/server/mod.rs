@@ -80,6 +80,12 @@ impl Server {
         format!("http://127.0.0.1:{}/#token={}", self.port, self.guard.token.reveal())
     }
 
+    /// The address on each allowed site, if jupyter-server-proxy runs there under the path `base`.
+    pub(crate) fn proxied_addresses(&self, base: &str) -> Vec<String> {
+        let path = format!("{}/proxy/{}/#token={}", base.trim_end_matches('/'), self.port, self.guard.token.reveal());
+        self.guard.origins.iter().map(|site| format!("{}{path}", site.as_str())).collect()
+    }
+
     /// Serves until `stop` is ready.
     pub(crate) fn run(
         self,
