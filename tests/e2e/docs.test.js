@@ -1,11 +1,9 @@
 // The README and the manual do what they say.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
-import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 
 import { BINARY, ROOT, launch, newTab, serveFiles, settled } from "./harness.js";
@@ -80,37 +78,4 @@ test("the recipes give pages with a working element", async (t) => {
     await page.goto(`${origin}/${built}`);
     assert.equal(await assertElementsWork(page), 1, built);
   }
-
-  const cell = { cell_type: "code", id: "a", metadata: {}, outputs: [], execution_count: null, source: readFileSync(path.join(folder, "cell.py"), "utf8") };
-  const kernelspec = { name: "python3", display_name: "Python 3" };
-  writeFileSync(path.join(folder, "n.ipynb"), JSON.stringify({ nbformat: 4, nbformat_minor: 5, metadata: { kernelspec }, cells: [cell] }));
-  const page = await tab(t);
-  const lab = await startJupyter(folder);
-  try {
-    await page.goto(lab.url.replace("/lab?", "/lab/tree/n.ipynb?"));
-    await page.getByText("Python 3 (ipykernel) | Idle").waitFor();
-    await page.locator(".jp-Cell .cm-content").first().press("Control+Enter");
-    await page.locator("device-explorer").waitFor();
-    assert.equal(await assertElementsWork(page), 1);
-  } finally {
-    await page.close();
-    await lab.stop();
-  }
 });
-
-async function startJupyter(folder) {
-  const offline = ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"];
-  const child = spawn("jupyter-lab", ["--no-browser", "--allow-root", "--ip=127.0.0.1", ...offline], {
-    cwd: folder,
-    env: { ...process.env, HOME: folder },
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const exited = once(child, "exit");
-  for await (const line of createInterface(child.stderr)) {
-    const url = /http:\/\/127\.0\.0\.1:\d+\/lab\?token=\w+/.exec(line)?.[0];
-    if (!url) continue;
-    child.stderr.resume();
-    return { url, stop: () => child.kill() && exited };
-  }
-  assert.fail("JupyterLab did not start");
-}

@@ -24,10 +24,10 @@ export function findProgram(...names) {
   return found;
 }
 
-export function launch() {
+export function launch(...args) {
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),
-    args: ["--disable-gpu", "--disable-quic"],
+    args: ["--disable-gpu", "--disable-quic", ...args],
   });
 }
 
@@ -67,8 +67,8 @@ export async function serveFiles({ folders = {}, pages = {}, headers = {} }) {
   return { origin: `http://127.0.0.1:${server.address().port}`, requests, stop };
 }
 
-/** A tab whose `problems` collects console errors, uncaught errors and requests that would leave this machine. */
-export async function newTab(browser, options = {}) {
+/** A tab whose `problems` collects console errors, uncaught errors and requests to any but the `hosts` of this machine. */
+export async function newTab(browser, { hosts = ["127.0.0.1", "localhost"], ...options } = {}) {
   const permissions = ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, permissions, ...options });
   const page = await context.newPage();
@@ -77,7 +77,7 @@ export async function newTab(browser, options = {}) {
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));
   page.on("pageerror", (error) => page.problems.push(String(error)));
   await context.route(
-    (url) => url.protocol.startsWith("http") && !["127.0.0.1", "localhost"].includes(url.hostname),
+    (url) => url.protocol.startsWith("http") && !hosts.includes(url.hostname),
     (route) => {
       page.problems.push(`outside request: ${route.request().url()}`);
       return route.abort();

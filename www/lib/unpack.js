@@ -1,4 +1,5 @@
-// Starts the page inside a saved HTML file, where `src/view/bundle.rs` puts this script and the files that it unpacks.
+// Starts the page from files in memory. `src/view/bundle.rs` puts this script and the files that it unpacks into a saved
+// HTML file, and the notebook widget calls `startFrom`.
 
 /** @param {Element} script @returns {Promise<[string, Blob]>} */
 async function unpack(script) {
@@ -20,15 +21,24 @@ async function urlOfModule(files, path) {
   return `data:text/javascript;charset=utf-8,${encodeURIComponent(linked.join(""))}`;
 }
 
-const element = /** @type {HTMLElement} */ (document.querySelector("device-explorer"));
-try {
-  const files = Object.fromEntries(await Promise.all([...document.querySelectorAll("script[data-path]")].map(unpack)));
+/**
+ * Defines the element, and gives the module that loads its wasm.
+ * @param {Record<string, Blob>} files @param {string} [view] @returns {Promise<typeof import("./wasm.js")>}
+ */
+export async function startFrom(files, view) {
   const urls = { "device-explorer.js": "", "lib/worker.js": "", "embed.js": "" };
   for (const path of /** @type {(keyof typeof urls)[]} */ (Object.keys(urls))) urls[path] = await urlOfModule(files, path);
-  Object.assign(globalThis, { deviceExplorerBundle: { files, urls, view: element.dataset.view } });
+  Object.assign(globalThis, { deviceExplorerBundle: { files, urls, view } });
   await import(urls["embed.js"]);
-} catch (error) {
-  element.textContent = `This saved view could not be opened (${error}). It may be cut short: ask for the file again.`;
+  return import(await urlOfModule(files, "lib/wasm.js"));
 }
 
-export {};
+const saved = document.querySelector("device-explorer[data-view]");
+if (saved instanceof HTMLElement) {
+  try {
+    const files = await Promise.all([...document.querySelectorAll("script[data-path]")].map(unpack));
+    await startFrom(Object.fromEntries(files), saved.dataset.view);
+  } catch (error) {
+    saved.textContent = `This saved view could not be opened (${error}). It may be cut short: ask for the file again.`;
+  }
+}

@@ -3,8 +3,8 @@
 /** @typedef {typeof import("../device-explorer.js")} Wasm */
 
 /**
- * Set by `unpack.js` in a saved HTML file: its files, the addresses of its modules, and the fragment of its view.
- * @type {{files: Record<string, Blob>, urls: Record<string, string>, view: string} | undefined}
+ * Set by `unpack.js` in a saved HTML file or a notebook: the files, the addresses of the modules, and the saved view.
+ * @type {{files: Record<string, Blob>, urls: Record<string, string>, view?: string} | undefined}
  */
 export const bundle = Reflect.get(globalThis, "deviceExplorerBundle");
 

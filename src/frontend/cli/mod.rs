@@ -111,6 +111,10 @@ fn parse(out: &mut Terminal) -> Result<Option<Command>> {
         out.json(&python::commands());
         return Ok(None);
     }
+    if python::is_asking() && words[1..] == ["show"] {
+        out.json(&python::attributes());
+        return Ok(None);
+    }
     match help::grouped(Cli::command()).try_get_matches_from(words).and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Serve(cli.serve)))),
         Err(help) if !help.use_stderr() => {

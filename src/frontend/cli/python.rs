@@ -2,7 +2,7 @@
 //!
 //! `device-explorer --for-python COMMAND …` names options as keywords. An answer is a line of JSON, a line with its HTML
 //! as a JSON string, and then its text. Each diagnostic on standard error is a line of JSON. With no command, it
-//! describes the commands, and the package's functions are generated from that.
+//! describes the commands, and the package's functions are generated from that. `show` lists the widget's keywords.
 
 use std::any::TypeId;
 use std::path::PathBuf;
@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::Cli;
 use crate::base::diagnostic::{Diagnostic, Setting};
 use crate::base::wording::list;
+use crate::view::state;
 
 pub(super) const FLAG: &str = "--for-python";
 
@@ -105,4 +106,8 @@ pub(super) fn commands() -> Value {
         json!({ "name": command.get_name(), "about": command.get_about().map(ToString::to_string), "arguments": arguments })
     };
     Cli::command().get_subcommands().map(command).collect()
+}
+
+pub(super) fn attributes() -> Vec<String> {
+    state::link_keys().map(keyword).collect()
 }

@@ -8,6 +8,13 @@ use crate::view::link::Params;
 pub(super) const MACHINE: [&str; 2] = ["source", "listing"];
 pub(super) const OTHER: [&str; 2] = ["compare", "compare-listing"];
 
+/// Every key that names a machine, the view or a setting.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) fn link_keys() -> impl Iterator<Item = &'static str> {
+    let settings = keys::SETTINGS.iter().flat_map(|(.., keys)| keys.iter().copied());
+    [MACHINE[0], OTHER[0], "view"].into_iter().chain(settings)
+}
+
 pub(super) fn given<'a>(link: &'a Params, key: &str) -> Option<&'a str> {
     link.get(key).map(str::trim).filter(|value| !value.is_empty())
 }

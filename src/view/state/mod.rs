@@ -16,6 +16,8 @@ use self::inputs::EXAMPLE_PROGRAM;
 pub(crate) use self::inputs::{EXAMPLE_MACHINE, Input, LOCAL, Machine, Model, PASTED, Place, Texts};
 use self::keys::Owner;
 pub(crate) use self::keys::{CALL_SEPARATOR, JOB_MACHINE, MACHINE_KEYS, View};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use self::links::link_keys;
 pub(crate) use self::step::{Changes, Step};
 use super::link::Params;
 use crate::api::options::switch;
