@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 else:
 
     def show(source=None, **attributes):
-        """Show the page's element as a notebook widget. Needs `pip install device-explorer[widget]`."""
+        """Show the page's element as a notebook widget. Needs the extra `widget`, which is anywidget."""
         from ._widget import show
 
         return show(source, **attributes)

@@ -16,7 +16,7 @@ try:
     import traitlets
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(
-        'device_explorer.show needs anywidget: pip install "device-explorer[widget]"', name=missing.name
+        "device_explorer.show needs the extra `widget`: pip install anywidget", name=missing.name
     ) from missing
 
 

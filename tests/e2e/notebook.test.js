@@ -151,7 +151,7 @@ test("`show` names a mistaken keyword or input, and the extra that it needs", ()
   assert.match(refusal('de.show(model="missing.pb")'), /missing\.pb/);
   assert.match(refusal('de.show("v5p-127")'), /v5p-127/);
   assert.match(refusal("de.show(shape=object())"), /cannot be of type object/);
-  assert.match(refusal('sys.modules["anywidget"] = None; de.show()'), /device-explorer\[widget\]/);
+  assert.match(refusal('sys.modules["anywidget"] = None; de.show()'), /extra `widget`: pip install anywidget/);
 });
 
 test("`serve` works through jupyter-server-proxy, and still needs its token", async (t) => {

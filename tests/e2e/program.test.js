@@ -183,7 +183,7 @@ test("a program on another origin is fetched only once the user agrees", async (
   const page = await at(t, `program=${elsewhere.origin}/a.hlo&against=${elsewhere.origin}/b.hlo`);
   assert.deepEqual(elsewhere.requests, []);
   await press(page, "Fetch the program");
-  assert.match(await answer(page), /fails 1 check/);
+  assert.match(await answer(page), /sends what the old program did not/);
   await enter(page, "Mesh", "4,4");
   assert.deepEqual(elsewhere.requests, ["/a.hlo", "/b.hlo"]);
 });

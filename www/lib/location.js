@@ -47,7 +47,7 @@ export function connect(page, token) {
 
 /** The server of a page, with the path that a proxy has put it under. @param {URL | Location} address @returns {string} */
 export function serverAt({ origin, pathname }) {
-  return origin + pathname.replace(/\/(index\.html)?$/, "");
+  return origin + pathname.replace(/\/(index\.html|bridge)?$/, "");
 }
 
 /** @param {string} fragment @param {Uint8Array} state @param {boolean} replace */
