@@ -17,12 +17,15 @@ const HEADER: &str = "HloModule ";
 /// A wasm module could not hold much more, with what is read from it.
 const MAX_BYTES: u64 = compressed::MAX_UNPACKED_BYTES;
 
-/// Whether a file is meant as a program, from its first few kilobytes. That takes in those that will be refused.
+/// Whether a file is meant as a program, from its first few kilobytes. That takes in those that will be refused, but
+/// not an error that quotes one, nor a module that lists TensorFlow's devices.
 pub(crate) fn is_program(head: &[u8]) -> bool {
     let head = model_file::unpacked(head);
     let paste = Paste::new(&head).undecorated();
-    is_stablehlo(paste.text())
-        || paste.text().lines().any(|line| starts_module(line.trim_start_matches([' ', '\t', '\'', '"'])))
+    let is_mlir = is_stablehlo(paste.text()) && !paste.text().contains("tf.devices");
+    let mut lines = paste.text().lines().map(|line| line.trim_start_matches([' ', '\t', '\'', '"']));
+    let starts = |line: &str| starts_module(line) || is_mlir && line.starts_with("module @");
+    lines.find(|line| starts(line) || line.contains("Error: ")).is_some_and(starts)
 }
 
 fn starts_module(text: &str) -> bool {

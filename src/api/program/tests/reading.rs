@@ -60,6 +60,13 @@ fn a_text_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn an_error_that_quotes_a_program_and_a_listing_in_mlir_are_none() {
+    let mlir = |attributes| format!("module @m attributes {{{attributes}}} {{\n  func.func @main()\n}}");
+    assert!(is_program(mlir("").as_bytes()) && !is_program(mlir("tf.devices = {}").as_bytes()));
+    assert!(!is_program(format!("XlaRuntimeError: RESOURCE_EXHAUSTED in\n{STEP}").as_bytes()));
+}
+
+#[test]
 fn no_cut_text_is_taken_for_a_whole_one() {
     let whole = STEP.trim_end();
     for cut in 0..whole.len() {
