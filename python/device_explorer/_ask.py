@@ -31,10 +31,11 @@ READERS: Mapping[str, Callable[[object, str], Iterable[str | Input]]] = {
 }
 # With any of these, the user has chosen what an object would otherwise imply.
 CHOICES = {"mesh": ("shape", "dcn_shape", "axes"), "place": ("function", "signature", "main_graph", "list")}
+CHECKS = ("expect", "expect_on", "forbid", "max_bytes")
 PRINTED_FORMS = {
     "json": "the report is a mapping with the keys of the JSON",
     "python": 'the code is in `report["python"]`, or for a program in `report["layout"]["python"]`',
-    "pytorch": 'the code is in `report["pytorch"]`',
+    "pytorch": 'for a mesh of GPUs, the code is in `report["pytorch"]`',
     "exclude_list": 'the hosts are in `report["exclude"]`',
 }
 
@@ -84,7 +85,12 @@ def _read(command: str, given: Mapping[str, Any]) -> dict[str, list[str | Input 
             continue
         if kind == "switch" and value is not True:
             raise wrong_type(keyword, value, "give `True` or `False`")
+        if keyword in CHECKS and isinstance(value, str) and not value.strip():
+            raise InputError(f"`{keyword}` is empty, which would check nothing", ["give `None` to leave it out"])
         read[keyword] = [None] if kind == "switch" else list(READERS[kind](value, keyword))
+    if "main_graph" in read and not all(it.has_main_graph for it in _inputs_of(read, "model")):
+        hint = "leave out `main_graph`, or give the path of a SavedModel"
+        raise InputError("a function or a loaded SavedModel has no main graph", [hint])
     if command in CHOICES and not read.keys() & CHOICES[command]:
         for subject in _inputs_of(read, "source", "model"):
             read.update({keyword: [text] for keyword, text in subject.implied.items()})

@@ -32,7 +32,10 @@ class Call:
         self.command = command
         self.files: dict[str, bytes] = {}
         self.paths: list[str] = []
-        self.folder = os.getcwd()
+        try:
+            self.folder = os.getcwd()
+        except FileNotFoundError:  # It has been removed, and names and texts do without it.
+            self.folder = os.sep
         # Files in memory are written to a folder in which the command then runs, so that it says only their labels.
         self.moves = any(isinstance(value, Input) and value.kind == "memory" for _, value in arguments)
         self.words = [(flag, self._word(flag, it) if isinstance(it, Input) else it) for flag, it in arguments]

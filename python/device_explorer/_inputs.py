@@ -25,6 +25,8 @@ class Input(NamedTuple):
     implied: Mapping[str, str] = {}
     # The JAX devices of a Mesh or of a compiled program, in its own order.
     mesh_devices: Sequence[Any] = ()
+    # False for a model whose main graph is only made up to hold its functions.
+    has_main_graph: bool = True
 
 
 def source(value: object, keyword: str = "source") -> list[Input]:
@@ -62,7 +64,9 @@ def model(value: object, keyword: str = "model") -> Input:
     from . import _tensorflow
 
     content, function = _tensorflow.serialized(value, keyword)
-    return _in_memory("model", content)._replace(implied={"function": function} if function else {})
+    has_main_graph = not is_a(value, "tensorflow", "ConcreteFunction", "Trackable")
+    implied = {"function": function} if function else {}
+    return _in_memory("model", content)._replace(implied=implied, has_main_graph=has_main_graph)
 
 
 def program(value: object, keyword: str = "file") -> Input:

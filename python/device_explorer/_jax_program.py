@@ -57,12 +57,11 @@ def _text(compiled: Any, keyword: str) -> str:
 
 
 def _mesh(shardings: Sequence[Any], device_count: int) -> str:
-    """The first mesh of all the devices, as a module's attribute."""
-    for mesh in (sharding.mesh for sharding in shardings if hasattr(sharding, "mesh")):
-        if mesh.axis_names and mesh.size == device_count:
-            axes = ",".join(f"'{_escaped(str(name))}'={size}" for name, size in mesh.shape.items())
-            return f", sharding={{mesh[{axes}], []}}"
-    return ""
+    """The meshes of all the devices, as a module's attribute."""
+    meshes = (sharding.mesh for sharding in shardings if hasattr(sharding, "mesh"))
+    shapes = dict.fromkeys(tuple(it.shape.items()) for it in meshes if it.axis_names and it.size == device_count)
+    axes = (",".join(f"'{_escaped(str(name))}'={size}" for name, size in shape) for shape in shapes)
+    return ", sharding={" + ", ".join(f"{{mesh[{it}], []}}" for it in axes) + "}"
 
 
 def _escaped(name: str) -> str:

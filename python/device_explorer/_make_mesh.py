@@ -79,7 +79,10 @@ def make_mesh(
     if axis_types is None and jax.__version_info__ >= (0, 9):
         axis_types = (jax.sharding.AxisType.Explicit,) * len(names)
     types: dict[str, Any] = {} if axis_types is None else {"axis_types": axis_types}
-    return jax.sharding.Mesh(grid.reshape(sizes), names, **types)
+    try:
+        return jax.sharding.Mesh(grid.reshape(sizes), names, **types)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"JAX refuses the mesh: {error}", ["give `axis_types` an `AxisType` for each axis"]) from error
 
 
 def _axes(shape: object, names: object) -> tuple[list[int], tuple[Any, ...]]:

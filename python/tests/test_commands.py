@@ -129,3 +129,14 @@ def test_a_warning_beside_the_answer_is_pythons() -> None:
     with pytest.warns(UserWarning, match="looks like an error") as caught:
         de.snapshot(Path("gpus.csv").read_text() + "Failed to initialize NVML: Unknown Error\n")
     assert caught[0].filename == __file__
+
+
+def test_an_empty_check_is_refused(root: Path) -> None:
+    with pytest.raises(de.InputError, match="would check nothing"):
+        de.place(root / "www" / "examples" / "towers.pb", devices="gpu=1", expect_on="")
+
+
+def test_a_removed_working_directory_does_not_matter(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    assert de.mesh("v5e:4x4", shape=(4, 4))

@@ -101,3 +101,14 @@ def test_what_is_not_compiled_is_told_what_to_call() -> None:
         with pytest.raises(de.InputError) as refusal:
             de.program(stage)
         assert refusal.value.hints == [f"call `{call}` on it"]
+
+
+def test_an_axis_is_not_checked_where_two_meshes_name_it() -> None:
+    def sharded(shape: tuple[int, int], names: tuple[str, str]) -> Any:
+        mesh = jax.make_mesh(shape, names, (jax.sharding.AxisType.Auto,) * 2, devices=jax.devices()[:8])
+        sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("data"))
+        return jax.ShapeDtypeStruct((8, 8), "float32", sharding=sharding)
+
+    arguments = sharded((2, 4), ("data", "model")), sharded((4, 2), ("model", "data"))
+    with pytest.raises(de.InputError, match="no single mesh"):
+        de.program(jax.jit(lambda x, y: x + y).lower(*arguments).compile(), forbid="all-gather:data")

@@ -71,3 +71,10 @@ fn one_file_of_a_dump_brings_the_others_of_its_module() {
     let alone = run_with_input(&["program", "-", "--json"], text.as_bytes()).json();
     assert_eq!((&alone["mesh"], &alone["sent_bytes"]), (&Value::Null, &answer["sent_bytes"]));
 }
+
+#[test]
+fn an_empty_check_is_refused() {
+    for flag in ["--forbid", "--max-bytes"] {
+        run(&["program", "docs/samples/dump", flag, ""]).assert_refused("a value is required");
+    }
+}

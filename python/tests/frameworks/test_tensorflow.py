@@ -80,3 +80,9 @@ def test_what_has_no_graph_yet_is_told_what_to_call() -> None:
 
 def test_the_manuals_example_runs() -> None:
     run_blocks(with_tensorflow=True)
+
+
+def test_a_function_has_no_main_graph_to_check() -> None:
+    function = tf.function(tf.strings.as_string).get_concrete_function(tf.TensorSpec([8]))
+    with pytest.raises(de.InputError, match="no main graph"):
+        de.place(function, devices="gpu=1", expect_on="GPU", main_graph=True)

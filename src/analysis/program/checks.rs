@@ -39,7 +39,7 @@ pub(crate) fn forbid(rule: &str, collectives: &[Collective], mesh: &ProgramMesh)
     }
     let find = |name: &str| match mesh.axes.iter().find(|axis| axis.name == name) {
         _ if !mesh.is_known => {
-            let message = format!("the text does not name its mesh, so the axis {} cannot be checked", quoted(name));
+            let message = format!("the text names no single mesh, so the axis {} cannot be checked", quoted(name));
             let shape = option("shape").set_to("data=2,model=4");
             Err(Diagnostic::error("no_mesh", message).hint_naming("state the mesh, as in {}", &[shape]))
         }
@@ -73,13 +73,15 @@ pub(crate) fn max_bytes(most: u64, collectives: &[Collective]) -> Check {
     let sent = total_bytes(collectives);
     // Rounded, a near miss would read as two equal sizes.
     let size = |size| if bytes(sent) == bytes(most) { format!("{} B", number(size)) } else { bytes(size) };
-    let (met, mut message) = (sent <= most, format!("a device sends {} in a step", size(sent)));
-    if collectives.iter().any(|it| it.executions.is_none() && it.sent_bytes > 0) {
-        message += " if each loop without a count runs once";
-    }
-    message += &match met {
-        true => format!(", which is within {}", size(most)),
-        false => format!(", which is over {}; most is from {}", size(most), lines(&GroupBy::Line.shares(collectives))),
+    let uncounted = GroupBy::Line.shares(collectives.iter().filter(|it| it.executions.is_none() && it.sent_bytes > 0));
+    let (met, sends, limit) = (sent <= most && uncounted.is_empty(), size(sent), size(most));
+    let message = if met {
+        format!("a device sends {sends} in a step, which is within {limit}")
+    } else if sent > most {
+        let lines = lines(&GroupBy::Line.shares(collectives));
+        format!("a device sends {sends} in a step, which is over {limit}; most is from {lines}")
+    } else {
+        format!("a step may send more than {limit}, since a loop without a count repeats {}", lines(&uncounted))
     };
     Check { option: "max_bytes".to_owned(), met, message }
 }

@@ -158,7 +158,7 @@ pub(crate) fn caveats(program: &Program, mesh: &ProgramMesh, laid_on: Option<Bac
         let message = format!("the text does not show what custom calls do, and these may communicate: {calls}");
         notes.push(Diagnostic::note("custom_calls", message));
     }
-    if is_spread && !mesh.is_known {
+    if is_spread && !mesh.is_known && program.meshes.is_empty() {
         let note = Diagnostic::note("no_mesh", "the text does not name its mesh, so no axis is named");
         notes.push(note.hint_naming("state it with {}, such as `data=2,model=4`", &[option("shape")]));
     }

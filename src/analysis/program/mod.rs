@@ -45,7 +45,8 @@ pub(crate) struct Program {
     pub device_count: u32,
     /// That many copies of it run side by side.
     pub slices: u32,
-    pub mesh: Option<Vec<MeshAxis>>,
+    /// Those that the text names. Most programs have one at most.
+    pub meshes: Vec<Vec<MeshAxis>>,
     pub device_ids: Option<Vec<u32>>,
     pub collectives: Vec<Collective>,
     pub parameters: Vec<Parameter>,

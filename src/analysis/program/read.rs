@@ -98,12 +98,13 @@ fn read(files: &[(&str, &[u8])], dump: &Dump) -> Result<Program> {
     let beside = |index: Option<usize>| index.map(|index| decode(files[index].1));
     let [replicas, partitions] = [devices.replicas, devices.partitions].map(|count| count as usize);
     let run = module.computations.iter().zip(&runs).filter(|(_, runs)| runs.is_reached);
+    let mut meshes = original.iter().chain([&module]).map(|module| meshes_of(module, device_count * slices));
     Ok(Program {
         name: module.name.to_owned(),
         backend,
         device_count,
         slices,
-        mesh: original.iter().chain([&module]).find_map(|module| mesh_of(module, device_count * slices)),
+        meshes: meshes.find(|it| !it.is_empty()).unwrap_or_default(),
         device_ids: beside(dump.options).and_then(|text| dump::device_ids(&text, replicas, partitions)),
         collectives,
         parameters,
@@ -155,16 +156,17 @@ fn backend_of(module: &Module) -> Option<Backend> {
     }
 }
 
-/// The user's mesh. The partitioner makes up others, with axes named like `axis_0`.
-fn mesh_of(module: &Module, device_count: u32) -> Option<Vec<MeshAxis>> {
+/// The user's distinct meshes of all the devices. The partitioner makes up others, with axes named like `axis_0`.
+fn meshes_of(module: &Module, device_count: u32) -> Vec<Vec<MeshAxis>> {
     let parameters = module.entry().instructions.iter().filter(|it| it.opcode == "parameter");
     let places = parameters.chain([module.entry().root()]).map(|it| it.attributes).chain([module.header]);
-    let mesh = places.flat_map(meshes_in).find(|mesh| {
+    let meshes = places.flat_map(meshes_in).filter(|mesh| {
         let is_users = mesh.axes.iter().all(|axis| !axis.0.starts_with("axis_") && !axis.0.starts_with("_axis_"));
         let is_plain = mesh.device_ids.is_none() && (1..=MAX_AXES).contains(&mesh.axes.len());
         is_users && is_plain && mesh.device_count() == device_count
-    })?;
-    Some(mesh.axes.into_iter().map(|(name, size)| MeshAxis { name, size, slices: 1 }).collect())
+    });
+    let axis = |(name, size)| MeshAxis { name, size, slices: 1 };
+    meshes.map(|mesh| mesh.axes).unique().map(|axes| axes.into_iter().map(axis).collect()).collect()
 }
 
 fn custom_calls<'a>(

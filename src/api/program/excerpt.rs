@@ -19,7 +19,7 @@ pub(crate) fn excerpt(files: &[(&str, &[u8])]) -> Result<String> {
         }
     }
     let is_alike = |again: Program| {
-        (&again.collectives, &again.mesh, again.temp_bytes) == (&whole.collectives, &whole.mesh, whole.temp_bytes)
+        (&again.collectives, &again.meshes, again.temp_bytes) == (&whole.collectives, &whole.meshes, whole.temp_bytes)
     };
     if open(&[("", excerpt.as_bytes())]).is_ok_and(is_alike) {
         return Ok(excerpt);

@@ -9,16 +9,18 @@ use crate::base::diagnostic::{Diagnostic, Result, option};
 use crate::base::wording::{counted, joined, number};
 use crate::machine::snapshot::Snapshot;
 
-/// Also gives a warning if the two differ.
+/// Also gives a warning if the two differ, or if the text has several.
 pub(super) fn axes(
     options: &ProgramOptions,
     program: &Program,
     machine: Option<&Snapshot>,
 ) -> Result<(Option<Vec<MeshAxis>>, Vec<Diagnostic>)> {
     let mut dcn = filled(&options.dcn_shape).map(Shape::parse).transpose()?;
-    let (given, own) = (filled(&options.shape), program.mesh.as_ref());
+    let given = filled(&options.shape);
+    // With one mesh's names, a collective of another would be said to run along the wrong axis.
+    let own = program.meshes.first().filter(|_| program.meshes.len() == 1);
     let Some(mut shape) = given.map(Shape::parse).transpose()?.or(own.map(|axes| Shape::of(axes))) else {
-        return dcn.map_or(Ok((None, Vec::new())), |_| {
+        return dcn.map_or(Ok((None, several_meshes(program))), |_| {
             let problem = Diagnostic::usage("{} needs the shape of one slice", &[option("dcn_shape")]);
             Err(problem.hint_naming("state it with {}", &[option("shape")]))
         });
@@ -50,7 +52,7 @@ pub(super) fn axes(
     }
     let [sizes, across] = [sizes, across].map(|sizes| Vec::from_iter(sizes.into_iter().map(|size| size as u32)));
     let mut axes = shape.axes(&sizes, (!across.is_empty()).then_some(&across));
-    let Some(own) = own else { return Ok((Some(axes), Vec::new())) };
+    let Some(own) = own else { return Ok((Some(axes), several_meshes(program))) };
     if !shape.is_named() && MeshAxis::shape(own) == MeshAxis::shape(&axes) {
         axes.iter_mut().zip(own).for_each(|(axis, own)| axis.name.clone_from(&own.name));
     }
@@ -59,6 +61,13 @@ pub(super) fn axes(
         Diagnostic::warning("other_mesh", message).hint("compile it again to see what it would send on another mesh")
     });
     Ok((Some(axes), Vec::from_iter(differs)))
+}
+
+fn several_meshes(program: &Program) -> Vec<Diagnostic> {
+    let [first, second, ..] = &program.meshes[..] else { return Vec::new() };
+    let (count, first, second) = (program.meshes.len(), spelled(first), spelled(second));
+    let message = format!("it uses {count} meshes, such as {first} and {second}, and axes can be named in only one");
+    vec![Diagnostic::warning("several_meshes", message).hint_naming("{} says which", &[option("shape")])]
 }
 
 fn product(sizes: &[u64]) -> u64 {

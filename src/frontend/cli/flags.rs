@@ -1,9 +1,11 @@
 //! Makes the flags of a question from its options struct.
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::python;
 use crate::api::options::{self, Field, Kind, Options};
+use crate::api::program::ProgramOptions;
 use crate::base::diagnostic::{Result, Setting};
 
 /// Flattened into a command's arguments. A bad value is kept as our own error, which is the same in every front.
@@ -25,6 +27,11 @@ fn flag(Field { name, kind, schema }: Field) -> Arg {
     let flag = text("x-group").into_iter().fold(flag, Arg::help_heading);
     let placeholder = text("x-value").unwrap_or(if kind == Kind::Count { "N".to_owned() } else { name.to_uppercase() });
     match kind {
+        // In a script, an unset variable would turn the check off.
+        _ if schema["x-group"] == ProgramOptions::CHECKS => {
+            let action = if kind == Kind::List { ArgAction::Append } else { ArgAction::Set };
+            flag.action(action).value_parser(NonEmptyStringValueParser::new()).value_name(placeholder)
+        }
         Kind::Switch => flag.action(ArgAction::SetTrue),
         Kind::List => flag.action(ArgAction::Append).value_name(placeholder),
         // A shape may start with -1.

@@ -104,6 +104,8 @@ fn a_count_that_becomes_unknown_is_no_saving() {
     };
     let counted = looped(r#", backend_config={"known_trip_count":{"n":"10"}}"#);
     assert_eq!(changes_between(&counted, &looped("")), [(9, "uncounted")]);
+    let limited = ProgramOptions { max_bytes: Some("1GiB".into()), ..ProgramOptions::default() };
+    assert_eq!([counted, looped("")].map(|text| ask(&text, &limited, None).unwrap().ok), [true, false]);
 }
 
 #[test]
@@ -115,4 +117,13 @@ fn a_dump_that_may_hold_an_earlier_run_cannot_be_checked() {
     assert!(kinds(&ask(ProgramOptions::default()).unwrap().notes).contains(&"repeated_module"));
     let limited = ProgramOptions { max_bytes: Some("1GiB".into()), ..ProgramOptions::default() };
     assert_eq!(ask(limited).err().unwrap().kind, "repeated_module");
+}
+
+#[test]
+fn of_two_meshes_the_user_must_choose_one() {
+    let parameter = |at, mesh| format!("p{at} = f32[2] parameter({at}), sharding={{mesh[{mesh}], replicated}}\n");
+    let text = module(4, "", &(parameter(0, "'data'=2,'model'=2") + &parameter(1, "'model'=2,'data'=2")));
+    assert_eq!(kinds(&report(&text).notes)[0], "several_meshes");
+    let checked = |options| ask(&text, &ProgramOptions { forbid: vec!["any:data".into()], ..options }, None).is_ok();
+    assert_eq!([ProgramOptions::default(), shaped("data=2,model=2")].map(checked), [false, true]);
 }
